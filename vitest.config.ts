@@ -1,0 +1,27 @@
+import { cloudflareTest } from "@cloudflare/vitest-plugin";
+import { defineConfig } from "vitest/config";
+
+/** These drive workerd, a browser or the command from outside, or need Node's modules. The rest run inside workerd. */
+const IN_NODE = ["test/{e2e,browser,cli,conformance,docs}/**/*.test.ts", "test/**/*.node.test.ts"];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        plugins: [cloudflareTest({ miniflare: { compatibilityDate: "2026-12-01", kvNamespaces: ["KV"] } })],
+        test: { name: "workerd", include: ["test/**/*.test.ts"], exclude: IN_NODE, testTimeout: 60_000 },
+      },
+      {
+        test: {
+          name: "node",
+          include: IN_NODE,
+          globalSetup: "test/support/build.ts",
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          expect: { poll: { timeout: 30_000 } },
+        },
+      },
+    ],
+    maxWorkers: 2,
+  },
+});
