@@ -1,0 +1,108 @@
+export const PURPOSES = [
+  "search",
+  "ai-training",
+  "ai-search",
+  "user-fetch",
+  "ads",
+  "seo",
+  "preview",
+] as const;
+export type Purpose = (typeof PURPOSES)[number];
+
+/** The settings of a rule that each operator has to be told in its own way. */
+export type Wish = "aiTraining" | "aiAnswers" | "paywalled";
+
+/** What a crawler may do with a page once it has fetched it. */
+export type Use = "index" | "snippet" | "follow" | "aiAnswers" | "train";
+
+/** The checks that can prove a claim. A crawler with none of them stays `unverified`. */
+export interface Proof {
+  /** Ids of the feeds that list its addresses. */
+  readonly feeds?: readonly string[];
+  /** Addresses that are fixed, and so need no feed. */
+  readonly ranges?: readonly string[];
+  /** Its reverse DNS names: `*.example.com` at any depth, or `crawl-*.example.com` within one label. */
+  readonly hosts?: readonly string[];
+  /** Real hosts are known to lack a forward record, so a missing one proves nothing. */
+  readonly lacksForwardRecords?: true;
+  /** Honest clients send the token from their own addresses: always, or when the user agent holds this text. */
+  readonly honestClients?: true | string;
+}
+
+/** A crawler as its operator's file describes it. */
+export interface CrawlerEntry extends Proof {
+  /** Its product name in a user agent, and its name in robots.txt. */
+  readonly token: string;
+  readonly purpose: Purpose;
+  /** Former or rare tokens that claim the same crawler. */
+  readonly aliases?: readonly string[];
+  /** The token is also an ordinary word, so it is a claim only as `Token/1.0`. */
+  readonly needsVersion?: true;
+  /** The token exists only in robots.txt: nothing is fetched under it. */
+  readonly robotsOnly?: true;
+  /** The id whose rules and header lines cover this crawler too. */
+  readonly variantOf?: string;
+
+  /** It fetches whatever robots.txt says, or its operator says that it may. */
+  readonly ignoresRobots?: true;
+  /** The robots.txt group that it follows when it has none of its own, ahead of `*`. */
+  readonly fallback?: string;
+  readonly ignoresWildcardGroup?: true;
+  readonly ignoresCrawlDelay?: true;
+  /** Its operator's own example applies the `*` group on top of its own, against RFC 9309. */
+  readonly mayAddWildcardGroup?: true;
+
+  /** The directives that it obeys, where its operator lists them. */
+  readonly directives?: readonly string[];
+  /** How it is told each wish: by `Disallow` in robots.txt, or by these directives. */
+  readonly told?: Partial<Record<Wish, "disallow" | readonly string[]>>;
+  /** Ids of the robots.txt tokens through which its operator takes the training opt-out. */
+  readonly trainingTokens?: readonly string[];
+  /** What it does with a page, where its purpose does not tell. */
+  readonly uses?: readonly Use[];
+  /** Directives that end one of its AI uses. */
+  readonly stoppedBy?: Partial<Record<Use, readonly string[]>>;
+  /** It runs a page's scripts, and so needs them and its styles open. */
+  readonly renders?: true;
+  /** How much of a file it reads, in bytes. */
+  readonly reads?: { readonly pdf: number; readonly other: number };
+  /** What a site loses by shutting it out, where that is more than its purpose suggests. */
+  readonly cost?: string;
+}
+
+export interface Operator {
+  readonly name: string;
+  /** Where the operator documents its crawlers. */
+  readonly page?: string;
+  /** Feed id to URL. */
+  readonly feeds?: Readonly<Record<string, string>>;
+  /** Addresses that show the operator, though not its crawler. */
+  readonly ownRanges?: readonly string[];
+  readonly crawlers: readonly CrawlerEntry[];
+}
+
+export interface Crawler extends CrawlerEntry {
+  /** The token in lower case. */
+  readonly id: string;
+  readonly operator: Operator;
+  readonly told: NonNullable<CrawlerEntry["told"]>;
+  readonly uses: readonly Use[];
+}
+
+const BY_PURPOSE: Record<Purpose, Pick<Crawler, "told" | "uses">> = {
+  search: { told: {}, uses: ["index", "snippet", "follow"] },
+  "ai-training": { told: { aiTraining: "disallow" }, uses: ["train"] },
+  "ai-search": { told: { aiAnswers: "disallow" }, uses: ["aiAnswers"] },
+  "user-fetch": { told: {}, uses: [] },
+  ads: { told: {}, uses: [] },
+  seo: { told: {}, uses: [] },
+  preview: { told: {}, uses: [] },
+};
+
+export function toCrawler(entry: CrawlerEntry, operator: Operator): Crawler {
+  return { ...BY_PURPOSE[entry.purpose], ...entry, id: entry.token.toLowerCase(), operator };
+}
+
+export function hasCheck({ feeds, ranges, hosts }: Proof): boolean {
+  return Boolean(feeds?.length || ranges?.length || hosts?.length);
+}

@@ -1,0 +1,51 @@
+import type { Operator } from "./crawler.ts";
+import { ahrefs } from "./operators/ahrefs.ts";
+import { anthropic } from "./operators/anthropic.ts";
+import { apple } from "./operators/apple.ts";
+import { baidu } from "./operators/baidu.ts";
+import { commonCrawl } from "./operators/common-crawl.ts";
+import { duckduckgo } from "./operators/duckduckgo.ts";
+import { google } from "./operators/google.ts";
+import { huawei } from "./operators/huawei.ts";
+import { kagi } from "./operators/kagi.ts";
+import { microsoft } from "./operators/microsoft.ts";
+import { mistral } from "./operators/mistral.ts";
+import { mojeek } from "./operators/mojeek.ts";
+import { moonshot } from "./operators/moonshot.ts";
+import { naver } from "./operators/naver.ts";
+import { openai } from "./operators/openai.ts";
+import { perplexity } from "./operators/perplexity.ts";
+import { pinterest } from "./operators/pinterest.ts";
+import { qwant } from "./operators/qwant.ts";
+import { seznam } from "./operators/seznam.ts";
+import { unverifiable } from "./operators/unverifiable.ts";
+import { yahoo } from "./operators/yahoo.ts";
+import { yandex } from "./operators/yandex.ts";
+import { you } from "./operators/you.ts";
+
+/** When a user agent names several crawlers, the earliest here is the claim, so the weakest checks come last. */
+export const OPERATORS: readonly Operator[] = [
+  apple,
+  google,
+  microsoft,
+  openai,
+  anthropic,
+  perplexity,
+  duckduckgo,
+  commonCrawl,
+  mistral,
+  moonshot,
+  ahrefs,
+  seznam,
+  naver,
+  qwant,
+  mojeek,
+  you,
+  yahoo,
+  kagi,
+  yandex,
+  huawei,
+  pinterest,
+  baidu,
+  ...unverifiable,
+];

@@ -1,0 +1,10 @@
+import type { Operator } from "../crawler.ts";
+
+export const commonCrawl: Operator = {
+  name: "Common Crawl",
+  page: "https://commoncrawl.org/faq/",
+  feeds: { ccbot: "https://index.commoncrawl.org/ccbot.json" },
+  crawlers: [
+    { token: "CCBot", purpose: "ai-training", feeds: ["ccbot"], hosts: ["*.crawl.commoncrawl.org"] },
+  ],
+};

@@ -1,0 +1,26 @@
+import type { Operator, Proof } from "../crawler.ts";
+
+const proof: Proof = { feeds: ["bingbot"], hosts: ["*.search.msn.com"] };
+
+export const microsoft: Operator = {
+  name: "Microsoft",
+  page: "https://www.bing.com/bingbot.htm",
+  feeds: { bingbot: "https://www.bing.com/toolbox/bingbot.json" },
+  crawlers: [
+    {
+      ...proof,
+      token: "bingbot",
+      purpose: "search",
+      // Bing reads `noarchive` as an AI preference until 2027-03-01, and the `ai-` directives from 2027-02-01.
+      told: { aiTraining: ["ai-training:disallow"], aiAnswers: ["noarchive", "ai-grounding:disallow"] },
+      uses: ["index", "snippet", "follow", "aiAnswers", "train"],
+      stoppedBy: {
+        aiAnswers: ["ai-grounding:disallow", "noarchive"],
+        train: ["ai-training:disallow", "noarchive"],
+      },
+      cost: "The site leaves Bing, Copilot and the search engines that draw on Bing's index.",
+    },
+    { ...proof, token: "adidxbot", purpose: "ads" },
+    { ...proof, token: "MicrosoftPreview", purpose: "preview", aliases: ["BingPreview"] },
+  ],
+};

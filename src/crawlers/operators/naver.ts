@@ -1,0 +1,14 @@
+import type { Operator, Proof } from "../crawler.ts";
+
+const proof: Proof = { feeds: ["naverbot"], hosts: ["*.naver.com"] };
+
+export const naver: Operator = {
+  name: "Naver",
+  page: "https://naver.me/spd",
+  feeds: { naverbot: "https://searchadvisor.naver.com/doc/naverbot.json" },
+  crawlers: [
+    { ...proof, token: "Yeti", purpose: "search", needsVersion: true },
+    { ...proof, token: "Ads-Naver", purpose: "ads", ignoresRobots: true },
+    { ...proof, token: "Blueno", purpose: "preview", needsVersion: true, ignoresRobots: true },
+  ],
+};

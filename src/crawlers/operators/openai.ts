@@ -1,0 +1,24 @@
+import type { Operator } from "../crawler.ts";
+
+export const openai: Operator = {
+  name: "OpenAI",
+  page: "https://openai.com/bot",
+  feeds: {
+    gptbot: "https://openai.com/gptbot.json",
+    "oai-searchbot": "https://openai.com/searchbot.json",
+    "chatgpt-user": "https://openai.com/chatgpt-user.json",
+    "oai-adsbot": "https://openai.com/adsbot.json",
+  },
+  crawlers: [
+    { token: "GPTBot", purpose: "ai-training", feeds: ["gptbot"] },
+    { token: "OAI-SearchBot", purpose: "ai-search", feeds: ["oai-searchbot"] },
+    {
+      token: "ChatGPT-User",
+      purpose: "user-fetch",
+      feeds: ["chatgpt-user"],
+      ignoresRobots: true,
+      uses: ["aiAnswers"],
+    },
+    { token: "OAI-AdsBot", purpose: "ads", feeds: ["oai-adsbot"] },
+  ],
+};

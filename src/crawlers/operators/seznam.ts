@@ -1,0 +1,10 @@
+import type { Operator } from "../crawler.ts";
+
+export const seznam: Operator = {
+  name: "Seznam",
+  page: "https://o-seznam.cz/napoveda/vyhledavani/en/seznambot-crawler/",
+  feeds: { seznambot: "https://search.seznam.cz/ipranges/seznambot.json" },
+  crawlers: [
+    { token: "SeznamBot", purpose: "search", feeds: ["seznambot"], hosts: ["fulltextrobot-*.seznam.cz"] },
+  ],
+};
