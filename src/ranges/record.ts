@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import type { KeyValueStore } from "../runtime/host.ts";
+import type { FeedCopy } from "./copy.ts";
+
+/**
+ * Every feed's copy, under one KV key. One key costs an isolate one read however many crawlers visit,
+ * and costs a cron run one write at most, which is what keeps a day's writes under 300.
+ */
+export interface FeedRecord {
+  readonly format: 1;
+  readonly writtenAt: number;
+  readonly feeds: Readonly<Record<string, FeedCopy>>;
+}
+
+const KEY = "crawlgate:feeds";
+
+export const NO_FEEDS: FeedRecord = { format: 1, writtenAt: 0, feeds: {} };
+
+// The lists are not walked here: a cold isolate has no CPU to spare for feeds that it will not use.
+const Copy = v.looseObject({
+  url: v.string(),
+  triedAt: v.number(),
+  refreshedAt: v.number(),
+  prefixes: v.custom<string[]>(Array.isArray),
+  skipped: v.custom<string[]>(Array.isArray),
+  departed: v.record(v.string(), v.number()),
+});
+const Stored = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ format: v.literal(1), writtenAt: v.number(), feeds: v.record(v.string(), Copy) }),
+);
+
+/** Rejects when KV does. An unreadable record counts as none, since the feeds can be fetched again. */
+export async function readFeedRecord(kv: KeyValueStore): Promise<FeedRecord> {
+  const stored = v.safeParse(Stored, await kv.get(KEY));
+  return stored.success ? stored.output : NO_FEEDS;
+}
+
+export function writeFeedRecord(kv: KeyValueStore, record: FeedRecord): Promise<void> {
+  return kv.put(KEY, JSON.stringify(record));
+}

@@ -1,0 +1,92 @@
+import type { Crawler } from "../crawlers/crawler.ts";
+import { series } from "../runtime/words.ts";
+import type { DnsCheck, RejectedName } from "./dns-check.ts";
+import type { FeedCheck } from "./feed-check.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** One step of the reasoning, for a person to follow. */
+export interface Step {
+  readonly check: "claim" | "feed" | "dns" | "verdict" | "rule" | "mode";
+  readonly result: "yes" | "no" | "unknown";
+  readonly detail: string;
+}
+
+const RESULTS = { verified: "yes", spoofed: "no", unverified: "unknown" } as const;
+
+export function stepsOf(verdict: Verdict): Step[] {
+  const { crawler, evidence } = verdict;
+  return [
+    { check: "claim", result: "yes", detail: `The user agent claims to be ${crawler.token}.` },
+    ...(evidence.feed ? [feedStep(evidence.feed, crawler)] : []),
+    ...(evidence.dns ? [dnsStep(evidence.dns, crawler)] : []),
+    { check: "verdict", result: RESULTS[verdict.kind], detail: reasonOf(verdict) },
+  ];
+}
+
+/** The verdict in one sentence. It holds nothing that the client wrote, so a refusal can repeat it. */
+export function reasonOf({ reason, crawler, evidence }: Verdict): string {
+  const { token, operator } = crawler;
+  switch (reason) {
+    case "feed":
+      return `The address is one that ${token} is known to use.`;
+    case "dns":
+      return `Reverse DNS proves that the address is ${token}'s.`;
+    case "disproved":
+      return `The address is not one of ${token}'s.`;
+    case "no-address":
+      return "The client's address is not known, so nothing can be checked.";
+    case "trusted":
+      return `The address is trusted by the policy (${evidence.trustedPrefix}).`;
+    case "operator":
+      return `The address is ${operator.name}'s own (${evidence.operatorPrefix}), though not shown to be ${token}'s.`;
+    case "no-check":
+      return `There is no check for ${token}.`;
+    case "shared":
+      return `Honest clients send ${token}'s name from their own addresses.`;
+    case "stale-feed":
+      return `${token}'s address list is the only check, and it is not fresh.`;
+    case "no-forward-record":
+      return `The host name fits ${token} but has no forward record, as is true of some real ones.`;
+    case "undecided":
+      return evidence.dns?.result === "failed"
+        ? `The address could not be checked against ${token}'s, because DNS did not answer.`
+        : `Reverse DNS does not show ${token}, but its address list is not fresh enough to be sure.`;
+  }
+}
+
+function feedStep(check: FeedCheck, { token, feeds = [] }: Crawler): Step {
+  const step = { check: "feed", result: check.result } as const;
+  if (check.result === "unknown") {
+    return { ...step, detail: `The address is in no list at hand, but the ${check.feed} feed is not fresh.` };
+  }
+  if (check.result === "no") {
+    return {
+      ...step,
+      detail: `The address is not in ${token}'s ranges${feeds.length ? ` (${series(feeds)})` : ""}.`,
+    };
+  }
+  const source = check.feed ? `the ${check.feed} feed` : `${token}'s fixed ranges`;
+  const standing = check.hasDeparted ? `which left ${source} less than 48 hours ago` : `from ${source}`;
+  return { ...step, detail: `The address is in ${check.prefix}, ${standing}.` };
+}
+
+function dnsStep(check: DnsCheck, crawler: Crawler): Step {
+  if (check.result === "failed") {
+    return { check: "dns", result: "unknown", detail: `Reverse DNS failed: ${check.error}.` };
+  }
+  if (check.result === "yes") {
+    return {
+      check: "dns",
+      result: "yes",
+      detail: `The address is named ${check.name}, which resolves back to it.`,
+    };
+  }
+  const detail = check.names.map((name) => rejection(name, crawler)).join(" ");
+  return { check: "dns", result: "no", detail: detail || "The address has no reverse DNS name." };
+}
+
+function rejection({ name, resolvesTo }: RejectedName, { hosts = [] }: Crawler): string {
+  if (!resolvesTo) return `The address is named ${name}, which does not fit ${hosts.join(" or ")}.`;
+  const outcome = resolvesTo.length ? `resolves to ${series(resolvesTo)} instead` : "resolves to nothing";
+  return `The address calls itself ${name}, but that name ${outcome}. Anyone can give their own address any name.`;
+}

@@ -1,0 +1,63 @@
+import type { Claim } from "../crawlers/claim.ts";
+import type { Crawler } from "../crawlers/crawler.ts";
+import type { Address } from "../net/address.ts";
+import type { DnsCheck } from "./dns-check.ts";
+import type { FeedCheck } from "./feed-check.ts";
+
+export type Action = "pass" | "block" | "defer";
+
+/** What was found out about a claim. A check that the crawler lacks, or that was not needed, is absent. */
+export interface Evidence {
+  readonly address?: Address;
+  readonly feed?: FeedCheck;
+  readonly dns?: DnsCheck;
+  /** The entry of the policy's `trustedIps` that holds the address. */
+  readonly trustedPrefix?: string;
+  /** The operator's own block that holds the address. */
+  readonly operatorPrefix?: string;
+}
+
+type Finding =
+  | { readonly kind: "verified"; readonly action: "pass"; readonly reason: "feed" | "dns" }
+  | { readonly kind: "spoofed"; readonly action: "block"; readonly reason: "disproved" }
+  | { readonly kind: "unverified"; readonly action: "defer"; readonly reason: "undecided" }
+  | { readonly kind: "unverified"; readonly action: "pass"; readonly reason: Doubt };
+
+type Doubt =
+  "no-address" | "trusted" | "operator" | "no-check" | "shared" | "stale-feed" | "no-forward-record";
+
+/** The verdict on a claim. A request that makes none is a `visitor`, and needs no judging. */
+export type Verdict = Finding & { readonly crawler: Crawler; readonly evidence: Evidence };
+
+export function judge(claim: Claim, evidence: Evidence): Verdict {
+  return { ...findingFor(claim, evidence), crawler: claim.crawler, evidence };
+}
+
+/** The table in docs/verification.md: the first row that fits decides. */
+function findingFor({ crawler, isShared }: Claim, evidence: Evidence): Finding {
+  const { address, feed, dns, trustedPrefix, operatorPrefix } = evidence;
+  if (feed?.result === "yes") return { kind: "verified", action: "pass", reason: "feed" };
+  if (dns?.result === "yes") return { kind: "verified", action: "pass", reason: "dns" };
+  if (!address) return inDoubt("no-address");
+  if (trustedPrefix) return inDoubt("trusted");
+  if (operatorPrefix) return inDoubt("operator");
+  if (isShared) return inDoubt("shared");
+  if (!feed && !dns) return inDoubt("no-check");
+  if (!dns && feed?.result === "unknown") return inDoubt("stale-feed");
+  if (crawler.lacksForwardRecords && hasNameWithoutRecord(dns)) return inDoubt("no-forward-record");
+  if (saysNo(feed) && saysNo(dns)) return { kind: "spoofed", action: "block", reason: "disproved" };
+  // An impostor controls its own reverse DNS, so a failing look-up must not be a way in.
+  return { kind: "unverified", action: "defer", reason: "undecided" };
+}
+
+function inDoubt(reason: Doubt): Finding {
+  return { kind: "unverified", action: "pass", reason };
+}
+
+function saysNo(check: FeedCheck | DnsCheck | undefined): boolean {
+  return check === undefined || check.result === "no";
+}
+
+function hasNameWithoutRecord(dns: DnsCheck | undefined): boolean {
+  return dns?.result === "no" && dns.names.some(({ resolvesTo }) => resolvesTo?.length === 0);
+}

@@ -1,0 +1,37 @@
+import type { Claim } from "../crawlers/claim.ts";
+import type { Address } from "../net/address.ts";
+import type { FeedCopy } from "../ranges/copy.ts";
+import type { DnsCheck } from "./dns-check.ts";
+import { checkFeeds, findPrefix, type NamedCopy } from "./feed-check.ts";
+import { judge, type Verdict } from "./verdict.ts";
+
+/** Where evidence comes from: an isolate's stores in the gate, files and a resolver in a log replay. */
+export interface Witnesses {
+  readonly feed: (id: string) => Promise<FeedCopy | undefined> | undefined;
+  /** Without it, the feed alone decides. */
+  readonly dns?: (address: Address, hosts: readonly string[], isOperators: boolean) => Promise<DnsCheck>;
+  readonly trustedIps: readonly string[] | undefined;
+  readonly now: () => number;
+}
+
+/** Gathers the evidence on a claim, feed first and DNS only if the feed has not said yes, and judges it. */
+export async function verify(
+  claim: Claim,
+  address: Address | undefined,
+  witnesses: Witnesses,
+): Promise<Verdict> {
+  if (!address) return judge(claim, {});
+  const { feeds = [], ranges, hosts, operator } = claim.crawler;
+  const trustedPrefix = findPrefix(witnesses.trustedIps, address);
+
+  const copies = await Promise.all(
+    feeds.map(async (id): Promise<NamedCopy> => ({ id, copy: await witnesses.feed(id) })),
+  );
+  const feed =
+    copies.length || ranges?.length ? checkFeeds(address, ranges, copies, witnesses.now()) : undefined;
+  if (feed?.result === "yes") return judge(claim, { address, feed, trustedPrefix });
+
+  const operatorPrefix = findPrefix(operator.ownRanges, address);
+  const dns = hosts?.length ? await witnesses.dns?.(address, hosts, operatorPrefix !== undefined) : undefined;
+  return judge(claim, { address, feed, dns, trustedPrefix, operatorPrefix });
+}
