@@ -1,0 +1,74 @@
+import type { Crawler } from "../crawlers/crawler.ts";
+import type { Closure, Opening, Restrictions } from "../robots/combine.ts";
+import { covers } from "../robots/overlap.ts";
+import { PatternIndex } from "../robots/pattern-index.ts";
+import type { Demands } from "../robots/plan.ts";
+import { type Clause, type CompiledPolicy, hostCovers } from "./compile.ts";
+import { canLift, excepts, reaches, restricts, type Switch, standing } from "./standing.ts";
+
+const IN_ROBOTS_TXT = ["access", "aiTraining", "aiAnswers"] as const;
+
+/** The settings that reach a crawler through robots.txt. */
+export function switchesFor(crawler: Crawler | undefined): Switch[] {
+  return IN_ROBOTS_TXT.filter((setting) => setting === "access" || crawler?.told[setting] === "disallow");
+}
+
+/** Of the clauses that match a URL, one that closes it to a crawler in robots.txt. */
+export function disallowingClause(clauses: readonly Clause[], crawler: Crawler): Clause | undefined {
+  return switchesFor(crawler).flatMap((setting) => standing(clauses, setting, crawler.id))[0];
+}
+
+/** What a policy asks of one host's robots.txt, or `undefined` when no rule touches it. */
+export function demandsFor(policy: CompiledPolicy, host: string): Demands | undefined {
+  const { crawlers } = policy.catalogue;
+  const clauses = policy.clauses.filter(
+    ({ rule: { source } }) =>
+      IN_ROBOTS_TXT.some((setting) => source[setting] !== undefined) && hostCovers(source.host, host),
+  );
+  // Rules that name the same crawlers are asked once, through one of them, whether they reach a token.
+  const audiences = IN_ROBOTS_TXT.flatMap((setting) => {
+    const rules = clauses.map(({ rule }) => rule).filter(({ source }) => source[setting] !== undefined);
+    return [...new Map(rules.map((rule) => [rule.reach, rule])).values()].map((rule) => ({ setting, rule }));
+  });
+  const known = new Map<string, Restrictions>();
+
+  const restrictionsFor = (token: string): Restrictions => {
+    const switches = switchesFor(crawlers.get(token));
+    const key = audiences
+      .map(({ setting, rule }) => Number(switches.includes(setting) && reaches(rule, token, setting)))
+      .join("");
+    const restrictions =
+      known.get(key) ?? join(switches.map((setting) => restrictionsOf(clauses, setting, token)));
+    known.set(key, restrictions);
+    return restrictions;
+  };
+  const isTouched = ["*", ...crawlers.keys()].some((token) => restrictionsFor(token).closures.length > 0);
+  return isTouched ? { readers: [...crawlers.values()], restrictionsFor } : undefined;
+}
+
+/** One setting's clauses for one token, less the closures lifted everywhere and the exceptions that lift none. */
+function restrictionsOf(clauses: readonly Clause[], setting: Switch, token: string): Restrictions {
+  const reaching = clauses.filter(({ rule }) => reaches(rule, token, setting));
+  const exceptions = new PatternIndex(
+    reaching
+      .filter(({ rule }) => excepts(rule.source, setting))
+      .map((clause) => ({ pattern: clause.pattern, clause })),
+  );
+  const openings = new Set<Opening>();
+  const closures: Closure[] = [];
+  for (const clause of reaching.filter(({ rule }) => restricts(rule.source, setting))) {
+    const lifters = exceptions.near(clause.pattern).filter((each) => canLift(each.clause, clause, setting));
+    if (lifters.some(({ pattern }) => covers(pattern, clause.pattern))) continue;
+    const own = new Set<Opening>(lifters);
+    for (const lifter of lifters) openings.add(lifter);
+    closures.push({ pattern: clause.pattern, isLiftedBy: (opening) => own.has(opening) });
+  }
+  return { closures, openings: [...openings] };
+}
+
+function join(parts: readonly Restrictions[]): Restrictions {
+  return {
+    closures: parts.flatMap(({ closures }) => closures),
+    openings: parts.flatMap(({ openings }) => openings),
+  };
+}

@@ -1,0 +1,116 @@
+import type { Catalogue } from "../crawlers/catalogue.ts";
+import type { Crawler, Wish } from "../crawlers/crawler.ts";
+import { BoundedMap } from "../runtime/bounded-map.ts";
+import type { Clause, CompiledPolicy, CompiledRule } from "./compile.ts";
+import { kindOf, mediaTypeOf, type ResponseHead } from "./file-type.ts";
+import { type Said, standing, standingDirectives, strictest } from "./standing.ts";
+
+/** One `X-Robots-Tag` line, with the clause behind each directive. */
+export interface TagLine {
+  /** The crawler that it names. Absent on the line for all. */
+  readonly crawler?: string;
+  readonly said: readonly Said[];
+  readonly text: string;
+}
+
+/** What the policy adds to one response. It depends on the URL and the response, never on who asks. */
+export interface Marks {
+  readonly lines: readonly TagLine[];
+  /** Present when the response is behind a paywall. */
+  readonly paywall?: {
+    readonly rule: CompiledRule;
+    /** The lines to send instead when the markup cannot go into the body. */
+    readonly lines: readonly TagLine[];
+  };
+}
+
+const NO_MARKS: Marks = { lines: [] };
+const remembered = new WeakMap<CompiledPolicy, BoundedMap<string, Marks>>();
+
+/** `clauses` are those that match the URL, and `target` is its canonical path and query. */
+export function marksFor(
+  policy: CompiledPolicy,
+  clauses: readonly Clause[],
+  response: ResponseHead,
+  target: string,
+): Marks {
+  const selected = select(clauses, response, target);
+  if (selected.length === 0) return NO_MARKS;
+  // Sites have many URLs and few combinations of rules.
+  let known = remembered.get(policy);
+  if (!known) {
+    known = new BoundedMap(512);
+    remembered.set(policy, known);
+  }
+  const key = selected.map(({ id }) => id).join();
+  return known.get(key) ?? known.set(key, resolve(selected, policy.catalogue));
+}
+
+function select(clauses: readonly Clause[], response: ResponseHead, target: string): Clause[] {
+  let mediaType: string | undefined;
+  return clauses.filter(({ rule }) => {
+    const { types, header } = rule.source;
+    if (header && !Object.entries(header).every(([name, value]) => isSame(response.headers.get(name), value)))
+      return false;
+    if (!types) return true;
+    mediaType ??= mediaTypeOf(response, target);
+    return types.includes(mediaType) || types.includes(kindOf(mediaType) ?? "");
+  });
+}
+
+function isSame(sent: string | null, wanted: string): boolean {
+  return sent?.toLowerCase() === wanted.toLowerCase();
+}
+
+function resolve(clauses: readonly Clause[], catalogue: Catalogue): Marks {
+  const wishes: Wish[] = ["aiTraining", "aiAnswers"];
+  const lines = tagLines(clauses, catalogue, wishes);
+  const [paywall] = standing(clauses, "paywalled", "*");
+  if (!paywall) return { lines };
+  return {
+    lines,
+    paywall: { rule: paywall.rule, lines: tagLines(clauses, catalogue, [...wishes, "paywalled"]) },
+  };
+}
+
+/** The line for all crawlers, then a line for each crawler that has to hear more than it already does. */
+function tagLines(clauses: readonly Clause[], { crawlers }: Catalogue, wishes: readonly Wish[]): TagLine[] {
+  const forAll = standingDirectives(clauses, "*");
+  const lines = forAll.length ? [lineOf(undefined, forAll)] : [];
+  const named = new Set(
+    clauses.flatMap(({ rule }) => (rule.source.directives ? [...(rule.reach ?? [])] : [])),
+  );
+  const saidTo = (crawler: Crawler): Said[] =>
+    strictest([
+      ...(named.has(crawler.id) ? standingDirectives(clauses, crawler.id) : []),
+      ...wishes.flatMap((wish) => saidForWish(clauses, crawler, wish)),
+    ]);
+
+  for (const crawler of crawlers.values()) {
+    if (!readsHeaders(crawler)) continue;
+    const said = saidTo(crawler);
+    if (said.length === 0) continue;
+    const parent = crawlers.get(crawler.variantOf ?? "");
+    const heard = new Set([...forAll, ...(parent ? saidTo(parent) : [])].map(({ directive }) => directive));
+    const news = said.filter(({ directive }) => !heard.has(directive));
+    if (news.length) lines.push(lineOf(crawler.id, news));
+  }
+  return lines;
+}
+
+/** A token that exists only in robots.txt is named by no header, unless it is a use of a real crawl. */
+export function readsHeaders({ robotsOnly, variantOf }: Crawler): boolean {
+  return !robotsOnly || variantOf !== undefined;
+}
+
+function saidForWish(clauses: readonly Clause[], { id, told }: Crawler, wish: Wish): Said[] {
+  const directives = told[wish];
+  if (directives === undefined || directives === "disallow") return [];
+  const [clause] = standing(clauses, wish, id);
+  return clause ? directives.map((directive) => ({ directive, clause })) : [];
+}
+
+function lineOf(crawler: string | undefined, said: readonly Said[]): TagLine {
+  const list = said.map(({ directive }) => directive).join(", ");
+  return { crawler, said, text: crawler ? `${crawler}: ${list}` : list };
+}

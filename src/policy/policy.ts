@@ -1,0 +1,56 @@
+import type { CustomCrawler } from "../crawlers/catalogue.ts";
+
+/** A site's policy, in its normal form. docs/policy.md is the reference. */
+export interface Policy {
+  version: 1;
+  /** `monitor` refuses nothing and counts what it would have. The default is `enforce`. */
+  mode?: "enforce" | "monitor";
+  /** CIDR blocks whose claims are never refused. */
+  trustedIps?: string[];
+  rules?: Rule[];
+  customCrawlers?: CustomCrawler[];
+  /** Feed id to the https URL that it has moved to. */
+  feedUrls?: Record<string, string>;
+}
+
+export interface Rule {
+  note?: string;
+
+  /** A robots.txt pattern, or several. The default is `/`. */
+  path?: string | string[];
+  /** One host name, or `*.example.com`. */
+  host?: string;
+  /** Crawler ids or purposes. Absent means all. */
+  crawlers?: string[];
+  /** `pdf`, `image`, `video`, `audio`, `document`, `html` or media types. */
+  types?: string[];
+  /** Response headers that the origin must have sent, with these values. */
+  header?: Record<string, string>;
+
+  /** What `X-Robots-Tag` says. */
+  directives?: string[];
+  access?: "allow" | "disallow" | "block";
+  aiTraining?: boolean;
+  aiAnswers?: boolean;
+  paywalled?: boolean;
+}
+
+export const SETTINGS = ["directives", "access", "aiTraining", "aiAnswers", "paywalled"] as const;
+
+export const DEFAULT_POLICY: Policy = { version: 1, mode: "enforce", rules: [] };
+
+export const LIMITS = {
+  bytes: 1024 * 1024,
+  rules: 2000,
+  patterns: 10_000,
+  patternLength: 2000,
+  noteLength: 500,
+  customCrawlers: 20,
+  addresses: 5000,
+  /** Entries in any other list. */
+  list: 200,
+} as const;
+
+export function pathsOf({ path = "/" }: Rule): string[] {
+  return typeof path === "string" ? [path] : path;
+}

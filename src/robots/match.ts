@@ -1,0 +1,60 @@
+import type { Group, RobotsFile, RobotsRule } from "./parse.ts";
+import { matches } from "./pattern.ts";
+
+/** Whoever reads a robots.txt. A catalogued crawler is one. */
+export interface Reader {
+  /** Its token in lower case. */
+  readonly id: string;
+  readonly fallback?: string;
+  readonly ignoresWildcardGroup?: true;
+}
+
+export interface RobotsAnswer {
+  readonly isAllowed: boolean;
+  /** The token of the group that the reader follows, if any. */
+  readonly group: string | undefined;
+  /** The line that decided, if any matched. */
+  readonly rule: RobotsRule | undefined;
+}
+
+/** The tokens whose group a reader would follow, best first. */
+export function chainOf({ id, fallback, ignoresWildcardGroup }: Reader): string[] {
+  return [id, ...(fallback ? [fallback] : []), ...(ignoresWildcardGroup ? [] : ["*"])];
+}
+
+/** The first token of the reader's chain that the file names, with all of that token's groups. */
+export function groupsFor(file: RobotsFile, reader: Reader): { token?: string; groups: readonly Group[] } {
+  const token = chainOf(reader).find((candidate) => file.groupsByToken.has(candidate));
+  return { token, groups: file.groupsByToken.get(token ?? "") ?? [] };
+}
+
+/**
+ * Whether a reader may fetch a canonical target: the longest match decides, and `Allow` wins a tie.
+ *
+ * @example
+ * askRobots(parseRobots(bytes), applebot, targetOf(url)); // { isAllowed: false, group: "googlebot", rule }
+ */
+export function askRobots(file: RobotsFile, reader: Reader, target: string): RobotsAnswer {
+  const { token, groups } = groupsFor(file, reader);
+  const rule = decidingRule(groups, target);
+  return { isAllowed: rule?.isAllow ?? true, group: token, rule };
+}
+
+export function decidingRule(
+  groups: readonly Pick<Group, "rules">[],
+  target: string,
+): RobotsRule | undefined {
+  let best: RobotsRule | undefined;
+  let bestRank = 0;
+  for (const { rules } of groups) {
+    for (const rule of rules) {
+      const rank = rule.pattern.text.length * 2 + (rule.isAllow ? 1 : 0);
+      if (rank > bestRank && matches(rule.pattern, target)) [best, bestRank] = [rule, rank];
+    }
+  }
+  return best;
+}
+
+export function formatRule({ isAllow, pattern }: Pick<RobotsRule, "isAllow" | "pattern">): string {
+  return `${isAllow ? "Allow" : "Disallow"}: ${pattern.text}`;
+}

@@ -1,0 +1,183 @@
+import { describe, expect, test } from "vitest";
+import { linesOf } from "../../src/robots/merge.ts";
+import { checkMergeLaw } from "../support/merge-law.ts";
+import { bytesOf, compile, merge, textOf } from "../support/policy.ts";
+import { seeded } from "../support/random.ts";
+
+const merged = (site, ...rules) => textOf(merge(site, compile(rules)).bytes);
+const disallow = (path, ...crawlers) => ({ path, access: "disallow", ...(crawlers.length && { crawlers }) });
+
+test("disallowing Googlebot does not shut out Applebot, which would follow its group", () => {
+  const text = merged("", disallow("/", "googlebot"));
+  expect(text).toContain("User-agent: Googlebot\nDisallow: /\n");
+  expect(text).toMatch(/User-agent: Applebot\n(User-agent: .*\n)*Disallow:\n/);
+});
+
+test("a new * rule also goes into the named groups, and to AdsBot, which ignores *", () => {
+  expect(merged("User-agent: *\nDisallow: /a\n\nUser-agent: Other\nDisallow: /b\n", disallow("/new"))).toBe(
+    `User-agent: *\nDisallow: /new\nDisallow: /a\n\nUser-agent: Other\nDisallow: /new\nDisallow: /b\n\n# Added by crawlgate\n${["AdsBot-Google", "AdsBot-Google-Mobile", "Mediapartners-Google", "__usage_ai-training"].map((name) => `User-agent: ${name}\n`).join("")}Disallow: /new\n`,
+  );
+});
+
+test("the site's Allow: / does not cancel a new Disallow: /", () => {
+  expect(merged("User-agent: GPTBot\nAllow: /\n", disallow("/", "gptbot"))).toBe(
+    "User-agent: GPTBot\nDisallow: /\nAllow: # withdrawn by crawlgate: Allow: /\n",
+  );
+});
+
+test("a last group that was left open does not swallow the new one", () => {
+  expect(merged("User-agent: Slow\nCrawl-delay: 9", disallow("/", "gptbot"))).toBe(
+    "User-agent: Slow\nCrawl-delay: 9\nDisallow:\n# Added by crawlgate\nUser-agent: GPTBot\nDisallow: /\n",
+  );
+});
+
+test("a crawler that leaves the * group takes its rules and its Crawl-delay along", () => {
+  expect(
+    merged("User-agent: *\nCrawl-delay: 5\nDisallow: /a\nSitemap: /s.xml\n", disallow("/b", "bingbot")),
+  ).toMatch(/User-agent: bingbot\nDisallow: \/a\nDisallow: \/b\nCrawl-delay: 5\n$/);
+});
+
+test("an overlap of wildcards is written as a longer line", () => {
+  expect(merged("User-agent: GPTBot\nAllow: /documents/\n", disallow("/*.pdf$", "gptbot"))).toContain(
+    "Disallow: /documents/*.pdf$",
+  );
+});
+
+test("where an overlap cannot be written, more is closed and the two lines are named", () => {
+  const policy = compile([disallow("/*1*2*3*4", "gptbot")]);
+  const { losses, bytes } = merge("User-agent: GPTBot\nDisallow: /\nAllow: /*a*b*c*d*e\n", policy);
+  expect(losses).toEqual([{ allow: "/*a*b*c*d*e", disallow: "/*1*2*3*4" }]);
+  expect(textOf(bytes)).toContain("withdrawn by crawlgate: Allow: /*a*b*c*d*e");
+});
+
+test("no exception opens what the site's own file closes", () => {
+  const text = merged("User-agent: GPTBot\nDisallow: /a/\n", disallow("/", "gptbot"), {
+    path: "/a/open",
+    crawlers: ["gptbot"],
+    access: "allow",
+  });
+  expect(text).not.toContain("Allow");
+});
+
+test.each([
+  ["an HTML page", "<html>\n#id { color: red }\n</html>"],
+  ["UTF-16", Uint8Array.from([255, 254, 85, 0, 115, 0])],
+])("%s counts as no file", (_, site) => {
+  expect(merged(site, disallow("/", "gptbot"))).toBe(
+    "# Added by crawlgate\nUser-agent: GPTBot\nDisallow: /\n",
+  );
+});
+
+test("a result past 500 KiB leaves the site's file unchanged", () => {
+  const site = `User-agent: *\n${Array.from({ length: 14_000 }, (_, n) => `Disallow: /page-${n}\n`).join("")}`;
+  expect(merge(site, compile([disallow("/x", "gptbot")]))).toMatchObject({
+    isTooLarge: true,
+    bytes: bytesOf(site),
+  });
+});
+
+test("crawlgate's lines are told from the site's", () => {
+  const lines = linesOf(
+    merge("# café\r\nUser-agent: GPTBot\r\nDisallow: /a\r\n", compile([disallow("/b", "gptbot")])),
+  );
+  expect(lines.map(({ text, isAdded }) => (isAdded ? `+${text}` : text))).toEqual([
+    "# café",
+    "User-agent: GPTBot",
+    "+Disallow: /b",
+    "Disallow: /a",
+  ]);
+});
+
+describe("the law, on random files and policies", () => {
+  const IDS = [
+    "googlebot",
+    "googlebot-image",
+    "applebot",
+    "applebot-extended",
+    "adsbot-google",
+    "gptbot",
+    "oai-searchbot",
+    "yandexbot",
+    "named",
+    "unnamed",
+  ];
+  const AGENTS = [
+    "*",
+    "*",
+    "Googlebot",
+    "Googlebot-Image",
+    "Applebot",
+    "GPTBot",
+    "AdsBot-Google",
+    "Yandex",
+    "Named",
+  ];
+  const targets = ["/"];
+  for (const target of targets)
+    if (target.length < 5) targets.push(...["a", "b", "c"].map((letter) => target + letter));
+
+  function scenario(seed, letters) {
+    const random = seeded(seed);
+    const pattern = () =>
+      `/${random.text(letters, 3)}${letters.includes("*") && random.chance(0.25) ? "$" : ""}`;
+    const line = () =>
+      random.pick([
+        `Allow: ${pattern()}`,
+        `Allow: ${pattern()}`,
+        `Disallow: ${pattern()}`,
+        `Disallow: ${pattern()}`,
+        "Disallow:",
+        "Crawl-delay: 1",
+        "# note",
+        "",
+        "Sitemap: /s",
+      ]);
+    const group = () => [
+      `User-agent: ${random.pick(AGENTS)}`,
+      ...random.times(1, () => `User-agent: ${random.pick(AGENTS)}`),
+      ...random.times(4, line),
+    ];
+    const rule = () => ({
+      path: [pattern(), ...random.times(1, pattern)],
+      ...random.pick([
+        { access: "disallow" },
+        { access: "disallow" },
+        { access: "allow" },
+        { access: "allow" },
+        { aiTraining: false },
+        { aiTraining: true },
+        { aiAnswers: false },
+      ]),
+      ...(random.chance(0.4) && {
+        crawlers: [random.pick(["googlebot", "applebot", "gptbot", "search", "googlebot-image"])],
+      }),
+      ...(random.chance(0.15) && { host: random.pick(["site.example", "other.example"]) }),
+    });
+    return [
+      random
+        .times(4, group)
+        .flat()
+        .join(random.pick(["\n", "\r\n", "\r"])),
+      compile([rule(), ...random.times(5, rule)]),
+    ];
+  }
+
+  test("holds exactly for prefixes, and every byte of the site's file stays", () => {
+    for (let seed = 1; seed <= 600; seed++) {
+      const [site, policy] = scenario(seed, ["a", "b"]);
+      const { losses, bytes, added } = checkMergeLaw(site, policy, IDS, targets);
+      expect(losses).toEqual([]);
+      expect(textOf(bytes.filter((_, at) => !added.some(([start, end]) => at >= start && at < end)))).toBe(
+        site,
+      );
+    }
+  });
+
+  test("holds with wildcards, which seldom cost a reported loss", () => {
+    const seeds = Array.from({ length: 1200 }, (_, index) => index + 1);
+    const lossy = seeds.filter(
+      (seed) => checkMergeLaw(...scenario(seed, ["a", "b", "*"]), IDS, targets).losses.length > 0,
+    );
+    expect(lossy.length / seeds.length).toBeLessThan(0.1);
+  });
+});
