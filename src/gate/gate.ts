@@ -1,0 +1,125 @@
+import { BUILT_IN } from "../crawlers/catalogue.ts";
+import { clientAddress } from "../net/client-address.ts";
+import type { CompiledPolicy } from "../policy/compile.ts";
+import type { PolicySource } from "../policy/store.ts";
+import { type Log, messageOf, type Tasks } from "../runtime/host.ts";
+import type { Verdict } from "../verify/verdict.ts";
+import { decide } from "./decision.ts";
+import { isRobotsTxt, type Location, locationOf, pathOf } from "./location.ts";
+import { mark } from "./mark.ts";
+import { needsWholePage } from "./paywall.ts";
+import { noPolicy, refusalFor } from "./refusal.ts";
+import type { Reporter } from "./report.ts";
+import { serveRobots } from "./serve-robots.ts";
+import { type Upstream, VALIDATORS, withoutHeaders, withVerdict } from "./upstream.ts";
+import type { Verifier } from "./verifier.ts";
+
+export interface GateParts {
+  readonly policies: PolicySource;
+  readonly verifier: Verifier;
+  readonly report: Reporter;
+  readonly log: Log;
+}
+
+/** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
+export async function passThroughGate(
+  request: Request,
+  upstream: Upstream,
+  parts: GateParts,
+  tasks: Tasks,
+): Promise<Response> {
+  const passage = new Passage(request, upstream, parts, tasks);
+  try {
+    return await passage.run();
+  } catch (error) {
+    parts.log("fault", { error: messageOf(error) });
+    return passage.sent ?? upstream.next(withVerdict(request, undefined));
+  }
+}
+
+/** One request on its way through. */
+class Passage {
+  /** The site's answer, once it has been asked, so that a fault never has it asked twice. */
+  sent: Promise<Response> | undefined;
+  readonly #request: Request;
+  readonly #upstream: Upstream;
+  readonly #parts: GateParts;
+  readonly #tasks: Tasks;
+
+  constructor(request: Request, upstream: Upstream, parts: GateParts, tasks: Tasks) {
+    this.#request = request;
+    this.#upstream = upstream;
+    this.#parts = parts;
+    this.#tasks = tasks;
+  }
+
+  run(): Promise<Response> {
+    const location = locationOf(this.#request.url);
+    const userAgent = this.#request.headers.get("user-agent") ?? "";
+    const policy = this.#parts.policies.peek(this.#tasks);
+    return policy
+      ? this.#underPolicy(policy, location, userAgent)
+      : this.#whilePolicyLoads(location, userAgent);
+  }
+
+  async #underPolicy(policy: CompiledPolicy, location: Location, userAgent: string): Promise<Response> {
+    const { verifier, report, log } = this.#parts;
+    let request = this.#request;
+    const clauses = policy.match(location.host, location.target);
+    const claim = policy.catalogue.readClaim(userAgent);
+    const verdict = claim && (await verifier(claim, clientAddress(request.headers), policy, this.#tasks));
+    if (verdict) {
+      const decision = decide(verdict, policy, clauses, location);
+      report(decision, request, location, this.#tasks);
+      if (decision.action !== "pass") return refusalFor(decision);
+    }
+
+    const next = (outgoing: Request): Promise<Response> => this.#send(outgoing, verdict);
+    if (isRobotsTxt(location) && isRead(request)) {
+      const robots = await serveRobots(request, location.host, policy, { ...this.#upstream, next }, log);
+      return mark(robots, policy, clauses, location.target);
+    }
+    if (needsWholePage(clauses, pathOf(location), verdict !== undefined) && isRead(request)) {
+      request = withoutHeaders(request, VALIDATORS);
+    }
+    return mark(await next(request), policy, clauses, location.target);
+  }
+
+  /** In a cold isolate. A crawler waits for the policy, and is sent away without it. A person does neither. */
+  async #whilePolicyLoads(location: Location, userAgent: string): Promise<Response> {
+    const { policies, log } = this.#parts;
+    const claim = BUILT_IN.readClaim(userAgent);
+    if (claim || isRobotsTxt(location)) {
+      const policy = await policies.wait(true);
+      if (policy) return this.#underPolicy(policy, location, userAgent);
+      log("refused", {
+        crawler: claim?.crawler.id,
+        action: "defer",
+        host: location.host,
+        reason: "There is no copy of the policy.",
+      });
+      return noPolicy(claim ? "unverified" : "visitor");
+    }
+
+    // A read can be asked for while the policy loads, since it can safely be asked for again.
+    const early = isRead(this.#request) ? this.#send(this.#request) : undefined;
+    const policy = await policies.wait(false);
+    if (!policy) return early ?? this.#send(this.#request);
+    if (early && !policy.catalogue.readClaim(userAgent)) {
+      return mark(await early, policy, policy.match(location.host, location.target), location.target);
+    }
+    // It is a write, or one of the owner's own crawlers after all.
+    early?.then((response) => response.body?.cancel()).catch(() => {});
+    this.sent = undefined;
+    return this.#underPolicy(policy, location, userAgent);
+  }
+
+  #send(request: Request, verdict?: Verdict): Promise<Response> {
+    this.sent = this.#upstream.next(withVerdict(request, verdict), verdict);
+    return this.sent;
+  }
+}
+
+function isRead({ method }: Request): boolean {
+  return method === "GET" || method === "HEAD";
+}

@@ -1,0 +1,39 @@
+/** Where a page says `isAccessibleForFree: false`. Apple reads it only on the page itself. */
+export type PaywallMarkup = "page" | "part" | "none";
+
+/** Reads the text of a page's JSON-LD scripts. One that is not JSON says nothing. */
+export function paywallMarkupIn(scripts: readonly string[]): PaywallMarkup {
+  const nodes = scripts.flatMap((script) => {
+    try {
+      return nodesOf(JSON.parse(script)).flatMap((node) => [node, ...nodesOf(node["@graph"])]);
+    } catch {
+      return [];
+    }
+  });
+  if (nodes.some(isPaid)) return "page";
+  return nodes.some(({ hasPart }) => nodesOf(hasPart).some(isPaid)) ? "part" : "none";
+}
+
+/** Has a rewriter gather the text of each JSON-LD script into the list that is returned. */
+export function collectJsonLd(rewriter: HTMLRewriter): string[] {
+  const scripts: string[] = [];
+  rewriter.on('script[type="application/ld+json" i]', {
+    element: () => void scripts.push(""),
+    text: ({ text }) => {
+      scripts[scripts.length - 1] += text;
+    },
+  });
+  return scripts;
+}
+
+function nodesOf(value: unknown): Record<string, unknown>[] {
+  return [value]
+    .flat()
+    .filter((node): node is Record<string, unknown> => typeof node === "object" && node !== null);
+}
+
+function isPaid({ isAccessibleForFree: value }: Record<string, unknown>): boolean {
+  return (
+    value === false || (typeof value === "string" && /^(?:https?:\/\/schema\.org\/)?false$/i.test(value))
+  );
+}

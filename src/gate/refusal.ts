@@ -1,0 +1,36 @@
+import { reasonOf } from "../verify/explain.ts";
+import type { Decision } from "./decision.ts";
+
+const RETRY_AFTER_SECONDS = "60";
+
+export function refusalFor({ verdict, action, rule }: Decision): Response {
+  const { token } = verdict.crawler;
+  if (action === "defer") return unavailable(reasonOf(verdict), verdict.kind);
+  const reason =
+    rule && verdict.kind !== "spoofed"
+      ? `This site's policy does not admit ${token} here.`
+      : `This request claims to be ${token}. ${reasonOf(verdict)}`;
+  return plain(403, `Forbidden. ${reason}`, { "crawlgate-verdict": verdict.kind });
+}
+
+/** Without the policy, a crawler might index a page that should have had its `noindex`. */
+export function noPolicy(verdict: "visitor" | "unverified"): Response {
+  return unavailable("The site's crawler policy cannot be read at the moment.", verdict);
+}
+
+export function badGateway(reason = "The site's server could not be reached."): Response {
+  return plain(502, `Bad gateway. ${reason}`, {});
+}
+
+function unavailable(reason: string, verdict: string): Response {
+  return plain(503, `Try again later. ${reason}`, {
+    "crawlgate-verdict": verdict,
+    "retry-after": RETRY_AFTER_SECONDS,
+  });
+}
+
+function plain(status: number, text: string, headers: Record<string, string>): Response {
+  headers["content-type"] = "text/plain; charset=utf-8";
+  headers["cache-control"] = "no-store";
+  return new Response(`${text}\n`, { status, headers });
+}

@@ -1,0 +1,31 @@
+import type { Claim } from "../crawlers/claim.ts";
+import type { Address } from "../net/address.ts";
+import { createResolver } from "../net/dns.ts";
+import type { CompiledPolicy } from "../policy/compile.ts";
+import type { FeedStore } from "../ranges/store.ts";
+import type { Host, Tasks } from "../runtime/host.ts";
+import { DnsCache } from "../verify/dns-cache.ts";
+import type { Verdict } from "../verify/verdict.ts";
+import { verify } from "../verify/verify.ts";
+
+export type Verifier = (
+  claim: Claim,
+  address: Address | undefined,
+  policy: CompiledPolicy,
+  tasks: Tasks,
+) => Promise<Verdict>;
+
+/** Verifies claims from an isolate's feeds and its memory of DNS. */
+export function createVerifier(feeds: FeedStore, host: Host): Verifier {
+  const dns = new DnsCache(createResolver(host.fetch), host.now);
+  return (claim, address, { catalogue, source }, tasks) =>
+    verify(claim, address, {
+      feed: (id) => {
+        const feed = catalogue.feeds.get(id);
+        return feed && feeds.get(feed, tasks);
+      },
+      dns: (client, hosts, isOperators) => dns.check(client, hosts, isOperators, tasks),
+      trustedIps: source.trustedIps,
+      now: host.now,
+    });
+}

@@ -1,0 +1,2 @@
+export { type CrawlgateOptions, type CrawlgateVerdict, crawlgate, refreshFeeds } from "./gate/middleware.ts";
+export type { Policy, Rule } from "./policy/policy.ts";

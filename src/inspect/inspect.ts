@@ -1,0 +1,83 @@
+import type { Purpose } from "../crawlers/crawler.ts";
+import type { Upstream } from "../gate/upstream.ts";
+import type { CompiledPolicy } from "../policy/compile.ts";
+import { ruleName } from "../policy/describe.ts";
+import { mediaTypeOf } from "../policy/file-type.ts";
+import { type Marks, marksFor, readsHeaders } from "../policy/marks.ts";
+import { parseRobots } from "../robots/parse.ts";
+import { targetOf } from "../robots/pattern.ts";
+import { type Answers, answersFor, type Situation } from "./answers.ts";
+import type { Page } from "./page.ts";
+import { type Cause, signalsOf } from "./signals.ts";
+import { fetchPage, fetchRobots, servedRobots } from "./site.ts";
+import { type Warning, warningsFor } from "./warnings.ts";
+
+export interface Inspection {
+  readonly url: string;
+  readonly status: number;
+  readonly mediaType: string;
+  /** Where the URL redirects to. */
+  readonly location?: string;
+  /** The `X-Robots-Tag` lines that crawlgate adds. */
+  readonly headers: readonly string[];
+  readonly crawlers: readonly ({
+    readonly id: string;
+    readonly token: string;
+    readonly purpose: Purpose;
+  } & Answers)[];
+  readonly warnings: readonly Warning[];
+}
+
+/** What each crawler may do with one of the site's URLs under a policy, and why. */
+export async function inspect(
+  url: URL,
+  policy: CompiledPolicy,
+  upstream: Upstream,
+  now: number,
+): Promise<Inspection> {
+  const [page, site] = await Promise.all([fetchPage(url, upstream), fetchRobots(url.origin, upstream)]);
+  const target = targetOf(url);
+  const clauses = policy.match(url.hostname, target);
+  const marks = marksFor(policy, clauses, page, target);
+  const lines = marks.paywall && !page.takesMarkup ? marks.paywall.lines : marks.lines;
+  const robots =
+    "bytes" in site
+      ? {
+          site: parseRobots(site.bytes),
+          served: parseRobots(servedRobots(policy, site.host, site.bytes).bytes),
+        }
+      : undefined;
+  const { status } = page;
+  const signals = signalsOf(page, lines);
+  const situation: Situation = {
+    policy,
+    target,
+    clauses,
+    status,
+    robots,
+    signals,
+    paywall: paywallCause(page, marks),
+    now,
+  };
+  return {
+    url: url.href,
+    status,
+    mediaType: mediaTypeOf(page, target),
+    location: page.headers.get("location") ?? undefined,
+    headers: lines.map(({ text }) => text),
+    // A training token is answered for under the crawler whose fetches it governs.
+    crawlers: [...policy.catalogue.crawlers.values()].filter(readsHeaders).map((crawler) => {
+      const { id, token, purpose } = crawler;
+      return { id, token, purpose, ...answersFor(crawler, situation) };
+    }),
+    warnings: [...warningsFor(url, page, situation)],
+  };
+}
+
+function paywallCause({ paywallMarkup, takesMarkup }: Page, { paywall }: Marks): Cause | undefined {
+  if (paywallMarkup === "page")
+    return { source: "json-ld", text: "The page's JSON-LD says isAccessibleForFree: false." };
+  if (!paywall || !takesMarkup) return undefined;
+  const text = `${ruleName(paywall.rule)} adds JSON-LD that says isAccessibleForFree: false.`;
+  return { source: "rule", text, rule: paywall.rule.index };
+}

@@ -1,0 +1,125 @@
+import { diffArrays } from "diff";
+import { CompiledPolicy } from "../policy/compile.ts";
+import { consequencesOf } from "../policy/consequences.ts";
+import { type Change, differenceOf } from "../policy/difference.ts";
+import { exampleTarget } from "../policy/example.ts";
+import { exampleFileOf, mediaTypeByName } from "../policy/file-type.ts";
+import type { Finding } from "../policy/lint/finding.ts";
+import { lint } from "../policy/lint/lint.ts";
+import type { SiteRobots } from "../policy/lint/site.ts";
+import { marksFor } from "../policy/marks.ts";
+import { type Policy, pathsOf, type Rule } from "../policy/policy.ts";
+import { linesOf } from "../robots/merge.ts";
+import { compilePattern, targetOf } from "../robots/pattern.ts";
+import { servedRobots } from "./site.ts";
+
+export interface DiffLine {
+  readonly kind: "added" | "removed" | "context" | "gap";
+  readonly text: string;
+}
+
+export interface SampleMarks {
+  readonly headers: readonly string[];
+  readonly hasPaywallMarkup: boolean;
+}
+
+/** What saving a draft would change. */
+export interface Preview {
+  readonly changes: readonly Change[];
+  readonly consequences: readonly string[];
+  /** The marks on an imagined response. Nothing is fetched for it. */
+  readonly sample: {
+    readonly url: string;
+    readonly mediaType: string;
+    readonly before: SampleMarks;
+    readonly after: SampleMarks;
+  };
+  /** Only the hosts whose file changes. */
+  readonly robots: readonly { readonly host: string; readonly lines: readonly DiffLine[] }[];
+  /** The draft's lint findings that the saved policy does not have. */
+  readonly findings: readonly Finding[];
+}
+
+/** Without a `sample`, one is made up under `home` from the first rule that changed. */
+export function preview(
+  saved: CompiledPolicy,
+  draft: Policy,
+  sites: readonly SiteRobots[],
+  home: URL,
+  sample?: URL,
+): Preview {
+  const drafted = new CompiledPolicy(draft);
+  const changes = differenceOf(saved.source, draft);
+  const rule: Rule = changes.findLast(({ field }) => field === "rules")?.value ?? {};
+  const url = sample ?? sampleUrl(rule, home);
+  const [type] = rule.types ?? [];
+  const mediaType = mediaTypeByName(url.pathname) ?? (type ? exampleFileOf(type).mediaType : "text/html");
+  const headers = new Headers({ "content-type": mediaType, ...rule.header });
+
+  // A host whose file cannot be had still shows the lines that the policy adds.
+  const files = new Map<string, Uint8Array>([[url.hostname, new Uint8Array()]]);
+  for (const site of sites) if ("bytes" in site) files.set(site.host, site.bytes);
+  const robots = [...files].map(([host, bytes]) => {
+    const [before = [], after = []] = [saved, drafted].map((policy) =>
+      linesOf(servedRobots(policy, host, bytes)).map(({ text }) => text),
+    );
+    return { host, lines: differenceOfLines(before, after) };
+  });
+
+  // Rules are renumbered when one goes, so a finding is known by its words without the numbers of rules.
+  const keyOf = ({ host, message }: Finding): string => `${host} ${message.replace(/\brule \d+/gi, "")}`;
+  const known = new Set(lint(saved, sites).map(keyOf));
+  return {
+    changes,
+    consequences: consequencesOf(changes, draft),
+    sample: {
+      url: url.href,
+      mediaType,
+      before: marksOn(saved, url, headers),
+      after: marksOn(drafted, url, headers),
+    },
+    robots: robots.filter(({ lines }) => lines.length > 0),
+    findings: lint(drafted, sites).filter((finding) => !known.has(keyOf(finding))),
+  };
+}
+
+function sampleUrl(rule: Rule, home: URL): URL {
+  const origin = rule.host ? `https://${rule.host.replace("*", "www")}` : home.origin;
+  return new URL(origin + exampleTarget(compilePattern(pathsOf(rule)[0] ?? "/"), rule));
+}
+
+function marksOn(policy: CompiledPolicy, url: URL, headers: Headers): SampleMarks {
+  const target = targetOf(url);
+  const { lines, paywall } = marksFor(
+    policy,
+    policy.match(url.hostname, target),
+    { status: 200, headers },
+    target,
+  );
+  const hasPaywallMarkup = paywall !== undefined && headers.get("content-type") === "text/html";
+  return {
+    headers: (paywall && !hasPaywallMarkup ? paywall.lines : lines).map(({ text }) => text),
+    hasPaywallMarkup,
+  };
+}
+
+const CONTEXT_LINES = 2;
+
+/** Changed lines with a little of what surrounds them. It is empty when nothing changed. */
+function differenceOfLines(before: string[], after: string[]): DiffLine[] {
+  const parts = diffArrays(before, after, { maxEditLength: 1000 }) ?? [
+    { value: before, added: false, removed: true },
+    { value: after, added: true, removed: false },
+  ];
+  const lines = parts.flatMap(({ value, added, removed }) =>
+    value.map((text): DiffLine => ({ kind: added ? "added" : removed ? "removed" : "context", text })),
+  );
+  const isNearChange = (index: number): boolean =>
+    lines
+      .slice(Math.max(0, index - CONTEXT_LINES), index + CONTEXT_LINES + 1)
+      .some(({ kind }) => kind !== "context");
+  return lines.flatMap((line, index): DiffLine[] => {
+    if (isNearChange(index)) return [line];
+    return isNearChange(index + 1) ? [{ kind: "gap", text: "" }] : [];
+  });
+}

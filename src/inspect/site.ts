@@ -1,0 +1,50 @@
+import { fetchSiteRobots } from "../gate/site-robots.ts";
+import type { Upstream } from "../gate/upstream.ts";
+import type { CompiledPolicy } from "../policy/compile.ts";
+import { demandsFor } from "../policy/demands.ts";
+import type { SiteRobots } from "../policy/lint/site.ts";
+import { type Merged, mergeRobots } from "../robots/merge.ts";
+import { messageOf } from "../runtime/host.ts";
+import { SECOND, within } from "../runtime/time.ts";
+import { type Page, readPage } from "./page.ts";
+
+/** Google indexes what a phone is sent. */
+const PHONE =
+  "Mozilla/5.0 (iPhone; CPU iPhone OS 17_4_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.4.1 Mobile/15E148 Safari/604.1";
+const PAGE_TIME_LIMIT_MS = 10 * SECOND;
+const ROBOTS_TIME_LIMIT_MS = 4 * SECOND;
+
+function asPhone(url: string, signal: AbortSignal): Request {
+  return new Request(url, {
+    headers: { "user-agent": PHONE, accept: "text/html,*/*" },
+    redirect: "manual",
+    signal,
+  });
+}
+
+/** Fetches one of the site's own URLs, unmarked, through the gate's own forwarding. */
+export function fetchPage(url: URL, upstream: Upstream): Promise<Page> {
+  return within(PAGE_TIME_LIMIT_MS, async (signal) =>
+    readPage(await upstream.next(asPhone(url.href, signal))),
+  );
+}
+
+/** A site's own robots.txt, without the policy's lines. It never rejects. */
+export async function fetchRobots(origin: string, upstream: Upstream): Promise<SiteRobots> {
+  const host = new URL(origin).hostname;
+  try {
+    const { response, bytes } = await within(ROBOTS_TIME_LIMIT_MS, (signal) =>
+      fetchSiteRobots(asPhone(`${origin}/robots.txt`, signal), upstream),
+    );
+    response.body?.cancel().catch(() => {});
+    return bytes ? { host, bytes } : { host, error: `the site answered ${response.status}` };
+  } catch (error) {
+    return { host, error: messageOf(error) };
+  }
+}
+
+/** What the gate would serve for that file under a policy. */
+export function servedRobots(policy: CompiledPolicy, host: string, bytes: Uint8Array): Merged {
+  const demands = demandsFor(policy, host);
+  return demands ? mergeRobots(bytes, demands) : { bytes, added: [], isTooLarge: false, losses: [] };
+}

@@ -1,0 +1,80 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Revision } from "../policy/published.ts";
+import { type KeyValueStore, platform } from "../runtime/host.ts";
+import type { Batch } from "../traffic/counter.ts";
+import type { Sighting } from "../traffic/sighting.ts";
+import { type Entry, History, type Save, type Saved } from "./history.ts";
+import { type Publication, Publisher } from "./publisher.ts";
+import { createTables } from "./tables.ts";
+import { type Period, type Traffic, TrafficBook } from "./traffic-book.ts";
+
+/** The policy's one writer, and the keeper of its history and of the traffic counts. There is one instance. */
+export class Ledger extends DurableObject<{ KV: KeyValueStore }> {
+  readonly #history: History;
+  readonly #publisher: Publisher;
+  readonly #book: TrafficBook;
+
+  constructor(state: DurableObjectState, env: { KV: KeyValueStore }) {
+    super(state, env);
+    createTables(state.storage.sql);
+    this.#history = new History(state.storage);
+    this.#publisher = new Publisher(state.storage, this.#history, env.KV, platform);
+    this.#book = new TrafficBook(state.storage.sql, platform);
+  }
+
+  async latest(): Promise<Revision> {
+    return this.#history.latest();
+  }
+
+  async revision(revision: number): Promise<(Entry & Revision) | undefined> {
+    return this.#history.get(revision);
+  }
+
+  async history(most: number, before?: number): Promise<Entry[]> {
+    return this.#history.list(most, before);
+  }
+
+  async save(save: Save): Promise<Saved> {
+    const saved = this.#history.append(save, platform.now());
+    if (saved.isSaved) await this.#publisher.schedule();
+    return saved;
+  }
+
+  async publication(): Promise<Publication> {
+    return this.#publisher.state;
+  }
+
+  override alarm(): Promise<void> {
+    return this.#publisher.attempt();
+  }
+
+  async count(batch: Batch): Promise<void> {
+    this.#book.add(batch);
+  }
+
+  async traffic(period: Period): Promise<Traffic> {
+    return this.#book.traffic(period);
+  }
+
+  async sightings(): Promise<Sighting[]> {
+    return this.#book.sightings();
+  }
+
+  /** The ledger's share of a cron run. */
+  async upkeep(): Promise<void> {
+    this.#book.expire();
+    await this.#publisher.repair();
+  }
+}
+
+/** The ledger as its callers see it. */
+export type LedgerStub = Omit<Ledger, keyof DurableObject>;
+
+export interface LedgerNamespace {
+  getByName(name: string): unknown;
+}
+
+/** A stub belongs to the request that made it, so each call makes its own. */
+export function ledgerIn(namespace: LedgerNamespace): LedgerStub {
+  return namespace.getByName("ledger") as LedgerStub;
+}

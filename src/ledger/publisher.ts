@@ -1,0 +1,69 @@
+import { publish, publishedTextOf, readPublishedText } from "../policy/published.ts";
+import { type Host, type KeyValueStore, messageOf } from "../runtime/host.ts";
+import { MINUTE, SECOND, within } from "../runtime/time.ts";
+import type { History } from "./history.ts";
+import { Note } from "./tables.ts";
+
+/** How far KV has got. */
+export interface Publication {
+  readonly revision: number;
+  readonly triedAt: number;
+  readonly failures: number;
+  readonly error?: string;
+}
+
+/** KV takes one write a second to a key. */
+const SPACING_MS = 1.1 * SECOND;
+const LONGEST_PAUSE_MS = 5 * MINUTE;
+const KV_TIME_LIMIT_MS = 5 * SECOND;
+
+/**
+ * Copies the newest revision to KV, until that works. Every write happens in the object's alarm, which outlives
+ * a restart and never runs twice at once, so an older revision cannot overtake a newer one.
+ */
+export class Publisher {
+  readonly #storage: DurableObjectStorage;
+  readonly #history: History;
+  readonly #kv: KeyValueStore;
+  readonly #host: Host;
+  readonly #state: Note<Publication>;
+
+  constructor(storage: DurableObjectStorage, history: History, kv: KeyValueStore, host: Host) {
+    this.#storage = storage;
+    this.#history = history;
+    this.#kv = kv;
+    this.#host = host;
+    this.#state = new Note(storage.sql, "publication", { revision: 0, triedAt: 0, failures: 0 });
+  }
+
+  get state(): Publication {
+    return this.#state.read();
+  }
+
+  schedule(pauseMs = SPACING_MS): Promise<void> {
+    return this.#storage.setAlarm(Math.max(this.#host.now(), this.state.triedAt + pauseMs));
+  }
+
+  async attempt(): Promise<void> {
+    const latest = this.#history.latest();
+    try {
+      await within(KV_TIME_LIMIT_MS, () => publish(this.#kv, latest));
+      this.#state.write({ revision: latest.revision, triedAt: this.#host.now(), failures: 0 });
+      if (this.#history.list(1)[0]?.revision !== latest.revision) await this.schedule();
+    } catch (cause) {
+      const { revision, failures } = this.state;
+      const error = messageOf(cause);
+      this.#host.log("publish-failed", { revision: latest.revision, error });
+      this.#state.write({ revision, triedAt: this.#host.now(), failures: failures + 1, error });
+      await this.schedule(Math.min(LONGEST_PAUSE_MS, SPACING_MS * 2 ** failures));
+    }
+  }
+
+  /** Publishes again if KV holds anything but the newest revision, whatever the reason. */
+  async repair(): Promise<void> {
+    const latest = this.#history.latest();
+    if (latest.revision === 0) return;
+    const text = await within(KV_TIME_LIMIT_MS, () => readPublishedText(this.#kv));
+    if (text !== publishedTextOf(latest)) await this.schedule();
+  }
+}
