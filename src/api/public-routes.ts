@@ -1,0 +1,67 @@
+import { Hono } from "hono";
+import { cors } from "hono/cors";
+import { etag } from "hono/etag";
+import { BUILT_IN, type Catalogue } from "../crawlers/catalogue.ts";
+import { patientlyGet } from "../policy/store.ts";
+import { isFresh } from "../ranges/copy.ts";
+import { VERSION } from "../runtime/version.ts";
+import { feedStatuses } from "./feeds.ts";
+import { Problem } from "./problem.ts";
+import type { AppContext, AppEnv } from "./services.ts";
+
+export const publicRoutes = new Hono<AppEnv>()
+  .use("/ranges/*", cors({ allowMethods: ["GET", "HEAD"], exposeHeaders: ["ETag"] }))
+
+  .get("/ranges", async (c) => {
+    const feeds = (await feedStatuses(c, await catalogueOf(c)))
+      .filter(({ isCustom }) => !isCustom)
+      // A mirror's query may hold a key.
+      .map(({ id, source, prefixCount, age, fresh }) => ({
+        id,
+        source: source.split("?", 1)[0],
+        prefixCount,
+        age,
+        fresh,
+      }));
+    return c.json({ feeds });
+  })
+
+  .get(
+    "/ranges/:file",
+    etag({ retainedHeaders: ["etag", "cache-control", "access-control-allow-origin"] }),
+    async (c) => {
+      const [, id = "", format] = /^(.*)\.(json|txt)$/.exec(c.req.param("file")) ?? [];
+      const source = (await catalogueOf(c)).feeds.get(id);
+      if (!source || source.isCustom)
+        throw new Problem(
+          404,
+          "There is no such feed. /_crawlgate/ranges lists them: add .json or .txt to an id.",
+        );
+      const copy = await c.env.feeds.get(source, c.executionCtx);
+      // An empty list would have its readers shut out the real crawler.
+      if (!copy?.prefixes.length) throw new Problem(503, "There is no copy of this feed yet.");
+      c.header("cache-control", "public, max-age=300");
+      if (format === "txt") return c.text(`${copy.prefixes.join("\n")}\n`);
+      return c.json({
+        creationTime: copy.creationTime ?? new Date(copy.lastChange?.at ?? copy.refreshedAt).toISOString(),
+        prefixes: copy.prefixes.map((prefix) =>
+          prefix.includes(":") ? { ipv6Prefix: prefix } : { ipv4Prefix: prefix },
+        ),
+      });
+    },
+  )
+
+  .get("/health", async (c) => {
+    const policy = await patientlyGet(c.env.policies, c.executionCtx);
+    const source = (policy?.catalogue ?? BUILT_IN).feeds.get("applebot");
+    const copy = source && (await c.env.feeds.get(source, c.executionCtx));
+    const problems = [
+      ...(policy ? [] : ["The policy cannot be read."]),
+      ...(isFresh(copy, c.env.host.now()) ? [] : ["Applebot's feed is not fresh."]),
+    ];
+    return c.json({ ok: problems.length === 0, version: VERSION, problems }, problems.length ? 503 : 200);
+  });
+
+async function catalogueOf(c: AppContext): Promise<Catalogue> {
+  return (await patientlyGet(c.env.policies, c.executionCtx))?.catalogue ?? BUILT_IN;
+}

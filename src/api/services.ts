@@ -1,0 +1,66 @@
+import type { Context } from "hono";
+import type { GateParts } from "../gate/gate.ts";
+import { locationOf, pathStartOf } from "../gate/location.ts";
+import { createOrigin } from "../gate/origin.ts";
+import { createReporter } from "../gate/report.ts";
+import type { Upstream } from "../gate/upstream.ts";
+import { createVerifier } from "../gate/verifier.ts";
+import { type LedgerStub, ledgerIn } from "../ledger/ledger.ts";
+import { PolicyStore } from "../policy/store.ts";
+import { FeedStore } from "../ranges/store.ts";
+import { type Host, platform } from "../runtime/host.ts";
+import { Counter } from "../traffic/counter.ts";
+import { BASE, type Config, type Env, readConfig } from "./config.ts";
+
+/** All that one isolate holds. */
+export interface Services extends GateParts {
+  readonly config: Config;
+  readonly host: Host;
+  readonly upstream: Upstream;
+  readonly policies: PolicyStore;
+  readonly feeds: FeedStore;
+  readonly counter: Counter;
+  readonly ledger: () => LedgerStub;
+}
+
+/** The routes under /_crawlgate get the services as their bindings, and behind the sign-in, who is asking. */
+export type AppEnv = { Bindings: Services; Variables: { author: string } };
+export type AppContext = Context<AppEnv>;
+
+const byEnv = new WeakMap<Env, Services>();
+
+/** The runtime hands an isolate the same `env` with every request, and a new one when a binding changes. */
+export function servicesFor(env: Env): Services {
+  let services = byEnv.get(env);
+  if (!services) {
+    services = createServices(env, platform);
+    byEnv.set(env, services);
+  }
+  return services;
+}
+
+function createServices(env: Env, host: Host): Services {
+  const config = readConfig(env);
+  const ledger = (): LedgerStub => ledgerIn(env.LEDGER);
+  const feeds = new FeedStore(env.KV, host);
+  const counter = new Counter((batch) => ledger().count(batch), host);
+  return {
+    config,
+    host,
+    ledger,
+    feeds,
+    counter,
+    log: host.log,
+    upstream: createOrigin(config, host.log),
+    policies: new PolicyStore(env.KV, () => ledger().latest(), host),
+    verifier: createVerifier(feeds, host),
+    report: createReporter(counter, host),
+  };
+}
+
+/** Whether a URL is crawlgate's own. Every other one belongs to the site. */
+export function isCrawlgates(url: string, { siteFreeHost }: Config): boolean {
+  const pathStart = pathStartOf(url);
+  if (url.startsWith(BASE, pathStart) && "/?".includes(url.charAt(pathStart + BASE.length))) return true;
+  return siteFreeHost !== undefined && locationOf(url).host === siteFreeHost;
+}

@@ -1,0 +1,61 @@
+import { decide, stepsFor } from "../gate/decision.ts";
+import { locationOf } from "../gate/location.ts";
+import { parseAddress } from "../net/address.ts";
+import type { CompiledPolicy } from "../policy/compile.ts";
+import { quote } from "../runtime/words.ts";
+import type { Step } from "../verify/explain.ts";
+import type { Action, Verdict } from "../verify/verdict.ts";
+import { Problem } from "./problem.ts";
+import type { AppContext } from "./services.ts";
+import { parseUrl } from "./sites.ts";
+
+export interface Verification {
+  readonly verdict: Verdict["kind"] | "visitor";
+  readonly crawler: string | null;
+  readonly action: Action;
+  /** What enforce mode does, which differs from `action` only in monitor mode. */
+  readonly enforcedAction: Action;
+  readonly evidence: readonly Step[];
+}
+
+export interface Question {
+  readonly ip?: string;
+  readonly ua?: string;
+  /** Rules that block are applied for this URL, or for the site's home page. */
+  readonly url?: string;
+}
+
+/** What the gate would make of a request, found by the gate's own functions. */
+export async function verification(
+  c: AppContext,
+  policy: CompiledPolicy,
+  { ip = "", ua, url }: Question,
+): Promise<Verification> {
+  const typed = ip.trim().replace(/^\[(.*)\]$/, "$1");
+  const address = parseAddress(typed);
+  if (typed && !address) throw new Problem(400, `${quote(typed)} is not an IP address.`);
+  if (ua === undefined) throw new Problem(400, "Give the user agent as ua.");
+  const location = locationOf(parseUrl(c, url || "/").href);
+
+  const claim = policy.catalogue.readClaim(ua.trim());
+  if (!claim) {
+    const evidence: Step[] = [
+      {
+        check: "claim",
+        result: "no",
+        detail: "The user agent claims no known crawler, so nothing is checked.",
+      },
+    ];
+    return { verdict: "visitor", crawler: null, action: "pass", enforcedAction: "pass", evidence };
+  }
+  const verdict = await c.env.verifier(claim, address, policy, c.executionCtx);
+  const decision = decide(verdict, policy, policy.match(location.host, location.target), location);
+  const { action, enforcedAction } = decision;
+  return {
+    verdict: verdict.kind,
+    crawler: verdict.crawler.id,
+    action,
+    enforcedAction,
+    evidence: stepsFor(decision),
+  };
+}

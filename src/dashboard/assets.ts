@@ -1,0 +1,21 @@
+import { Hono } from "hono";
+import { BASE } from "../api/config.ts";
+import type { AppEnv } from "../api/services.ts";
+import { DIGEST, ICON, SCRIPT, STYLES } from "./assets.generated.ts";
+
+const ASSETS = {
+  "styles.css": ["text/css; charset=utf-8", STYLES],
+  "script.js": ["text/javascript; charset=utf-8", SCRIPT],
+  "icon.svg": ["image/svg+xml", ICON],
+} as const;
+
+export function assetUrl(name: keyof typeof ASSETS): string {
+  return `${BASE}/assets/${name}?v=${DIGEST}`;
+}
+
+export const assetRoutes = new Hono<AppEnv>();
+for (const [name, [type, text]] of Object.entries(ASSETS)) {
+  assetRoutes.get(`/assets/${name}`, (c) =>
+    c.body(text, { headers: { "content-type": type, "cache-control": "private, max-age=86400" } }),
+  );
+}

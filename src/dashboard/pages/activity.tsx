@@ -1,0 +1,137 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import type { Current } from "../../api/revisions.ts";
+import { currentPolicy } from "../../api/revisions.ts";
+import type { AppEnv } from "../../api/services.ts";
+import { activity } from "../../api/traffic.ts";
+import { parseAddress } from "../../net/address.ts";
+import { validatePolicy } from "../../policy/validate.ts";
+import { figure } from "../../runtime/words.ts";
+import type { Sighting } from "../../traffic/sighting.ts";
+import { findPrefix } from "../../verify/feed-check.ts";
+import { runEdit, valuesOf } from "../editing/edit.tsx";
+import { Ago, Badge, Card, Empty, Table, VERDICT_LOOKS } from "../parts/basics.tsx";
+import { Hidden, Input, Select } from "../parts/fields.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+
+const OUTCOMES = { "": "Any", block: "Blocked (403)", defer: "Deferred (503)", pass: "Let through" };
+
+export const activityRoutes = new Hono<AppEnv>()
+  .get("/", async (c) => {
+    const [current, sightings] = await Promise.all([currentPolicy(c), activity(c, c.req.query())]);
+    const form = { values: new URL(c.req.url).searchParams };
+    const crawlers = [...current.compiled.catalogue.crawlers.values()].map(
+      ({ id, token }) => [id, token] as const,
+    );
+    const isFiltered = ["q", "crawler", "action"].some((name) => form.values.get(name));
+    return page(
+      c,
+      {
+        title: "Activity",
+        section: "Activity",
+        lead: "The latest refused and unverified requests. Addresses are kept for seven days.",
+      },
+      <Card>
+        <form method="get" action={to("/activity")} class="filters">
+          <Input form={form} name="q" type="search" label="Address, network or path" />
+          <Select
+            form={form}
+            name="crawler"
+            label="Claims to be"
+            options={{ "": "Any", ...Object.fromEntries(crawlers.sort()) }}
+          />
+          <Select form={form} name="action" label="Outcome" options={OUTCOMES} />
+          <button type="submit">Filter</button>
+        </form>
+        {sightings.length > 0 && (
+          <Table
+            columns={["When", "Claims to be", "From", "Request and reason", "~Actions"]}
+            stacks
+            class="activity"
+          >
+            {sightings.map((sighting) => (
+              <Row sighting={sighting} current={current} now={c.env.host.now()} />
+            ))}
+          </Table>
+        )}
+        {sightings.length === 0 && isFiltered && (
+          <Empty title="Nothing matches">
+            <a href={to("/activity")}>Clear the filters</a>
+          </Empty>
+        )}
+        {sightings.length === 0 && !isFiltered && (
+          <Empty title="All quiet">Impostors, and claims that cannot be checked, appear here.</Empty>
+        )}
+      </Card>,
+    );
+  })
+  .post("/trust", async (c) => {
+    const values = await valuesOf(c);
+    return runEdit(c, values, {
+      title: "Trust this address?",
+      section: "Activity",
+      doneAt: "/activity",
+      draft: ({ policy }) =>
+        validatePolicy({ ...policy, trustedIps: [...(policy.trustedIps ?? []), values.get("address")] }),
+    });
+  });
+
+const Row: FC<{ sighting: Sighting; current: Current; now: number }> = ({ sighting, current, now }) => {
+  const { at, count, crawler, verdict, address, network, host, path, reason, userAgent } = sighting;
+  const { tone, words } = VERDICT_LOOKS[verdict];
+  return (
+    <tr>
+      <td class="tight">
+        <Ago at={at} now={now} /> {count > 1 && <p class="hint">{figure(count)} times</p>}
+      </td>
+      <th scope="row">
+        {current.compiled.catalogue.crawlers.get(crawler)?.token ?? crawler}
+        <p>
+          <Badge tone={tone}>{words}</Badge> <span class="aside">{outcomeOf(sighting)}</span>
+        </p>
+      </th>
+      <td data-label="From">
+        <div>
+          <code>{address ?? "Unknown"}</code>
+          <p class="hint">{network}</p>
+        </div>
+      </td>
+      <td data-label="Request">
+        <div>
+          <code>
+            {host}
+            {path}
+          </code>
+          <p class="hint">{reason}</p>
+        </div>
+      </td>
+      <td>
+        <div class="row-actions">
+          <a href={to("/inspect/visitor", { ip: address, ua: userAgent })} title={userAgent}>
+            Evidence<span class="unseen"> for {address}</span>
+          </a>
+          {address && sighting.enforcedAction !== "pass" && <Trust address={address} current={current} />}
+        </div>
+      </td>
+    </tr>
+  );
+};
+
+const Trust: FC<{ address: string; current: Current }> = ({ address, current: { revision, compiled } }) =>
+  findPrefix(compiled.source.trustedIps, parseAddress(address) ?? []) ? (
+    <Badge tone="plain">Now trusted</Badge>
+  ) : (
+    <form method="post" action={to("/activity/trust")}>
+      <Hidden values={Object.entries({ address, revision })} />
+      <button type="submit" class="link">
+        Trust this address<span class="unseen">: {address}</span>
+      </button>
+    </form>
+  );
+
+function outcomeOf({ action, enforcedAction }: Sighting): string {
+  if (enforcedAction === "pass") return "let through";
+  const outcome = enforcedAction === "block" ? "blocked" : "deferred";
+  return action === "pass" ? `would be ${outcome}` : outcome;
+}

@@ -1,0 +1,110 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import {
+  changesIn,
+  currentPolicy,
+  DEFAULT_ENTRY,
+  HISTORY_PAGE,
+  historyPage,
+  revisionNumbered,
+} from "../../api/revisions.ts";
+import type { AppEnv } from "../../api/services.ts";
+import { runEdit, valuesOf } from "../editing/edit.tsx";
+import { Ago, Badge, Card, formatTime, Table } from "../parts/basics.tsx";
+import { Changes } from "../parts/changes.tsx";
+import { Hidden } from "../parts/fields.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+
+export const historyRoutes = new Hono<AppEnv>()
+  .get("/", async (c) => {
+    const [current, entries] = await Promise.all([currentPolicy(c), historyPage(c)]);
+    const hasOlder = entries.length === HISTORY_PAGE;
+    return page(
+      c,
+      {
+        title: "History",
+        section: "History",
+        lead: "Every save is kept. Restoring an old revision saves it again as the newest.",
+      },
+      <Card>
+        <Table columns={["No.", "Change", "By", "When", "~Actions"]} stacks class="rules">
+          {(hasOlder ? entries : [...entries, DEFAULT_ENTRY]).map(
+            ({ revision, summary, author, savedAt }) => (
+              <tr>
+                <th scope="row" class="aside">
+                  {revision}
+                </th>
+                <td>
+                  <a href={to(`/history/${revision}`)}>{summary}</a>
+                </td>
+                <td data-label="By" class="tight">
+                  {author}
+                </td>
+                <td data-label="When" class="tight">
+                  {savedAt ? <Ago at={savedAt} now={c.env.host.now()} /> : "At the start"}
+                </td>
+                <td>
+                  <div class="row-actions">
+                    <Restore revision={revision} newest={current.revision} />
+                  </div>
+                </td>
+              </tr>
+            ),
+          )}
+        </Table>
+        {hasOlder && (
+          <nav class="pager" aria-label="Pages of history">
+            <a class="button" href={to("/history", { before: entries.at(-1)?.revision })}>
+              Older
+            </a>
+          </nav>
+        )}
+      </Card>,
+    );
+  })
+  .get("/:revision", async (c) => {
+    const [current, entry] = await Promise.all([
+      currentPolicy(c),
+      revisionNumbered(c, c.req.param("revision")),
+    ]);
+    const { revision, author, savedAt, summary, policy } = entry;
+    const lead = savedAt ? `Saved by ${author} on ${formatTime(savedAt)}.` : summary;
+    return page(
+      c,
+      {
+        title: `Revision ${revision}`,
+        section: "History",
+        lead,
+        actions: <Restore revision={revision} newest={current.revision} />,
+      },
+      <Card title="What it changed">
+        <Changes changes={await changesIn(c, entry)} />
+        <details>
+          <summary>The whole policy at this revision</summary>
+          <pre>{JSON.stringify(policy, null, 2)}</pre>
+        </details>
+      </Card>,
+    );
+  })
+  .post("/:revision/restore", async (c) => {
+    const { revision, policy } = await revisionNumbered(c, c.req.param("revision"));
+    return runEdit(c, await valuesOf(c), {
+      title: `Restore revision ${revision}?`,
+      section: "History",
+      doneAt: "/history",
+      draft: () => ({ policy }),
+    });
+  });
+
+const Restore: FC<{ revision: number; newest: number }> = ({ revision, newest }) =>
+  revision === newest ? (
+    <Badge tone="good">Current</Badge>
+  ) : (
+    <form method="post" action={to(`/history/${revision}/restore`)}>
+      <Hidden values={[["revision", newest]]} />
+      <button type="submit">
+        Restore<span class="unseen"> revision {revision}</span>
+      </button>
+    </form>
+  );

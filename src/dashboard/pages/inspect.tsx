@@ -1,0 +1,182 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { Problem } from "../../api/problem.ts";
+import { currentPolicy } from "../../api/revisions.ts";
+import type { AppContext, AppEnv } from "../../api/services.ts";
+import { inspection, type Served, servedRobotsOf, sitesOf } from "../../api/sites.ts";
+import { type Verification, verification } from "../../api/verification.ts";
+import type { CompiledPolicy } from "../../policy/compile.ts";
+import { Badge, Card, Empty, Notice, Tabs, VERDICT_LOOKS } from "../parts/basics.tsx";
+import { Diff } from "../parts/changes.tsx";
+import { type Form, Input } from "../parts/fields.tsx";
+import { InspectionView } from "../parts/inspection.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+
+const TABS = {
+  "A URL": to("/inspect"),
+  "A visitor": to("/inspect/visitor"),
+  "robots.txt": to("/inspect/robots"),
+};
+const LEADS = {
+  "A URL": "What each crawler may do with it, and why.",
+  "A visitor": "Whether a request from this address with this user agent is what it claims to be.",
+  "robots.txt":
+    "The file that crawlers get. Lines marked + are crawlgate's, and the rest are the site's own.",
+};
+
+export const inspectRoutes = new Hono<AppEnv>()
+  .get("/", async (c) => {
+    const url = c.req.query("url");
+    const { form, result } = await attempt(c, "url", (policy) =>
+      url ? inspection(c, policy, url) : undefined,
+    );
+    return show(
+      c,
+      "A URL",
+      <>
+        <Card>
+          <form method="get" action={to("/inspect")} class="filters">
+            <Input form={form} name="url" label="URL or path" placeholder={`${sitesOf(c)[0] ?? ""}/`} />
+            <button type="submit" class="primary">
+              Inspect
+            </button>
+          </form>
+          {!url && (
+            <Empty title="Try a page, a PDF or an image">
+              crawlgate fetches it from your server with its robots.txt, and applies your rules.
+            </Empty>
+          )}
+        </Card>
+        {result && <InspectionView inspection={result} />}
+      </>,
+    );
+  })
+  .get("/visitor", async (c) => {
+    const { ip, ua } = c.req.query();
+    const { form, result } = await attempt(c, "ip", (policy) =>
+      ua === undefined ? undefined : verification(c, policy, { ip, ua }),
+    );
+    return show(
+      c,
+      "A visitor",
+      <>
+        <Card>
+          <form method="get" action={to("/inspect/visitor")} class="filters">
+            <Input form={form} name="ip" label="IP address" placeholder="66.249.66.1" />
+            <Input form={form} name="ua" label="User agent" placeholder="Googlebot/2.1" />
+            <button type="submit" class="primary">
+              Check
+            </button>
+          </form>
+        </Card>
+        {result && <VerificationView verification={result} />}
+      </>,
+    );
+  })
+  .get("/robots", async (c) => {
+    const { form, result } = await attempt(c, "url", (policy) =>
+      servedRobotsOf(c, policy, c.req.query("url")),
+    );
+    const sites = sitesOf(c);
+    return show(
+      c,
+      "robots.txt",
+      <>
+        {sites.length > 1 && (
+          <nav class="jumps" aria-label="Sites">
+            {sites.map((url) => (
+              <a href={to("/inspect/robots", { url })}>{new URL(url).host}</a>
+            ))}
+          </nav>
+        )}
+        {result ? (
+          <ServedView served={result} />
+        ) : (
+          <Notice tone="bad">{form.errors?.get("url")?.join(" ")}</Notice>
+        )}
+      </>,
+    );
+  });
+
+/** Answers the query's question. What is wrong with it goes to a field of the form. */
+async function attempt<T>(
+  c: AppContext,
+  field: string,
+  ask: (policy: CompiledPolicy) => Promise<T> | undefined,
+): Promise<{ form: Form; result?: T }> {
+  const { compiled } = await currentPolicy(c);
+  const values = new URL(c.req.url).searchParams;
+  try {
+    return { form: { values }, result: await ask(compiled) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { form: { values, errors: new Map([[field, [error.message]]]) } };
+  }
+}
+
+function show(c: AppContext, tab: keyof typeof TABS, content: Child): Response | Promise<Response> {
+  return page(
+    c,
+    {
+      title: "Inspect",
+      section: "Inspect",
+      lead: LEADS[tab],
+      actions: <Tabs label="What to inspect" current={tab} links={TABS} />,
+    },
+    content,
+  );
+}
+
+const ACTION_WORDS = {
+  pass: "The request is let through.",
+  block: "The request is refused with a 403.",
+  defer: "The request gets a 503, and is asked to come back.",
+};
+const STEP_WORDS = {
+  claim: "The claim",
+  feed: "The operator's address list",
+  dns: "Reverse DNS",
+  verdict: "The verdict",
+  rule: "Your rules",
+  mode: "The mode",
+};
+
+const VerificationView: FC<{ verification: Verification }> = ({
+  verification: { verdict, action, evidence },
+}) => (
+  <Card>
+    <h2 class="verdict">
+      <Badge tone={VERDICT_LOOKS[verdict].tone}>{VERDICT_LOOKS[verdict].words}</Badge> {ACTION_WORDS[action]}{" "}
+      <code>{verdict}</code>
+    </h2>
+    <ol class="steps">
+      {evidence.map(({ check, result, detail }) => (
+        <li class={check === "claim" ? undefined : result}>
+          <strong>{STEP_WORDS[check]}</strong>
+          <p>{detail}</p>
+        </li>
+      ))}
+    </ol>
+  </Card>
+);
+
+const ServedView: FC<{ served: Served }> = ({ served: { url, lines, isTooLarge } }) => (
+  <Card title={url}>
+    {isTooLarge && (
+      <Notice tone="bad">
+        With your rules the file would pass 500 KiB, so the site's own is served unchanged.
+      </Notice>
+    )}
+    {lines.length === 0 ? (
+      <Empty title="There is no robots.txt">
+        The site has none and no rule needs one, so crawlers may fetch everything.
+      </Empty>
+    ) : (
+      <Diff
+        most={3000}
+        lines={lines.map(({ text, isAdded }) => ({ kind: isAdded ? "added" : "context", text }))}
+      />
+    )}
+  </Card>
+);

@@ -1,0 +1,183 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { currentPolicy } from "../../api/revisions.ts";
+import type { AppEnv } from "../../api/services.ts";
+import { robotsOfSites } from "../../api/sites.ts";
+import type { Catalogue } from "../../crawlers/catalogue.ts";
+import type { CompiledRule } from "../../policy/compile.ts";
+import { audienceWords, effectsOf, typeWords } from "../../policy/describe.ts";
+import { lint } from "../../policy/lint/lint.ts";
+import { pathsOf, type Rule } from "../../policy/policy.ts";
+import { clip, count } from "../../runtime/words.ts";
+import { PRESETS } from "../editing/presets.ts";
+import { readablePath } from "../editing/rule-values.ts";
+import { Card, Empty, Table, Tabs } from "../parts/basics.tsx";
+import { Findings } from "../parts/changes.tsx";
+import { Hidden, Input } from "../parts/fields.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+
+const PAGE_SIZE = 50;
+/** A shorter list is quicker to read than to search. */
+const SEARCH_FROM = 12;
+const PATHS_SHOWN = 3;
+
+export const PolicyTabs: FC<{ current: "Rules" | "Settings" | "Import and export" }> = ({ current }) => (
+  <Tabs
+    label="Policy"
+    current={current}
+    links={{ Rules: to("/rules"), Settings: to("/settings"), "Import and export": to("/import") }}
+  />
+);
+
+export const ruleListRoutes = new Hono<AppEnv>().get("/", async (c) => {
+  const [{ compiled, revision }, sites] = await Promise.all([currentPolicy(c), robotsOfSites(c)]);
+  const q = c.req.query("q")?.trim() ?? "";
+  const found = compiled.rules.filter(({ source }) => !q || searchText(source).includes(q.toLowerCase()));
+  const pages = Math.max(1, Math.ceil(found.length / PAGE_SIZE));
+  const number = Math.min(pages, Math.max(1, Math.trunc(Number(c.req.query("page"))) || 1));
+  const shown = found.slice((number - 1) * PAGE_SIZE, number * PAGE_SIZE);
+  const findings = lint(compiled, sites);
+  const actions = (
+    <>
+      <PolicyTabs current="Rules" />
+      <a class="button primary" href={to("/rules/new")}>
+        Add a rule
+      </a>
+    </>
+  );
+  return page(
+    c,
+    {
+      title: "Rules",
+      section: "Rules",
+      actions,
+      lead: "Restrictions add up, in any order. An exception lifts only broader rules.",
+    },
+    <>
+      <Card>
+        {(q || compiled.rules.length >= SEARCH_FROM) && (
+          <form method="get" action={to("/rules")} class="filters">
+            <Input
+              form={{ values: new URLSearchParams({ q }) }}
+              name="q"
+              type="search"
+              label={`Search ${count(compiled.rules.length, "rule")}`}
+            />
+            <button type="submit">Search</button>
+          </form>
+        )}
+        {shown.length > 0 && (
+          <Table columns={["No.", "What", "Where", "Who", "~Actions"]} stacks class="rules">
+            {shown.map((rule) => (
+              <RuleRow rule={rule} revision={revision} catalogue={compiled.catalogue} />
+            ))}
+          </Table>
+        )}
+        {shown.length === 0 && q && (
+          <Empty title="No rule matches">Search by path, host, crawler, directive or note.</Empty>
+        )}
+        {shown.length === 0 && !q && (
+          <Empty title="No rules yet">
+            crawlgate checks crawlers and changes nothing else. Start from a preset below, or add a rule.
+          </Empty>
+        )}
+        {pages > 1 && (
+          <nav class="pager" aria-label="Pages of rules">
+            {number > 1 && (
+              <a class="button" href={to("/rules", { q, page: number - 1 })}>
+                Previous
+              </a>
+            )}
+            <span>
+              Page {number} of {pages}
+            </span>
+            {number < pages && (
+              <a class="button" href={to("/rules", { q, page: number + 1 })}>
+                Next
+              </a>
+            )}
+          </nav>
+        )}
+      </Card>
+      {findings.length > 0 && (
+        <Card title="Worth a look" note="From checking the rules with the site's robots.txt">
+          <Findings findings={findings} revision={revision} />
+        </Card>
+      )}
+      <Card title="Presets">
+        <div class="presets">
+          {[...PRESETS].map(([preset, { title, about }]) => (
+            <a href={to("/rules/new", { preset })}>
+              <strong>{title}</strong> <span>{about}</span>
+            </a>
+          ))}
+        </div>
+      </Card>
+    </>,
+  );
+});
+
+function searchText(rule: Rule): string {
+  return `${readablePath(JSON.stringify(rule))} ${effectsOf(rule)
+    .map(({ words }) => words)
+    .join(" ")}`.toLowerCase();
+}
+
+const RuleRow: FC<{ rule: CompiledRule; revision: number; catalogue: Catalogue }> = ({
+  rule: { index, source },
+  revision,
+  catalogue,
+}) => {
+  const number = index + 1;
+  const name = <span class="unseen"> rule {number}</span>;
+  return (
+    <tr>
+      <th scope="row" class="aside">
+        {number}
+      </th>
+      <td>
+        {effectsOf(source).map(({ words, code }) => (
+          <div>
+            <strong>{words}</strong> <code>{code}</code>
+          </div>
+        ))}
+        {source.note && <p class="hint">{source.note}</p>}
+      </td>
+      <td data-label="Where">
+        <Where rule={source} />
+      </td>
+      <td data-label="Who">{audienceWords(source, catalogue)}</td>
+      <td>
+        <div class="row-actions">
+          <a href={to(`/rules/${number}`, { revision })}>Edit{name}</a>
+          <a href={to("/rules/new", { copy: number, revision })}>Duplicate{name}</a>
+          <form method="post" action={to("/rules/delete")}>
+            <Hidden values={Object.entries({ revision, rule: `${revision}/${number}` })} />
+            <button type="submit" class="link">
+              Delete{name}
+            </button>
+          </form>
+        </div>
+      </td>
+    </tr>
+  );
+};
+
+const Where: FC<{ rule: Rule }> = ({ rule }) => {
+  const paths = pathsOf(rule);
+  const details = [
+    paths.length > PATHS_SHOWN && `and ${count(paths.length - PATHS_SHOWN, "more path")}`,
+    rule.types?.map(typeWords).join(", "),
+    rule.host && `on ${rule.host}`,
+    ...Object.entries(rule.header ?? {}).map(([name, value]) => `with ${name}: ${value}`),
+  ].filter(Boolean);
+  return (
+    <div>
+      {paths.slice(0, PATHS_SHOWN).map((path) => (
+        <div>{path === "/" ? "All paths" : <code>{clip(readablePath(path), 120)}</code>}</div>
+      ))}
+      {details.length > 0 && <p class="hint">{details.join(" · ")}</p>}
+    </div>
+  );
+};

@@ -1,0 +1,137 @@
+import type { Child, FC } from "hono/jsx";
+
+/** A form as it was typed, with what is wrong in it by field name. Fields show exactly this, so nothing is lost. */
+export interface Form {
+  readonly values: URLSearchParams;
+  readonly errors?: ReadonlyMap<string, readonly string[]>;
+}
+
+interface FieldProps {
+  readonly form: Form;
+  readonly name: string;
+  readonly label: Child;
+  readonly hint?: Child;
+  readonly placeholder?: string;
+}
+
+function controlOf({ form, name, hint }: FieldProps): Record<string, string | undefined> {
+  const isWrong = form.errors?.has(name) ?? false;
+  const describedBy = [hint && `${name}-hint`, isWrong && `${name}-error`].filter(Boolean).join(" ");
+  return {
+    id: name,
+    name,
+    "aria-invalid": isWrong ? "true" : undefined,
+    "aria-describedby": describedBy || undefined,
+  };
+}
+
+const Remarks: FC<Pick<FieldProps, "form" | "name" | "hint">> = ({ form, name, hint }) => (
+  <>
+    {hint && (
+      <p class="hint" id={`${name}-hint`}>
+        {hint}
+      </p>
+    )}
+    {form.errors?.has(name) && (
+      <p class="error" id={`${name}-error`}>
+        {form.errors.get(name)?.slice(0, 5).join(" ")}
+      </p>
+    )}
+  </>
+);
+
+const Field: FC<FieldProps & { children: Child }> = ({ form, name, label, hint, children }) => (
+  <div class="field">
+    <label for={name}>{label}</label>
+    {children}
+    <Remarks form={form} name={name} hint={hint} />
+  </div>
+);
+
+export const Input: FC<
+  FieldProps & { type?: "text" | "password" | "search" | "file"; autocomplete?: "current-password" }
+> = (props) => (
+  <Field {...props}>
+    <input
+      {...controlOf(props)}
+      type={props.type ?? "text"}
+      value={props.form.values.get(props.name) ?? undefined}
+      placeholder={props.placeholder}
+      autocomplete={props.autocomplete ?? "off"}
+      autocapitalize="none"
+      spellcheck={false}
+    />
+  </Field>
+);
+
+export const TextArea: FC<FieldProps & { rows: number }> = (props) => (
+  <Field {...props}>
+    {/* Browsers drop a textarea's first line break, so one is given for them to drop. */}
+    <textarea
+      {...controlOf(props)}
+      rows={props.rows}
+      placeholder={props.placeholder}
+      autocapitalize="none"
+      spellcheck={false}
+    >
+      {`\n${props.form.values.get(props.name) ?? ""}`}
+    </textarea>
+  </Field>
+);
+
+export const Select: FC<FieldProps & { options: Readonly<Record<string, string>> }> = (props) => (
+  <Field {...props}>
+    <select {...controlOf(props)}>
+      {Object.entries(props.options).map(([value, words]) => (
+        <option value={value} selected={props.form.values.get(props.name) === value}>
+          {words}
+        </option>
+      ))}
+    </select>
+  </Field>
+);
+
+export const Group: FC<FieldProps & { children: Child }> = ({ children, ...props }) => (
+  <fieldset id={props.name} aria-describedby={controlOf(props)["aria-describedby"]}>
+    <legend>{props.label}</legend>
+    <Remarks {...props} />
+    {children}
+  </fieldset>
+);
+
+export const Check: FC<{
+  form: Form;
+  name: string;
+  value: string;
+  type?: "radio";
+  code?: string;
+  children: Child;
+}> = (props) => (
+  <label class="check">
+    <input
+      type={props.type ?? "checkbox"}
+      name={props.name}
+      value={props.value}
+      checked={props.form.values.getAll(props.name).includes(props.value)}
+    />
+    <span>
+      {props.children} {props.code && <code>{props.code}</code>}
+    </span>
+  </label>
+);
+
+export const Hidden: FC<{ values: Iterable<readonly [string, string | number]> }> = ({ values }) => (
+  <>
+    {[...values].map(([name, value]) => (
+      <input type="hidden" name={name} value={value} />
+    ))}
+  </>
+);
+
+/** The lines of a pasted list. */
+export function linesIn(text: string | null): string[] {
+  return (text ?? "")
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
