@@ -1,0 +1,47 @@
+import { CompiledPolicy } from "../policy/compile.ts";
+import type { Finding } from "../policy/lint/finding.ts";
+import { lint } from "../policy/lint/lint.ts";
+import { ROBOTS_LIMIT } from "../robots/parse.ts";
+import { count } from "../runtime/words.ts";
+import { type Command, textFlag } from "./command.ts";
+import { invalid, place, readPolicyFile, readUpTo } from "./policy-file.ts";
+
+export const check: Command = {
+  usage: "POLICY [--robots FILE] [--host NAME] [--strict]",
+  summary: "Validate and lint a policy file.",
+  help: `It fails on an invalid policy and on findings of severity "error".
+
+  --robots FILE   the site's own robots.txt, to check along with the policy
+  --host NAME     the host that serves that file, for rules that name one
+  --strict        fail on warnings too`,
+  options: { robots: { type: "string" }, host: { type: "string" }, strict: { type: "boolean" } },
+  operands: { least: 1, most: 1 },
+
+  async run([file = ""], flags) {
+    const { policy, issues, lineOf } = await readPolicyFile(file);
+    if (!policy) return invalid(file, issues);
+    const robots = textFlag(flags, "robots");
+    const bytes = robots === undefined ? new Uint8Array() : await readUpTo(robots, ROBOTS_LIMIT);
+    const findings = lint(new CompiledPolicy(policy), [
+      { host: textFlag(flags, "host")?.toLowerCase() ?? "", bytes },
+    ]);
+
+    const placeOf = ({ rule, line, code }: Finding): string => {
+      if (rule !== undefined) return place(file, lineOf(`rules[${rule}]`));
+      return robots !== undefined && (line !== undefined || code.startsWith("robots-"))
+        ? place(robots, line)
+        : file;
+    };
+    const lines = findings.flatMap((finding) => [
+      `${placeOf(finding)}: ${finding.severity}: ${finding.message} [${finding.code}]`,
+      `  ${finding.fix}`,
+    ]);
+    lines.push(
+      `${file} is valid: ${count(policy.rules?.length ?? 0, "rule")}, ${count(findings.length, "finding")}.`,
+    );
+    const hasFailed = findings.some(
+      ({ severity }) => severity === "error" || (flags.strict && severity === "warning"),
+    );
+    return { json: { file, valid: true, issues: [], findings }, lines, hasFailed };
+  },
+};

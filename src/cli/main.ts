@@ -1,0 +1,86 @@
+#!/usr/bin/env node
+import { parseArgs } from "node:util";
+import { nearest } from "../policy/spelling.ts";
+import { messageOf } from "../runtime/host.ts";
+import { VERSION } from "../runtime/version.ts";
+import { check } from "./check.ts";
+import { type Command, EXIT, Failure, type Outcome } from "./command.ts";
+import { init } from "./init.ts";
+import { replay } from "./replay/command.ts";
+import { pull, push } from "./sync.ts";
+import { print } from "./terminal.ts";
+
+const COMMANDS = new Map<string, Command>(Object.entries({ init, check, pull, push, replay }));
+
+const OVERVIEW = [
+  "Usage: crawlgate COMMAND [--json] [--help]",
+  "",
+  ...[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(8)}${summary}`),
+  "",
+  "Exit codes: 0 done, 1 failed or found a problem, 2 wrong usage.",
+];
+
+async function run([name = "", ...rest]: string[]): Promise<Outcome> {
+  if (name === "--version" || name === "-v") return { json: { version: VERSION }, lines: [VERSION] };
+  if (name === "help" && rest[0]) return run([rest[0], "--help"]);
+  if (["--help", "-h", "help"].includes(name)) return { json: { help: OVERVIEW }, lines: OVERVIEW };
+  const command = COMMANDS.get(name);
+  if (!command) {
+    const meant = nearest(name, COMMANDS.keys());
+    const slip = name
+      ? `There is no command "${name}".${meant ? ` Did you mean "${meant}"?` : ""}`
+      : "Name a command.";
+    throw new Failure(`${slip} See crawlgate --help.`, EXIT.usage);
+  }
+
+  const usage = `Usage: crawlgate ${name} ${command.usage}`;
+  const { values, positionals } = parse(rest, command, usage);
+  if (values.help) {
+    const lines = [
+      usage,
+      "",
+      command.summary,
+      ...command.help.split("\n"),
+      "  --json          print the result as JSON",
+    ];
+    return { json: { help: lines }, lines };
+  }
+  if (positionals.length < command.operands.least || positionals.length > command.operands.most)
+    throw new Failure(usage, EXIT.usage);
+  return command.run(positionals, values);
+}
+
+function parse(
+  args: string[],
+  { options }: Command,
+  usage: string,
+): { values: Record<string, unknown>; positionals: string[] } {
+  try {
+    return parseArgs({
+      args,
+      allowPositionals: true,
+      options: { ...options, help: { type: "boolean", short: "h" } },
+    });
+  } catch (error) {
+    throw new Failure(`${messageOf(error).split(/\.\s/, 1)[0]}. ${usage}`, EXIT.usage);
+  }
+}
+
+// `crawlgate … | head` closes the pipe early, which is no error.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+const wantsJson = process.argv.includes("--json");
+const printJson = (value: object): void => print(process.stdout, JSON.stringify(value, null, 2).split("\n"));
+try {
+  const { json, lines, hasFailed } = await run(process.argv.slice(2).filter((word) => word !== "--json"));
+  if (wantsJson) printJson(json);
+  else print(process.stdout, lines);
+  process.exitCode = hasFailed ? EXIT.failed : EXIT.ok;
+} catch (error) {
+  if (!(error instanceof Failure)) throw error;
+  if (wantsJson) printJson({ error: error.message });
+  print(process.stderr, [`crawlgate: ${error.message}`]);
+  process.exitCode = error.exitCode;
+}

@@ -1,0 +1,41 @@
+import { createReadStream } from "node:fs";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+
+/** A longer line is cut here, so that a file with no line breaks cannot fill memory. */
+const LONGEST_LINE = 256 * 1024;
+
+/** A log's lines, a chunk's worth at a time. `-` is standard input. `onBytes` hears of each chunk as stored. */
+export async function* linesOfLog(file: string, onBytes: (count: number) => void): AsyncGenerator<string[]> {
+  let rest = "";
+  const text = await openLog(file, onBytes);
+  try {
+    for await (const chunk of text.setEncoding("utf8")) {
+      const lines: string[] = chunk.split("\n");
+      lines[0] = rest.length < LONGEST_LINE ? rest + lines[0] : rest;
+      rest = lines.pop() ?? "";
+      yield lines;
+    }
+  } finally {
+    text.destroy();
+  }
+  if (rest) yield [rest];
+}
+
+/** Gzip is known by its first bytes, since rotated logs and pipes have no telling name. */
+async function openLog(file: string, onBytes: (count: number) => void): Promise<Readable> {
+  const chunks: AsyncIterator<Buffer> = (file === "-" ? process.stdin : createReadStream(file))[
+    Symbol.asyncIterator
+  ]();
+  const first = await chunks.next();
+  async function* counted(): AsyncGenerator<Buffer> {
+    for (let next = first; !next.done; next = await chunks.next()) {
+      onBytes(next.value.length);
+      yield next.value;
+    }
+  }
+  const bytes = Readable.from(counted(), { objectMode: false });
+  const isGzip = first.value?.[0] === 0x1f && first.value[1] === 0x8b;
+  // The pipeline's error reaches whoever reads its last stream.
+  return isGzip ? pipeline(bytes, createGunzip({ chunkSize: 64 * 1024 }), () => {}) : bytes;
+}

@@ -1,0 +1,123 @@
+import { decide } from "../../gate/decision.ts";
+import { type Location, locationOf } from "../../gate/location.ts";
+import { formatAddress } from "../../net/address.ts";
+import type { CompiledPolicy } from "../../policy/compile.ts";
+import { marksFor } from "../../policy/marks.ts";
+import { canonical } from "../../robots/pattern.ts";
+import type { Verdict } from "../../verify/verdict.ts";
+import type { Entry } from "./entry.ts";
+import type { Judged } from "./judge.ts";
+
+export interface CrawlerCounts {
+  verified: number;
+  spoofed: number;
+  unverified: number;
+  /** What enforce mode would have done. */
+  blocked: number;
+  deferred: number;
+  tagged: number;
+}
+
+export interface Impostor {
+  readonly address: string;
+  readonly verdict: Verdict;
+  requests: number;
+}
+
+/** When this many impostors are known, the quieter half are forgotten. */
+const MOST_IMPOSTORS = 20_000;
+
+/** What the claims of a log add up to. Its size does not depend on the log's. */
+export class ReplayTally {
+  readonly crawlers = new Map<string, CrawlerCounts>();
+  /** Requests by the index of the rule that would have blocked them. */
+  readonly blockedByRule = new Map<number, number>();
+  /** Responses by each mark that they would have had. */
+  readonly marks = new Map<string, number>();
+  readonly doubts = { cloudflare: 0, private: 0, missing: 0, dnsFailed: 0, noHost: 0 };
+  oldest: number | undefined;
+  #impostors = new Map<string, Impostor>();
+  readonly #policy: CompiledPolicy;
+  readonly #defaultHost: string;
+
+  constructor(policy: CompiledPolicy, defaultHost: string) {
+    this.#policy = policy;
+    this.#defaultHost = defaultHost;
+  }
+
+  add({ verdict, doubt }: Judged, entry: Entry): void {
+    const { id } = verdict.crawler;
+    const counts = this.crawlers.get(id) ?? {
+      verified: 0,
+      spoofed: 0,
+      unverified: 0,
+      blocked: 0,
+      deferred: 0,
+      tagged: 0,
+    };
+    this.crawlers.set(id, counts);
+    counts[verdict.kind]++;
+    if (doubt) this.doubts[doubt]++;
+    if (verdict.evidence.dns?.result === "failed") this.doubts.dnsFailed++;
+    if (entry.time !== undefined && entry.time < (this.oldest ?? Number.POSITIVE_INFINITY))
+      this.oldest = entry.time;
+    if (verdict.kind === "spoofed") this.#addImpostor(verdict);
+
+    const location = this.#locationOf(entry);
+    if (!location.host) this.doubts.noHost++;
+    const clauses = this.#policy.match(location.host, location.target);
+    const { enforcedAction, rule } = decide(verdict, this.#policy, clauses, location);
+    if (rule) increase(this.blockedByRule, rule.index);
+    if (enforcedAction !== "pass") counts[enforcedAction === "block" ? "blocked" : "deferred"]++;
+    if (enforcedAction !== "pass" || clauses.length === 0) return;
+
+    const { lines, paywall } = marksFor(this.#policy, clauses, responseOf(entry), location.target);
+    if (lines.length || paywall) counts.tagged++;
+    for (const { text } of lines) increase(this.marks, `X-Robots-Tag: ${text}`);
+    if (paywall) increase(this.marks, "paywalled");
+  }
+
+  topImpostors(most: number): Impostor[] {
+    return [...this.#impostors.values()].sort((a, b) => b.requests - a.requests).slice(0, most);
+  }
+
+  #addImpostor(verdict: Verdict): void {
+    const key = keyOf(verdict);
+    const known = this.#impostors.get(key);
+    if (known) {
+      known.requests++;
+      return;
+    }
+    if (this.#impostors.size >= MOST_IMPOSTORS) {
+      this.#impostors = new Map(
+        this.topImpostors(MOST_IMPOSTORS / 2).map((each) => [keyOf(each.verdict), each]),
+      );
+    }
+    this.#impostors.set(key, {
+      address: formatAddress(verdict.evidence.address ?? []),
+      verdict,
+      requests: 1,
+    });
+  }
+
+  #locationOf({ host = this.#defaultHost, target = "/" }: Entry): Location {
+    // A request line may hold a whole URL, as one meant for a proxy does.
+    if (!target.startsWith("/") && URL.canParse(target) && /^http/i.test(target))
+      return locationOf(new URL(target).href);
+    return { host: host.toLowerCase().replace(/\.?(?::\d+)?$/, ""), target: canonical(target) };
+  }
+}
+
+/** A log with no content type leaves only the URL, and what an error answers with is a page whatever the URL. */
+function responseOf({ status = 200, contentType }: Entry): Parameters<typeof marksFor>[2] {
+  const type = contentType ?? (status >= 400 ? "text/html" : null);
+  return { status, headers: { get: (name) => (name === "content-type" ? type : null) } };
+}
+
+function keyOf({ crawler, evidence }: Verdict): string {
+  return `${crawler.id} ${evidence.address?.join()}`;
+}
+
+function increase<K>(counts: Map<K, number>, key: K): void {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+}
