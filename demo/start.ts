@@ -48,7 +48,7 @@ const saved = await call("/_crawlgate/api/policy", {
 });
 if (!saved.ok) throw new Error(`The sample policy was refused with ${saved.status}.`);
 for (let run = 0; run < CRON_RUNS; run++)
-  await call(`/cdn-cgi/handler/scheduled?time=${Date.now() + run * 300_000}`);
+  await call(`/cdn-cgi/local/scheduled?time=${Date.now() + run * 300_000}`);
 for (const { path, userAgent, address } of sampleTraffic()) {
   await call(path, { headers: { "user-agent": userAgent, "cf-connecting-ip": address } });
 }

@@ -8,14 +8,21 @@ export interface Location {
   readonly target: string;
 }
 
-/** Where the path starts in a URL that the runtime has already normalised. */
+const UNRESOLVED = /\/(?:\.|%2e)|[\\#]/i;
+
+/** A request's URL is as the client wrote it, but `fetch` resolves `/a/../b`. Rules must see what the site will. */
+export function resolved(url: string): string {
+  return UNRESOLVED.test(url) ? (new URL(url).href.split("#", 1)[0] ?? url) : url;
+}
+
 export function pathStartOf(url: string): number {
   return url.indexOf("/", "https://".length);
 }
 
-export function locationOf(url: string): Location {
+export function locationOf(written: string): Location {
+  const url = resolved(written);
   const pathStart = pathStartOf(url);
-  const host = url.slice(url.indexOf("/") + 2, pathStart);
+  const host = url.slice(url.indexOf("/") + 2, pathStart).toLowerCase();
   return {
     host: host.includes(":") || host.endsWith(".") ? host.replace(/\.?(?::\d+)?$/, "") : host,
     target: canonical(url.slice(pathStart)),

@@ -1,7 +1,7 @@
 import { formatAddress } from "../net/address.ts";
 import { clientAddress } from "../net/client-address.ts";
 import { type Log, messageOf } from "../runtime/host.ts";
-import { isSameSite, pathStartOf } from "./location.ts";
+import { isSameSite, pathStartOf, resolved } from "./location.ts";
 import { badGateway } from "./refusal.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -53,7 +53,7 @@ function forwarderTo(origin: URL): (request: Request) => Promise<Response> {
   };
 
   return async (request) => {
-    const { url } = request;
+    const url = resolved(request.url);
     const pathStart = pathStartOf(url);
     const colon = url.indexOf(":");
     // Joined as text: `new URL("//other.example/x", base)` would change the host.

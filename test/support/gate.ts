@@ -21,12 +21,8 @@ export const REAL_GOOGLEBOT = { ua: GOOGLEBOT, ip: "66.249.66.1" };
 export const FAKE_APPLEBOT = { ua: APPLEBOT, ip: STRANGER };
 
 /** The built Worker in workerd, on a socket of its own, with the outside world on another. */
-export async function openGate({
-  variables = {},
-  site = sampleSite,
-  modules,
-  outside = new Outside(site),
-} = {}) {
+export async function openGate({ variables = {}, site = sampleSite, modules, worker } = {}) {
+  const outside = new Outside(site);
   const logs = [];
   const miniflare = await runWorker({
     modules: modules ?? {
@@ -35,7 +31,11 @@ export async function openGate({
     },
     outside: await outside.listen(),
     // Miniflare's front door recompresses responses and makes up a client address. This socket does neither.
-    worker: { bindings: { ADMIN_TOKEN: TOKEN, ...variables }, unsafeDirectSockets: [{ host: "127.0.0.1" }] },
+    worker: {
+      bindings: { ADMIN_TOKEN: TOKEN, ...variables },
+      unsafeDirectSockets: [{ host: "127.0.0.1" }],
+      ...worker,
+    },
     shared: {
       handleStructuredLogs: ({ message }) => void logs.push(message),
       unsafeTriggerHandlers: true,

@@ -24,7 +24,8 @@ function glimpseAgent(line: string): string | undefined {
   const start = line.indexOf(key) + key.length;
   const end = start < key.length ? -1 : line.indexOf('"', start);
   // Caddy's line ends in its response headers, so one cut at an earlier bracket lacks them.
-  if (end < 0 || (key === CADDY_AGENT && !line.endsWith("]}}"))) return undefined;
+  if (end < 0 || (key === CADDY_AGENT && !(line.endsWith("}}") && line.includes('"resp_headers"', end))))
+    return undefined;
   const userAgent = line.slice(start, end);
   return userAgent.includes("\\") ? undefined : userAgent;
 }

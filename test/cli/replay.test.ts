@@ -1,0 +1,244 @@
+import { gzipSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { feedText, Outside, SAMPLE_FEEDS } from "../../demo/outside.ts";
+import { crawlgate, folderWith } from "../support/cli.ts";
+import { APPLEBOT, BROWSER, GOOGLEBOT, STRANGER } from "../support/gate.ts";
+import { DATA, hasData } from "../support/shared-data.ts";
+
+const FEEDS = Object.fromEntries(
+  Object.entries(SAMPLE_FEEDS).map(([id, prefixes]) => [`feeds/${id}.json`, feedText(prefixes)]),
+);
+const REQUESTS = [
+  ["192.0.2.9", "/", BROWSER],
+  ["66.249.66.1", "/a%20b.pdf?x=1", GOOGLEBOT],
+  ["2001:4860:4801:2::1b", "/", GOOGLEBOT],
+  [STRANGER, "/", `say "hi" \\ é; ${GOOGLEBOT}`],
+  ["17.166.20.7", "/", APPLEBOT],
+  ["17.58.101.179", "/", APPLEBOT],
+];
+const EXPECTED = {
+  lines: 6,
+  unreadable: 0,
+  crawlers: {
+    googlebot: { verified: 2, spoofed: 1, unverified: 0 },
+    applebot: { verified: 1, spoofed: 0, unverified: 1 },
+  },
+};
+
+const [, day, month, year] = new Date().toUTCString().split(" ");
+const apacheText = (text) => text.replace(/["\\]/g, "\\$&");
+const nginxText = (text) =>
+  text.replace(/["\\é]/g, (character) => Buffer.from(character).toString("hex").replace(/../g, "\\x$&"));
+const combined = ([ip, path, ua], escaped = nginxText) =>
+  `${ip} - - [${day}/${month}/${year}:17:00:46 +0000] "GET ${path} HTTP/1.1" 200 2 "-" "${escaped(ua)}"`;
+const logpush = ([ip, path, ua], more) =>
+  JSON.stringify({
+    ClientIP: ip,
+    ClientRequestHost: "site.example",
+    ClientRequestURI: path,
+    ClientRequestUserAgent: ua,
+    EdgeStartTimestamp: Date.now() * 1e6,
+    ...more,
+  });
+const FORMATS = {
+  nginx: (request) => combined(request),
+  Apache: (request) => combined(request, apacheText).replace(" - - ", " - ann lee "),
+  vhost_combined: (request) => `site.example:443 ${combined(request)}`,
+  "extra fields": (request) => `${combined(request)} "203.0.113.1" rt=0.01`,
+  Caddy: ([ip, uri, ua]) =>
+    JSON.stringify({
+      level: "info",
+      ts: Date.now() / 1000,
+      request: {
+        remote_ip: "10.0.0.1",
+        client_ip: ip,
+        host: "site.example",
+        uri,
+        headers: { "User-Agent": [ua] },
+      },
+      status: 200,
+      resp_headers: { Server: ["Caddy"] },
+    }),
+  Logpush: (request) => logpush(request),
+};
+const LOG = REQUESTS.map(FORMATS.nginx).join("\n");
+
+function replay(log, flags = ["--json"], files = {}, options = {}) {
+  return crawlgate(
+    folderWith({ ...FEEDS, "a.log": log, ...files }),
+    ["replay", "a.log", "--feeds", "feeds", "--no-dns", ...flags],
+    options,
+  );
+}
+
+describe("logs as people have them", () => {
+  test.each(Object.keys(FORMATS))("%s", async (format) => {
+    const { code, json } = await replay(REQUESTS.map(FORMATS[format]).join("\n"));
+    expect([code, json]).toMatchObject([0, { ...EXPECTED, warnings: [] }]);
+  });
+
+  test.each([
+    ["a BOM, CRLF and blank lines", `\uFEFF${LOG.replaceAll("\n", "\r\n\r\n")}\r\n`],
+    ["gzip", gzipSync(LOG)],
+    ["gzip files joined", Buffer.concat([gzipSync(LOG.slice(0, 300)), gzipSync(LOG.slice(300))])],
+  ])("with %s, from a file or standard input", async (_, log) => {
+    expect((await replay(log)).json).toMatchObject(EXPECTED);
+    expect((await replay("", ["-", "--json"], {}, { input: log })).json).toMatchObject(EXPECTED);
+  });
+
+  test.each(Object.keys(FORMATS).filter((format) => format !== "extra fields"))(
+    "a %s line cut at any point is unreadable, and the first few are shown",
+    async (format) => {
+      const whole = FORMATS[format](REQUESTS[0]);
+      const cuts = Array.from({ length: whole.length - 1 }, (_, index) => whole.slice(0, index + 1));
+      const { json } = await replay([whole, ...cuts].join("\n"));
+      expect(json).toMatchObject({ lines: cuts.length + 1, unreadable: cuts.length });
+      expect(json.unreadableLines.map(({ line }) => line)).toEqual([2, 3, 4, 5, 6]);
+    },
+  );
+
+  test("a request field that is not three words, and a line with no end", async () => {
+    const odd = ["", "-", "\\x16\\x03\\x01", "GET /a b c HTTP/1.1"].map((request) =>
+      combined(REQUESTS[1]).replace(/"GET [^"]*"/, `"${request}"`),
+    );
+    expect((await replay([...odd, "x".repeat(3_000_000)].join("\n"))).json).toMatchObject({
+      lines: 5,
+      unreadable: 1,
+      crawlers: { googlebot: { verified: 4 } },
+    });
+  });
+
+  test("a gzip file cut short is read as far as it goes, with a warning", async () => {
+    const { json } = await replay(gzipSync(`${LOG}\n`).subarray(0, -8));
+    expect(json).toMatchObject({
+      ...EXPECTED,
+      warnings: [expect.stringContaining("middle of its gzip data")],
+    });
+  });
+
+  test.each([
+    [
+      '192.0.2.9 - - [25/Dec/2026:17:00:46 +0000] "GET / HTTP/1.1" 200 2',
+      "a.log:1: this log format has no user agent",
+    ],
+    ['{"ClientIP":"192.0.2.9"}', "has no user agent"],
+    [Buffer.from(LOG, "utf16le"), "UTF-16"],
+    ["hello", "no line is in a known format"],
+  ])("log %# gets a message, not an empty report", async (log, message) =>
+    expect(await replay(log, [])).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining(message),
+    }),
+  );
+
+  test.skipIf(!hasData).each(["nginx.log", "caddy.jsonl"])("the real sample %s", async (name) => {
+    const { json } = await crawlgate(DATA, [
+      "replay",
+      `logs/format-sample-${name}`,
+      "--feeds",
+      "feeds",
+      "--no-dns",
+      "--json",
+    ]);
+    expect(json).toMatchObject({ lines: 3, unreadable: 0, crawlers: { googlebot: { spoofed: 1 } } });
+  });
+});
+
+test("Cloudflare's address is unverified and never fake, a Worker's own fetch is left out, and an old log is flagged", async () => {
+  const lines = [
+    logpush(["172.70.1.1", "/", GOOGLEBOT]),
+    logpush(["2a06:98c0:3600::103", "/", GOOGLEBOT], { EdgeStartTimestamp: "2020-01-01T00:00:00Z" }),
+    logpush(REQUESTS[3], { WorkerSubrequest: true }),
+    logpush(REQUESTS[3], { ClientRequestSource: "edgeWorkerFetch" }),
+  ];
+  const { json } = await replay(lines.join("\n"));
+  expect(json.crawlers).toEqual({ googlebot: { verified: 0, spoofed: 0, unverified: 2 } });
+  expect(json.warnings).toEqual(
+    ["Cloudflare's addresses", "The log is old", "own fetches"].map((words) =>
+      expect.stringContaining(words),
+    ),
+  );
+});
+
+test("a missing feed cannot prove a fake", async () => {
+  const { json } = await replay(combined([STRANGER, "/", "PerplexityBot/1.0"]));
+  expect(json).toMatchObject({
+    crawlers: { perplexitybot: { unverified: 1 } },
+    warnings: [expect.stringContaining("perplexitybot.json")],
+  });
+});
+
+test("--policy reports what would have been blocked and tagged, in monitor mode too", async () => {
+  const policy = {
+    version: 1,
+    mode: "monitor",
+    rules: [
+      { types: ["pdf"], directives: ["noindex"] },
+      { host: "site.example", crawlers: ["applebot"], access: "block" },
+    ],
+  };
+  const { json } = await replay(LOG, ["--json", "--policy", "p.json", "--host", "site.example"], {
+    "p.json": policy,
+  });
+  expect(json.policy).toMatchObject({
+    blocked: 3,
+    tagged: 1,
+    rules: [{ rule: 1, blocked: 2 }],
+    marks: [{ mark: "X-Robots-Tag: noindex", responses: 1 }],
+  });
+  expect((await replay(LOG, ["--policy", "p.json"], { "p.json": '{"version":1,}' })).stdout).toContain(
+    "p.json:1: error: JSON allows no trailing comma",
+  );
+});
+
+test("it fetches the feeds, and asks DNS once for each address, a few at a time", async () => {
+  const outside = new Outside(() => {});
+  onTestFinished(() => outside.close());
+  outside.name(STRANGER, "crawl-66-249-66-1.googlebot.com", ["66.249.66.1"]);
+  const dns = { asked: [], now: 0, most: 0 };
+  outside.overrides.set("cloudflare-dns.com", (request, response) => {
+    dns.asked.push(request.url);
+    dns.most = Math.max(dns.most, ++dns.now);
+    setTimeout(() => outside.resolve(request, response, dns.now--), 5);
+  });
+  const strangers = Array.from({ length: 300 }, (_, n) =>
+    combined([`192.0.2.${100 + (n % 50)}`, "/", n % 4 ? GOOGLEBOT : APPLEBOT]),
+  );
+  const log = [...Array(9).fill(LOG), ...strangers].join("\n");
+  const { json } = await crawlgate(folderWith({ log }), ["replay", "log", "--json"], {
+    outside: await outside.listen(),
+  });
+
+  expect(json.crawlers).toEqual({
+    googlebot: { verified: 18, spoofed: 234, unverified: 0 },
+    applebot: { verified: 18, spoofed: 75, unverified: 0 },
+  });
+  expect(json.impostors[0]).toMatchObject({
+    address: STRANGER,
+    requests: 9,
+    evidence: [expect.any(String), expect.stringContaining("resolves to 66.249.66.1 instead")],
+  });
+  expect([dns.asked.length, new Set(dns.asked).size, outside.hits.get("applebot")]).toEqual([54, 54, 1]);
+  expect(dns.most).toBeLessThanOrEqual(8);
+});
+
+test("control characters in a log never reach the terminal", async () => {
+  for (const flags of [[], ["--json"]]) {
+    const { stdout } = await replay(`${LOG}\nbad \u001B[2J \u009B \u007F \u202E\rline`, flags);
+    expect(stdout).toContain("bad \\u001b[2J \\u009b \\u007f \\u202e");
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
+  }
+});
+
+test("memory stays flat: half a million lines from distinct impostors fit a heap of 96 MB", async () => {
+  const block = (start) =>
+    Array.from({ length: 50_000 }, (_, n) =>
+      combined([`2001:db8:${start}::${n.toString(16)}`, `/${n}`, GOOGLEBOT]),
+    ).join("\n");
+  const log = Buffer.concat(
+    Array.from({ length: 10 }, (_, start) => gzipSync(`${block(start)}\n`, { level: 1 })),
+  );
+  const { json } = await replay(log, ["--json"], {}, { env: { NODE_OPTIONS: "--max-old-space-size=96" } });
+  expect(json.crawlers.googlebot.spoofed).toBe(500_000);
+});

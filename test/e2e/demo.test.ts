@@ -1,0 +1,50 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { expect, onTestFinished, test } from "vitest";
+import { ROOT } from "../../demo/local-worker.ts";
+
+test("the demo's own curl lines do what it says, and the example policy works end to end", async () => {
+  const demo = spawn(process.execPath, ["demo/start.ts"], {
+    cwd: ROOT,
+    env: { ...process.env, PORT: "0" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  onTestFinished(async () => {
+    demo.kill("SIGINT");
+    await once(demo, "exit");
+  });
+  let printed = "";
+  demo.stdout.on("data", (chunk) => {
+    printed += chunk;
+  });
+  await expect.poll(() => printed, { timeout: 90_000 }).toContain("Ctrl-C");
+
+  const [real, fake, pdf, robots] = printed
+    .match(/curl .*/g)
+    .map((line) => execFileSync("sh", ["-c", `${line} -s`]).toString());
+  expect(real).toMatch(/^HTTP\/1.1 200/);
+  expect(fake).toMatch(/^HTTP\/1.1 403/);
+  expect(pdf).toMatch(/x-robots-tag: noindex\r\nx-robots-tag: applebot: nosnippet\r\n/i);
+  expect(robots).toMatch(/Disallow: \/\*\?s=.*User-agent: Applebot-Extended/s);
+  expect(robots).not.toContain("GPTBot");
+
+  const origin = /http:\/\/[\d.:]+/.exec(printed)[0];
+  const get = (path, headers) => fetch(origin + path, { headers });
+  for (const path of ["/members/almanac", "/premium"])
+    expect(await (await get(path)).text()).toContain('"isAccessibleForFree":false');
+  expect((await get("/essays/tides")).headers.get("x-robots-tag")).toContain("applebot: nosnippet");
+  expect((await get("/reports/public/annual.pdf")).headers.get("x-robots-tag")).not.toContain("noindex");
+  const status = async (token, address) =>
+    (await get("/", { "user-agent": `${token}/1`, "cf-connecting-ip": address })).status;
+  expect([
+    await status("AhrefsBot", "5.39.1.230"),
+    await status("PartnerBot", "192.0.2.77"),
+    await status("PartnerBot", "192.0.2.78"),
+    await status("Googlebot", "203.0.113.9"),
+  ]).toEqual([403, 200, 403, 200]);
+
+  const { totals } = await (
+    await get("/_crawlgate/api/traffic", { authorization: `Bearer ${/token is (\S+)/.exec(printed)[1]}` })
+  ).json();
+  expect(Math.min(totals.verified, totals.unverified, totals.spoofed)).toBeGreaterThan(10);
+});

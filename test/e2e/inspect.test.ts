@@ -1,0 +1,99 @@
+import { expect, test } from "vitest";
+import { answer, hang, sharedGate } from "../support/gate.ts";
+import { inspectPage } from "../support/inspect.ts";
+
+const gate = await sharedGate({
+  variables: { SITE: "http://site.example, http://www.site.example", ORIGIN: "https://origin.example" },
+});
+const inspect = (scene) => inspectPage(gate, scene);
+
+test("each answer names its cause", async () => {
+  const { row } = await inspect({
+    rules: [{ path: "/other", access: "disallow" }, { aiTraining: false }],
+    robots: "# ours\nUser-agent: DuckDuckBot\nDisallow: /pa",
+    headers: { "x-robots-tag": "googlebot: nofollow" },
+    head: '<META NAME="Applebot" content="NoSnippet">',
+  });
+  expect(row("duckduckbot").crawl).toMatchObject({ may: "no", cause: { source: "robots.txt", line: 3 } });
+  expect(row("googlebot").follow).toMatchObject({ may: "no", cause: { source: "header" } });
+  expect(row("applebot").snippet).toMatchObject({ may: "no", cause: { source: "meta" } });
+  for (const id of ["applebot", "googlebot", "bingbot", "gptbot"])
+    expect(row(id).train).toMatchObject({ may: "no", cause: { source: "rule", rule: 1 } });
+  expect(row("bingbot").follow).toMatchObject({ may: "yes", cause: { source: "default" } });
+  expect(row("gptbot").index).toBeNull();
+});
+
+test("a block, an error and a past date each end indexing", async () => {
+  expect(
+    (await inspect({ rules: [{ crawlers: ["bingbot"], access: "block" }] })).row("bingbot").index,
+  ).toMatchObject({ may: "no", cause: { text: "Rule 1 refuses it with a 403." } });
+  expect((await inspect({ status: 404 })).row("bingbot").index).toMatchObject({
+    may: "no",
+    cause: { source: "status" },
+  });
+  const { denied } = await inspect({
+    headers: { "x-robots-tag": "unavailable_after: Wed, 30 Jun 2021 00:00:00 GMT" },
+  });
+  expect([denied("googlebot"), denied("applebot")]).toEqual([["index", "snippet", "aiAnswers"], []]);
+});
+
+test("the page is fetched unmarked, through the gate's forwarding, as a phone would, and a draft applies unsaved", async () => {
+  await gate.save([]);
+  const seen = [];
+  gate.outside.site = (request, response) =>
+    answer(200, { "content-type": "application/pdf" })(request, response, seen.push(request.headers));
+  const body = JSON.stringify({ version: 1, rules: [{ types: ["pdf"], directives: ["noindex"] }] });
+  expect((await gate.api("/inspect?url=www.site.example/a", { method: "POST", body })).json.headers).toEqual([
+    "noindex",
+  ]);
+  expect(seen).toMatchObject(
+    Array(2).fill({
+      host: "origin.example",
+      "x-forwarded-host": "www.site.example",
+      "user-agent": expect.stringContaining("iPhone"),
+    }),
+  );
+  expect(seen[0].authorization).toBeUndefined();
+  expect((await gate.api("/inspect?url=/a")).json.headers).toEqual([]);
+});
+
+test.each([
+  "http://other.example/",
+  "http://site.example.other.example/",
+  "http://site.example@other.example/",
+  "http://site.example:8080/",
+  "http://origin.example/",
+  "ftp://site.example/",
+  "/_crawlgate/api/policy",
+  "",
+])("%j is not the site's, and is not fetched", async (url) => {
+  gate.outside.hits.clear();
+  expect((await gate.api(`/inspect?url=${encodeURIComponent(url)}`)).status).toBe(400);
+  expect(gate.outside.hits.size).toBe(0);
+});
+
+test("a redirect is reported and not followed", async () => {
+  gate.outside.hits.clear();
+  expect(await inspect({ status: 302, headers: { location: "http://other.example/" } })).toMatchObject({
+    status: 302,
+    location: "http://other.example/",
+  });
+  expect([...gate.outside.hits.keys()]).toEqual(["origin.example"]);
+});
+
+test("several directives after a crawler's name are flagged, since joined lines look the same", async () => {
+  expect((await inspect({ headers: { "x-robots-tag": ["googlebot: nofollow", "noindex"] } })).codes).toEqual([
+    "header-ambiguous",
+  ]);
+  const { codes, denied } = await inspect({
+    headers: { "x-robots-tag": ["max-snippet: 0", "bingbot: noindex"] },
+  });
+  expect([codes, denied("googlebot")]).toEqual([[], ["snippet", "aiAnswers"]]);
+});
+
+test("a site that never answers is an error, not a wait without end", async () => {
+  await gate.rig({ hurry: 50 });
+  gate.outside.site = hang;
+  expect((await gate.api("/inspect?url=/")).status).toBe(502);
+  await gate.rig({ hurry: false });
+});

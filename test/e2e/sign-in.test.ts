@@ -1,0 +1,196 @@
+import { generateKeyPairSync } from "node:crypto";
+import { buildSync } from "esbuild";
+import { sign } from "hono/jwt";
+import { describe, expect, test } from "vitest";
+import { ROOT } from "../../demo/local-worker.ts";
+import { answer, freshGate, HOST, TOKEN } from "../support/gate.ts";
+
+const FORM = { "content-type": "application/x-www-form-urlencoded", origin: `http://${HOST}` };
+const signIn = (gate, fields) =>
+  gate.send("/_crawlgate/sign-in", {
+    method: "POST",
+    headers: FORM,
+    body: String(new URLSearchParams(fields)),
+  });
+const cookieFrom = async (gate) =>
+  (await signIn(gate, { token: TOKEN })).lines("set-cookie")[0].split(";")[0];
+
+/** The app's own table of routes, so that a new one cannot be forgotten. */
+async function routes() {
+  const contents =
+    'import { createApp } from "./src/api/app.ts"; import { dashboard } from "./src/dashboard/dashboard.tsx"; export default createApp(dashboard).routes;';
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: ROOT },
+    bundle: true,
+    format: "esm",
+    write: false,
+    external: ["cloudflare:workers"],
+  });
+  const source = outputFiles[0].text.replace(
+    /import \{ DurableObject \} from "cloudflare:workers";/,
+    "class DurableObject {}",
+  );
+  const all = (await import(`data:text/javascript;base64,${Buffer.from(source).toString("base64")}`)).default;
+  return [
+    ...new Set(all.filter(({ path }) => !path.endsWith("*")).map(({ method, path }) => `${method} ${path}`)),
+  ];
+}
+
+const PUBLIC = [
+  "GET /",
+  "GET /_crawlgate/ranges",
+  "GET /_crawlgate/ranges/:file",
+  "GET /_crawlgate/health",
+  "POST /_crawlgate/sign-in",
+  "POST /_crawlgate/sign-out",
+  ...["styles.css", "script.js", "icon.svg"].map((name) => `GET /_crawlgate/assets/${name}`),
+];
+
+test("every route that is not listed as public refuses a missing, wrong or expired credential", async () => {
+  const gate = await freshGate();
+  const expired = await cookieFrom(gate);
+  await gate.rig({ advance: 12 * 3_600_000 + 1000 });
+  const cookie = await cookieFrom(gate);
+  const credentials = [
+    {},
+    { authorization: "Bearer wrong" },
+    { authorization: `Bearer ${TOKEN}x` },
+    { authorization: `Basic ${TOKEN}` },
+    { cookie: expired },
+    { cookie: cookie.replace("=1", "=9") },
+    { cookie, authorization: "Bearer wrong" },
+    { "cf-access-jwt-assertion": "a.b.c" },
+  ];
+
+  const guarded = (await routes()).filter((route) => !PUBLIC.includes(route));
+  expect(guarded.length).toBeGreaterThan(40);
+  for (const route of guarded) {
+    const [method, pattern] = route.split(" ");
+    const send = (headers) =>
+      gate.send(pattern.replace(/:[^/]+/g, "1"), { method, headers: { ...FORM, ...headers } });
+    for (const headers of credentials)
+      expect((await send(headers)).status, `${route} ${JSON.stringify(headers)}`).toBe(401);
+    // With no body or parameters most cannot succeed, but none is refused or at fault.
+    expect([401, 403, 500], route).not.toContain((await send({ cookie })).status);
+    if (method !== "GET")
+      expect((await send({ cookie, origin: "https://evil.example" })).status, route).toBe(403);
+  }
+  for (const path of [
+    "/_crawlgate/%61pi/policy",
+    "/_crawlgate/api/policy/",
+    "/_crawlgate//api/policy",
+    "/_crawlgate/ranges/../api/policy",
+  ])
+    expect((await gate.send(path)).status, path).toBe(401);
+});
+
+test("the cookie is confined, and void once the token changes", async () => {
+  const gate = await freshGate();
+  const response = await signIn(gate, { token: ` ${TOKEN}\n`, next: "/_crawlgate/rules" });
+  expect(response.headers.location).toBe("/_crawlgate/rules");
+  expect(response.lines("set-cookie")[0].split("; ").slice(1).sort()).toEqual([
+    "HttpOnly",
+    "Max-Age=43200",
+    "Path=/_crawlgate",
+    "SameSite=Strict",
+  ]);
+  expect(response.lines("set-cookie")[0]).not.toContain(TOKEN);
+  const headers = { cookie: await cookieFrom(gate) };
+  expect((await gate.send("/_crawlgate/", { headers })).status).toBe(200);
+  await gate.rig({ cold: { ADMIN_TOKEN: `${TOKEN}-new` } });
+  expect((await gate.send("/_crawlgate/", { headers })).status).toBe(401);
+});
+
+test("a wrong token gets no cookie, and signing in never leads off the dashboard", async () => {
+  const gate = await freshGate();
+  expect(await signIn(gate, { token: "wrong" })).toMatchObject({
+    status: 401,
+    headers: expect.not.objectContaining({ "set-cookie": expect.anything() }),
+  });
+  for (const next of ["//evil.example/", "https://evil.example/_crawlgate/", "/_crawlgate/\r\nx: y"])
+    expect((await signIn(gate, { token: TOKEN, next })).headers.location).toBe("/_crawlgate/");
+});
+
+test("pages have a strict CSP, are never cached or indexed, and send no HSTS", async () => {
+  const gate = await freshGate();
+  for (const headers of [{}, { cookie: await cookieFrom(gate) }]) {
+    const page = await gate.send("/_crawlgate", { headers });
+    expect(page.headers).toMatchObject({
+      "cache-control": "no-store",
+      "x-robots-tag": "noindex, nofollow",
+      "content-security-policy": expect.stringMatching(/^default-src 'none'; (?!.*unsafe)/),
+    });
+    expect(page.headers["strict-transport-security"]).toBeUndefined();
+  }
+});
+
+test.each(["", "short"])("with the token %j everything stays shut, and says why", async (ADMIN_TOKEN) => {
+  const gate = await freshGate({ variables: { ADMIN_TOKEN } });
+  expect(await gate.api("/policy", { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } })).toMatchObject({
+    status: 401,
+    text: expect.stringContaining("24 characters"),
+  });
+  expect((await signIn(gate, { token: ADMIN_TOKEN })).status).toBe(401);
+  expect((await gate.send("/")).status).toBe(200);
+});
+
+describe("ADMIN_HOST", () => {
+  test("has the dashboard and none of the site, and the site's hosts keep only the public routes", async () => {
+    const gate = await freshGate({ variables: { ADMIN_HOST: "Admin.example", SITE: `http://${HOST}` } });
+    const status = async (path, host) =>
+      (await gate.send(path, { host, headers: { authorization: `Bearer ${TOKEN}` } })).status;
+    const paths = ["/", "/style.css", "/_crawlgate/", "/_crawlgate/api/policy", "/_crawlgate/health"];
+    expect(await Promise.all(paths.map((path) => status(path, "admin.example")))).toEqual([
+      302, 404, 200, 200, 200,
+    ]);
+    expect(await Promise.all(paths.map((path) => status(path, HOST)))).toEqual([200, 200, 404, 404, 200]);
+    expect((await gate.api("/inspect?url=/", { host: "admin.example" })).json.url).toBe(`http://${HOST}/`);
+  });
+
+  test("set to the site's own host by mistake does not take the site down", async () => {
+    const gate = await freshGate({ variables: { ADMIN_HOST: HOST, SITE: HOST } });
+    expect((await gate.send("/")).status).toBe(200);
+    expect((await gate.api("/alerts")).json.alerts).toMatchObject([{ code: "configuration" }]);
+  });
+});
+
+test("an Access JWT is accepted only with the right signature, issuer, audience and expiry, and names the author", async () => {
+  const gate = await freshGate({
+    variables: { ADMIN_TOKEN: "", ACCESS_TEAM_DOMAIN: "team.cloudflareaccess.com", ACCESS_AUD: "tag" },
+  });
+  const [ours, theirs] = [1, 2].map(() => generateKeyPairSync("rsa", { modulusLength: 2048 }));
+  const jwk = (key) => ({ ...key.export({ format: "jwk" }), kid: "1", alg: "RS256" });
+  gate.outside.overrides.set(
+    "team.cloudflareaccess.com",
+    answer(200, {}, JSON.stringify({ keys: [jwk(ours.publicKey)] })),
+  );
+  const now = Math.floor(Date.now() / 1000);
+  const claims = {
+    iss: "https://team.cloudflareaccess.com",
+    aud: ["tag"],
+    exp: now + 600,
+    email: "owner@site.example",
+  };
+  const withJwt = async (changes, key = ours.privateKey) => ({
+    "cf-access-jwt-assertion": await sign({ ...claims, ...changes }, jwk(key)),
+  });
+
+  for (const headers of [
+    { iss: "https://other.cloudflareaccess.com" },
+    { aud: ["other"] },
+    { exp: now - 1 },
+    { exp: undefined },
+    { nbf: now + 600 },
+  ]
+    .map((changes) => withJwt(changes))
+    .concat(withJwt({}, theirs.privateKey))) {
+    expect((await gate.send("/_crawlgate/api/policy", { headers: await headers })).status).toBe(401);
+  }
+  const headers = { ...(await withJwt({})), "if-match": "*", "content-type": "application/json" };
+  expect(
+    (await gate.send("/_crawlgate/api/policy", { method: "PUT", headers, body: '{"version":1}' })).status,
+  ).toBe(200);
+  expect((await gate.send("/_crawlgate/api/history", { headers })).json.revisions[0].author).toBe(
+    "owner@site.example",
+  );
+});

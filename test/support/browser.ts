@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { ROOT } from "../../demo/local-worker.ts";
+
+export const CHROMIUM = process.env.PATH.split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+  .find(existsSync);
+
+export function launchBrowser() {
+  // No name resolves, so the browser can reach only loopback.
+  return chromium.launch({
+    executablePath: CHROMIUM,
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
+}
+
+const AXE = readFileSync(createRequire(join(ROOT, "package.json")).resolve("axe-core/axe.min.js"), "utf8");
+
+export async function axeViolations(page) {
+  await page.evaluate(AXE);
+  const { violations } = await page.evaluate("axe.run()");
+  return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html }) => `${id}: ${html}`));
+}
+
+/** Every page of the dashboard, under the sample policy. */
+export const PAGES = {
+  overview: "/",
+  month: "/?period=30d",
+  rules: "/rules",
+  "new-rule": "/rules/new",
+  "edit-rule": "/rules/10",
+  preset: "/rules/new?preset=staging",
+  settings: "/settings",
+  import: "/import",
+  crawlers: "/crawlers",
+  feeds: "/crawlers/feeds",
+  inspect: "/inspect",
+  "inspect-url": "/inspect?url=/essays/tides",
+  "inspect-visitor": "/inspect/visitor?ip=198.51.100.23&ua=Googlebot/2.1",
+  "inspect-robots": "/inspect/robots",
+  activity: "/activity",
+  history: "/history",
+  revision: "/history/1",
+  missing: "/nothing",
+};
