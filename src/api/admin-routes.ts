@@ -48,7 +48,7 @@ export const adminRoutes = new Hono<AppEnv>()
   )
   .post("/preview", async (c) => {
     const draft = await policyIn(c);
-    return c.json(await previewOf(c, (await currentPolicy(c)).compiled, draft, c.req.query("url")));
+    return c.json(await previewOf(c, (await currentPolicy(c)).compiled, draft, { url: c.req.query("url") }));
   })
 
   .get("/crawlers", async (c) => {

@@ -3,7 +3,7 @@ import { type Preview, preview } from "../inspect/preview.ts";
 import { fetchRobots, servedRobots } from "../inspect/site.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
 import type { SiteRobots } from "../policy/lint/site.ts";
-import type { Policy } from "../policy/policy.ts";
+import type { Policy, Rule } from "../policy/policy.ts";
 import { linesOf, type ServedLine } from "../robots/merge.ts";
 import { messageOf } from "../runtime/host.ts";
 import { quote, series } from "../runtime/words.ts";
@@ -85,8 +85,8 @@ export async function previewOf(
   c: AppContext,
   saved: CompiledPolicy,
   draft: Policy,
-  sample?: string | null,
+  { url, rule }: { url?: string | null; rule?: Rule } = {},
 ): Promise<Preview> {
-  const url = sample?.trim() ? parseUrl(c, sample) : undefined;
-  return preview(saved, draft, await robotsOfSites(c), parseUrl(c, "/"), url);
+  const sample = { home: parseUrl(c, "/"), url: url?.trim() ? parseUrl(c, url) : undefined, rule };
+  return preview(saved, draft, await robotsOfSites(c), sample);
 }

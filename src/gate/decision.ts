@@ -29,7 +29,9 @@ export function decide(
 }
 
 /** The decision in a sentence for the site's owner. */
-export function reasonFor({ verdict, rule }: Decision): string {
+export function reasonFor({ verdict, rule, enforcedAction }: Decision): string {
+  if (verdict.action !== "pass" && enforcedAction === "pass")
+    return `${reasonOf(verdict)} But robots.txt is open to all.`;
   return rule && verdict.kind !== "spoofed"
     ? `${ruleName(rule)} blocks ${verdict.crawler.token}.`
     : reasonOf(verdict);

@@ -40,18 +40,23 @@ export interface Preview {
   readonly findings: readonly Finding[];
 }
 
-/** Without a `sample`, one is made up under `home` from the first rule that changed. */
+/** Which response to imagine. Without a `url`, one under `home` is made up to fit `rule`, or a rule that changed. */
+export interface Sample {
+  readonly home: URL;
+  readonly url?: URL;
+  readonly rule?: Rule;
+}
+
 export function preview(
   saved: CompiledPolicy,
   draft: Policy,
   sites: readonly SiteRobots[],
-  home: URL,
-  sample?: URL,
+  sample: Sample,
 ): Preview {
   const drafted = new CompiledPolicy(draft);
   const changes = differenceOf(saved.source, draft);
-  const rule: Rule = changes.findLast(({ field }) => field === "rules")?.value ?? {};
-  const url = sample ?? sampleUrl(rule, home);
+  const rule: Rule = sample.rule ?? changes.findLast(({ field }) => field === "rules")?.value ?? {};
+  const url = sample.url ?? sampleUrl(rule, sample.home);
   const [type] = rule.types ?? [];
   const mediaType = mediaTypeByName(url.pathname) ?? (type ? exampleFileOf(type).mediaType : "text/html");
   const headers = new Headers({ "content-type": mediaType, ...rule.header });

@@ -55,11 +55,11 @@ export function typeWords(type: string): string {
   return Object.hasOwn(KIND_WORDS, type) ? KIND_WORDS[type as Kind] : type;
 }
 
-export function audienceWords({ crawlers }: Rule, catalogue: Catalogue): string {
+export function audienceWords({ crawlers }: Rule, catalogue: Catalogue, most = 3): string {
   const wordsOf = (name: string): string =>
     catalogue.crawlers.get(name)?.token ??
     (Object.hasOwn(PURPOSE_WORDS, name) ? PURPOSE_WORDS[name as Purpose] : name);
-  return crawlers ? series(crawlers.map(wordsOf)) : "All crawlers";
+  return crawlers ? series(crawlers.map(wordsOf), most) : "All crawlers";
 }
 
 /** A rule on one line, as in `noindex on /reports/ (pdf) for googlebot`. */

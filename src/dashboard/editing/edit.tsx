@@ -136,7 +136,7 @@ async function review(
           <Changes changes={preview.changes} />
         </Card>
         <Card title="What it does">
-          <PreviewView preview={preview} />
+          <PreviewView preview={preview} hasSample={preview.changes.some(({ field }) => field === "rules")} />
         </Card>
       </div>
       <form method="post" action={c.req.path} class="actions">

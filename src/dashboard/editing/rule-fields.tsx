@@ -8,7 +8,7 @@ import { Check, type Form, Group, Input, Select, TextArea } from "../parts/field
 
 const COMMON_FLAGS = ["noindex", "nofollow", "nosnippet", "noimageindex", "all"];
 const RARE_FLAGS = Object.keys(FLAGS).filter((flag) => !COMMON_FLAGS.includes(flag));
-const UNSET = { "": "No change" };
+const UNSET = { "": "Not set" };
 
 export const RuleFields: FC<{ form: Form; catalogue: Catalogue }> = ({ form, catalogue }) => (
   <div>

@@ -152,7 +152,7 @@ const VerificationView: FC<{ verification: Verification }> = ({
     </h2>
     <ol class="steps">
       {evidence.map(({ check, result, detail }) => (
-        <li class={check === "claim" ? undefined : result}>
+        <li class={check === "claim" ? check : result}>
           <strong>{STEP_WORDS[check]}</strong>
           <p>{detail}</p>
         </li>

@@ -111,7 +111,11 @@ async function previewFor(c: AppContext, current: Current, values: URLSearchPara
     const position = placeFor(await ruleAt(c, values.get("rule")), current.policy);
     const { policy, issues } = withRule(current.policy, position, values);
     if (!policy) return <p class="hint">Not ready yet. {issues[0]?.message}</p>;
-    return <PreviewView preview={await previewOf(c, current.compiled, policy, values.get("sample"))} />;
+    const preview = await previewOf(c, current.compiled, policy, {
+      url: values.get("sample"),
+      rule: policy.rules?.[position],
+    });
+    return <PreviewView preview={preview} hasSample />;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return <p class="hint">{error.message}</p>;

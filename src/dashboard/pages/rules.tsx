@@ -5,10 +5,10 @@ import type { AppEnv } from "../../api/services.ts";
 import { robotsOfSites } from "../../api/sites.ts";
 import type { Catalogue } from "../../crawlers/catalogue.ts";
 import type { CompiledRule } from "../../policy/compile.ts";
-import { audienceWords, effectsOf, typeWords } from "../../policy/describe.ts";
+import { audienceWords, effectsOf } from "../../policy/describe.ts";
 import { lint } from "../../policy/lint/lint.ts";
-import { pathsOf, type Rule } from "../../policy/policy.ts";
-import { clip, count } from "../../runtime/words.ts";
+import type { Rule } from "../../policy/policy.ts";
+import { count } from "../../runtime/words.ts";
 import { PRESETS } from "../editing/presets.ts";
 import { readablePath } from "../editing/rule-values.ts";
 import { Card, Empty, Table, Tabs } from "../parts/basics.tsx";
@@ -16,11 +16,11 @@ import { Findings } from "../parts/changes.tsx";
 import { Hidden, Input } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
+import { Effects, Where } from "../parts/rule.tsx";
 
 const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */
 const SEARCH_FROM = 12;
-const PATHS_SHOWN = 3;
 
 export const PolicyTabs: FC<{ current: "Rules" | "Settings" | "Import and export" }> = ({ current }) => (
   <Tabs
@@ -40,10 +40,10 @@ export const ruleListRoutes = new Hono<AppEnv>().get("/", async (c) => {
   const findings = lint(compiled, sites);
   const actions = (
     <>
-      <PolicyTabs current="Rules" />
       <a class="button primary" href={to("/rules/new")}>
         Add a rule
       </a>
+      <PolicyTabs current="Rules" />
     </>
   );
   return page(
@@ -137,15 +137,10 @@ const RuleRow: FC<{ rule: CompiledRule; revision: number; catalogue: Catalogue }
         {number}
       </th>
       <td>
-        {effectsOf(source).map(({ words, code }) => (
-          <div>
-            <strong>{words}</strong> <code>{code}</code>
-          </div>
-        ))}
-        {source.note && <p class="hint">{source.note}</p>}
+        <Effects rule={source} />
       </td>
       <td data-label="Where">
-        <Where rule={source} />
+        <Where rule={source} mostPaths={3} />
       </td>
       <td data-label="Who">{audienceWords(source, catalogue)}</td>
       <td>
@@ -161,23 +156,5 @@ const RuleRow: FC<{ rule: CompiledRule; revision: number; catalogue: Catalogue }
         </div>
       </td>
     </tr>
-  );
-};
-
-const Where: FC<{ rule: Rule }> = ({ rule }) => {
-  const paths = pathsOf(rule);
-  const details = [
-    paths.length > PATHS_SHOWN && `and ${count(paths.length - PATHS_SHOWN, "more path")}`,
-    rule.types?.map(typeWords).join(", "),
-    rule.host && `on ${rule.host}`,
-    ...Object.entries(rule.header ?? {}).map(([name, value]) => `with ${name}: ${value}`),
-  ].filter(Boolean);
-  return (
-    <div>
-      {paths.slice(0, PATHS_SHOWN).map((path) => (
-        <div>{path === "/" ? "All paths" : <code>{clip(readablePath(path), 120)}</code>}</div>
-      ))}
-      {details.length > 0 && <p class="hint">{details.join(" · ")}</p>}
-    </div>
   );
 };

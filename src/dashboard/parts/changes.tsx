@@ -1,12 +1,14 @@
 import type { FC } from "hono/jsx";
+import { BUILT_IN } from "../../crawlers/catalogue.ts";
 import type { DiffLine, Preview, SampleMarks } from "../../inspect/preview.ts";
-import { effectsOf } from "../../policy/describe.ts";
+import { audienceWords } from "../../policy/describe.ts";
 import type { Change } from "../../policy/difference.ts";
 import type { Finding } from "../../policy/lint/finding.ts";
 import type { Rule } from "../../policy/policy.ts";
 import { clip, count } from "../../runtime/words.ts";
 import { Badge, Notice } from "./basics.tsx";
 import { to } from "./links.ts";
+import { Effects, Where } from "./rule.tsx";
 
 const MOST_LINES = 300;
 const SIGNS = { added: "+", removed: "−", context: " ", gap: "⋯" } as const;
@@ -26,7 +28,6 @@ export const Diff: FC<{ lines: readonly DiffLine[]; most?: number }> = ({ lines,
 const FIELD_WORDS = {
   mode: "Mode",
   trustedIps: "Trusted address",
-  rules: "Rule",
   customCrawlers: "Own crawler",
   feedUrls: "Feed URL",
 } as const;
@@ -39,21 +40,16 @@ export const Changes: FC<{ changes: readonly Change[] }> = ({ changes }) =>
       {changes.slice(0, MOST_LINES).map(({ kind, field, value }) => (
         <li>
           <Badge tone={kind === "added" ? "good" : "bad"}>{kind === "added" ? "Added" : "Removed"}</Badge>
-          <div>
-            <strong>
-              {field === "rules"
-                ? effectsOf(value as Rule)
-                    .map(({ words }) => words)
-                    .join(", ")
-                : FIELD_WORDS[field]}
-            </strong>
-            <code>
-              {clip(
-                typeof value === "string" ? value : JSON.stringify(value, null, 1).replace(/\n */g, " "),
-                2000,
-              )}
-            </code>
-          </div>
+          {field === "rules" ? (
+            <ChangedRule rule={value as Rule} />
+          ) : (
+            <div>
+              <strong>{FIELD_WORDS[field]}</strong>
+              <p>
+                <code>{clip(inWords(value), 2000)}</code>
+              </p>
+            </div>
+          )}
         </li>
       ))}
       {changes.length > MOST_LINES && (
@@ -61,6 +57,21 @@ export const Changes: FC<{ changes: readonly Change[] }> = ({ changes }) =>
       )}
     </ul>
   );
+
+const ChangedRule: FC<{ rule: Rule }> = ({ rule }) => (
+  <div class="changed-rule">
+    <Effects rule={rule} />
+    <Where rule={rule} mostPaths={50} />
+    <div>{audienceWords(rule, BUILT_IN, 50)}</div>
+  </div>
+);
+
+function inWords(value: unknown): string {
+  if (typeof value === "string") return value;
+  return Object.entries(Object(value))
+    .map(([key, part]) => `${key}: ${[part].flat().join(", ")}`)
+    .join(" · ");
+}
 
 const SEVERITY_LOOKS = {
   error: ["bad", "Serious"],
@@ -81,7 +92,7 @@ export const Findings: FC<{ findings: readonly Finding[]; revision?: number }> =
             {revision !== undefined && rule !== undefined && (
               <a href={to(`/rules/${rule + 1}`, { revision })}>Edit rule {rule + 1}</a>
             )}{" "}
-            <span class="aside">{[host, code].filter(Boolean).join(" · ")}</span>
+            <code class="chip">{[host, code].filter(Boolean).join(" · ")}</code>
           </p>
         </div>
       </li>
@@ -89,14 +100,15 @@ export const Findings: FC<{ findings: readonly Finding[]; revision?: number }> =
   </ul>
 );
 
-export const PreviewView: FC<{ preview: Preview }> = ({
-  preview: { consequences, sample, robots, findings, changes },
+export const PreviewView: FC<{ preview: Preview; hasSample: boolean }> = ({
+  preview: { consequences, sample, robots, findings },
+  hasSample,
 }) => (
   <div class="preview">
     {consequences.map((sentence) => (
       <Notice tone="warn">{sentence}</Notice>
     ))}
-    {changes.some(({ field }) => field === "rules") && <Sample sample={sample} />}
+    {hasSample && <Sample sample={sample} />}
     {robots.length === 0 && <p class="hint">robots.txt does not change.</p>}
     {robots.map(({ host, lines }) => (
       <div>

@@ -97,7 +97,7 @@ export const Share: FC<{ part: number; whole: number }> = ({ part, whole }) => (
 function roundedUp(highest: number): number {
   const least = Math.max(1, highest / GRID_LINES);
   const magnitude = 10 ** Math.floor(Math.log10(least));
-  return GRID_LINES * magnitude * ([1, 2, 3, 5].find((step) => step * magnitude >= least) ?? 10);
+  return GRID_LINES * magnitude * ([1, 2, 3, 4, 5, 6, 8].find((step) => step * magnitude >= least) ?? 10);
 }
 
 function shortFigure(amount: number): string {
