@@ -291,7 +291,7 @@ describe.skipIf(!browser)("the dashboard", () => {
     await gate.save([{ path: `/${evil}`, note: evil, directives: ["noindex"] }]);
     await gate.api("/feeds/bingbot/refresh", { method: "POST" });
     expect(
-      (await gate.send("/<img/class=injected>", { ua: `${GOOGLEBOT} ${evil}`, ip: STRANGER })).status,
+      (await gate.send("/%3Cimg/class=injected%3E", { ua: `${GOOGLEBOT} ${evil}`, ip: STRANGER })).status,
     ).toBe(403);
     const query = new URLSearchParams({ ip: STRANGER, ua: `${GOOGLEBOT} ${evil}` });
     for (const path of [

@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { interleaved, median, ratio, report } from "./figures.ts";
+import { startWorkerd } from "./workerd.ts";
+import { CRAWLER, IMPOSTOR, isTagged, PERSON, policyOf, send, startWorld } from "./world.ts";
+
+export const FLOOR = "export default { fetch: (request) => fetch(request) };";
+const HEADERS_ONLY = `export default { async fetch(request) {
+  const outgoing = new Request(request);
+  outgoing.headers.set("crawlgate-verdict", "verified");
+  outgoing.headers.set("crawlgate-crawler", "googlebot");
+  const origin = await fetch(outgoing);
+  const response = new Response(origin.body, origin);
+  response.headers.append("x-robots-tag", "noindex");
+  return response;
+} };`;
+const [ROUNDS, REQUESTS, CONNECTIONS, WARM_UP] = [Number(process.env.ROUNDS ?? 31), 1000, 8, 12];
+
+/** workerd's CPU time for a warm request. */
+export async function benchRequests(worker) {
+  const [small, large] = [await startWorld(policyOf(20)), await startWorld(policyOf(2000))];
+  const textbook = buildSync({
+    entryPoints: [join(import.meta.dirname, "textbook.js")],
+    bundle: true,
+    format: "esm",
+    write: false,
+  }).outputFiles[0].text;
+  const start = (script, world = small) => startWorkerd({ "worker.js": script }, world.address);
+  const servers = {
+    floor: await start(FLOOR),
+    headers: await start(HEADERS_ONLY),
+    textbook: await start(textbook),
+    gate: await start(worker),
+    large: await start(worker, large),
+  };
+
+  const measure =
+    (server, request, count = REQUESTS) =>
+    async () => {
+      const before = server.cpu();
+      let left = count;
+      await Promise.all(
+        Array.from({ length: CONNECTIONS }, async () => {
+          while (left-- > 0) await send(server.ports[0], request);
+        }),
+      );
+      return (server.cpu() - before) / count;
+    };
+  const tagged = { ...CRAWLER, check: isTagged };
+  const measures = {
+    floor: measure(servers.floor, PERSON),
+    person: measure(servers.gate, PERSON),
+    crawler: measure(servers.gate, tagged),
+    impostor: measure(servers.gate, IMPOSTOR),
+    largePerson: measure(servers.large, PERSON),
+    largeCrawler: measure(servers.large, tagged),
+    headers: measure(servers.headers, tagged),
+    textbookPerson: measure(servers.textbook, PERSON, REQUESTS / 4),
+    textbookCrawler: measure(servers.textbook, tagged, REQUESTS / 4),
+  };
+  await interleaved(WARM_UP, measures);
+  const cpu = await interleaved(ROUNDS, measures);
+
+  report("the floor, a Worker that only forwards", `${median(cpu.floor).toFixed(0)} µs`);
+  report("a person's request, no rule matching", ratio(cpu.person, cpu.floor));
+  report("a verified crawler fetching a tagged PDF", ratio(cpu.crawler, cpu.floor));
+  report("a known impostor, refused", ratio(cpu.impostor, cpu.floor));
+  report("2,000 rules against 20, a person", ratio(cpu.largePerson, cpu.person));
+  report("2,000 rules against 20, a crawler", ratio(cpu.largeCrawler, cpu.crawler));
+  report("for comparison: only setting a crawler's headers", ratio(cpu.headers, cpu.floor));
+  report("for comparison: the textbook build, a person", ratio(cpu.textbookPerson, cpu.floor));
+  report("for comparison: the textbook build, a crawler", ratio(cpu.textbookCrawler, cpu.floor));
+  for (const server of Object.values(servers)) await server.stop();
+  for (const { outside } of [small, large]) outside.close();
+}

@@ -1,0 +1,19 @@
+// `npm run bench`, or `npm run bench -- requests cold` for some of it. docs/performance.md gives the method.
+import "../../scripts/build.ts";
+import { cpus } from "node:os";
+import { bundleWorker } from "../../demo/local-worker.ts";
+import { benchCold } from "./cold.ts";
+import { benchParts } from "./parts.ts";
+import { benchReplay } from "./replay.ts";
+import { benchRequests } from "./requests.ts";
+
+const BENCHES = { requests: benchRequests, cold: benchCold, parts: benchParts, replay: benchReplay };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
+if (process.platform !== "linux" || names.some((name) => !(name in BENCHES))) {
+  console.error(`The benchmark runs on Linux, and its parts are: ${Object.keys(BENCHES).join(", ")}.`);
+  process.exit(2);
+}
+
+console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
+const worker = await bundleWorker();
+for (const name of names) await BENCHES[name](worker);

@@ -1,0 +1,118 @@
+import { describe, expect, test } from "vitest";
+import {
+  APPLEBOT,
+  answer,
+  freshGate,
+  GOOGLEBOT,
+  hang,
+  inParallel,
+  PERSON,
+  REAL_APPLEBOT,
+  REAL_GOOGLEBOT,
+} from "../support/gate.ts";
+
+const PDF = "/reports/q3.pdf";
+const REAL_CRAWLERS = [
+  REAL_APPLEBOT,
+  REAL_GOOGLEBOT,
+  { ua: APPLEBOT, ip: "17.58.101.179" },
+  { ua: GOOGLEBOT, ip: "192.0.2.200" },
+  { ua: "GPTBot/1.4", ip: "192.0.2.17" },
+];
+const HANDLERS = {
+  fail: answer(500),
+  hang,
+  rubbish: answer(200, {}, '{"Status":0,"Answer":7,"prefixes":[{"ipv4Prefix":"0.0.0.0/0"}]}'),
+};
+const RESOLVERS = ["cloudflare-dns.com", "dns.google"];
+const FEEDS = ["applebot", "google-common", "gptbot"];
+
+/** What is broken together: bindings by the rig's names, and hosts or feeds by the stand-in's. */
+const OUTAGES = {
+  KV: ["kv.get", "kv.put"],
+  "the ledger": ["ledger"],
+  "KV and the ledger": ["kv.get", "kv.put", "ledger"],
+  ...Object.fromEntries([...RESOLVERS, ...FEEDS].map((name) => [name, [name]])),
+  "both resolvers": RESOLVERS,
+  everything: ["kv.get", "kv.put", "ledger", ...RESOLVERS, ...FEEDS],
+};
+
+async function gateWithPolicy() {
+  const gate = await freshGate();
+  gate.outside.name("192.0.2.200", "crawl-192-0-2-200.googlebot.com");
+  await gate.published(await gate.save([{ types: ["pdf"], directives: ["noindex"] }]));
+  return gate;
+}
+
+async function underLoad(gate) {
+  let served = 0;
+  await inParallel(120, 20, async (n) => {
+    const client = n % 2 ? PERSON : REAL_CRAWLERS[(n / 2) % REAL_CRAWLERS.length];
+    const { status, tags } = await gate.send(PDF, client);
+    if (client === PERSON) expect(status).toBe(200);
+    else
+      expect(
+        [
+          [200, ["noindex"]],
+          [503, []],
+        ],
+        client.ip,
+      ).toContainEqual([status, tags]);
+    served += Number(client !== PERSON && status === 200);
+  });
+  return served;
+}
+
+describe.each(Object.keys(HANDLERS))(
+  "no person fails, no real crawler gets 403 and no PDF goes untagged when these %s:",
+  (fault) => {
+    test.each(Object.keys(OUTAGES))("%s", async (outage) => {
+      const gate = await gateWithPolicy();
+      expect(await underLoad(gate)).toBe(60);
+      const broken = OUTAGES[outage];
+      for (const name of broken) gate.outside.overrides.set(name, HANDLERS[fault]);
+      // Seven hours on, the warm isolate has to renew all that it holds.
+      await gate.rig({
+        faults: Object.fromEntries(broken.map((name) => [name, fault])),
+        advance: 7 * 3_600_000,
+        hurry: 200,
+      });
+      // Only the Googlebot that no feed lists may have to come back, and only while DNS is down.
+      expect(await underLoad(gate)).toBeGreaterThanOrEqual(48);
+      await gate.rig({ cold: {} });
+      const hasPolicy = !(broken.includes("kv.get") && broken.includes("ledger"));
+      expect((await underLoad(gate)) > 0).toBe(hasPolicy);
+      expect(gate.events("fault")).toEqual([]);
+    });
+  },
+);
+
+test("a person does not wait for stores that hang, though a crawler that came first does", async () => {
+  const gate = await gateWithPolicy();
+  await gate.rig({ faults: { "kv.get": "hang", ledger: "hang" }, cold: {} });
+  const answered = [];
+  await Promise.all(
+    [REAL_APPLEBOT, PERSON].map(async (client) => answered.push((await gate.send(PDF, client)).status)),
+  );
+  expect(answered).toEqual([200, 503]);
+});
+
+test("fifty concurrent saves lose no revision, and KV ends on the newest though its writes fail for a while", async () => {
+  const gate = await freshGate();
+  await gate.rig({ faults: { "kv.put": "fail" } });
+  const policyOf = (n) => ({ version: 1, rules: [{ path: `/${n}`, directives: ["noindex"] }] });
+  const saveAll = (ifMatch) =>
+    Promise.all(Array.from({ length: 50 }, (_, n) => gate.put(policyOf(n), ifMatch)));
+  expect((await saveAll('"0"')).map(({ status }) => status).sort()).toEqual([200, ...Array(49).fill(412)]);
+
+  const saves = await saveAll("*");
+  for (const [n, { headers }] of saves.entries())
+    expect((await gate.api(`/history/${JSON.parse(headers.etag)}`)).json.policy).toEqual(policyOf(n));
+  await expect.poll(() => gate.events("publish-failed").length).toBeGreaterThan(1);
+  await gate.rig({ faults: { kvRate: true } });
+  await gate.published(51);
+  await saveAll("*");
+  await gate.published(101);
+  const { value, calls } = await gate.rig({ kvGet: "crawlgate:policy" });
+  expect([JSON.parse(value).policy, calls.tooSoon]).toEqual([(await gate.api("/policy")).json, undefined]);
+});
