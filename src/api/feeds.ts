@@ -1,5 +1,5 @@
 import type { Catalogue, FeedSource } from "../crawlers/catalogue.ts";
-import { type FeedCopy, isFresh } from "../ranges/copy.ts";
+import { type FeedCopy, isFresh, prefixesIn } from "../ranges/copy.ts";
 import { messageOf } from "../runtime/host.ts";
 import { SECOND } from "../runtime/time.ts";
 import { Problem } from "./problem.ts";
@@ -46,7 +46,7 @@ function statusOf({ id, url, isCustom }: FeedSource, copy: FeedCopy | undefined,
     id,
     source: url,
     isCustom,
-    prefixCount: copy?.prefixes.length ?? 0,
+    prefixCount: prefixesIn(copy).length,
     age: copy?.refreshedAt ? Math.max(0, Math.round((now - copy.refreshedAt) / SECOND)) : null,
     fresh: isFresh(copy, now),
     error: copy?.error,

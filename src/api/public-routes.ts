@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { etag } from "hono/etag";
 import { BUILT_IN, type Catalogue } from "../crawlers/catalogue.ts";
 import { patientlyGet } from "../policy/store.ts";
-import { isFresh } from "../ranges/copy.ts";
+import { isFresh, prefixesIn } from "../ranges/copy.ts";
 import { VERSION } from "../runtime/version.ts";
 import { feedStatuses } from "./feeds.ts";
 import { Problem } from "./problem.ts";
@@ -39,12 +39,12 @@ export const publicRoutes = new Hono<AppEnv>()
         );
       const copy = await c.env.feeds.get(source, c.executionCtx);
       // An empty list would have its readers shut out the real crawler.
-      if (!copy?.prefixes.length) throw new Problem(503, "There is no copy of this feed yet.");
+      if (!copy?.list) throw new Problem(503, "There is no copy of this feed yet.");
       c.header("cache-control", "public, max-age=300");
-      if (format === "txt") return c.text(`${copy.prefixes.join("\n")}\n`);
+      if (format === "txt") return c.text(`${prefixesIn(copy).join("\n")}\n`);
       return c.json({
         creationTime: copy.creationTime ?? new Date(copy.lastChange?.at ?? copy.refreshedAt).toISOString(),
-        prefixes: copy.prefixes.map((prefix) =>
+        prefixes: prefixesIn(copy).map((prefix) =>
           prefix.includes(":") ? { ipv6Prefix: prefix } : { ipv4Prefix: prefix },
         ),
       });

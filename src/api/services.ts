@@ -9,6 +9,7 @@ import { type LedgerStub, ledgerIn } from "../ledger/ledger.ts";
 import { PolicyStore } from "../policy/store.ts";
 import { FeedStore } from "../ranges/store.ts";
 import { type Host, platform } from "../runtime/host.ts";
+import { remember } from "../runtime/remember.ts";
 import { Counter } from "../traffic/counter.ts";
 import { BASE, type Config, type Env, readConfig } from "./config.ts";
 
@@ -31,12 +32,7 @@ const byEnv = new WeakMap<Env, Services>();
 
 /** The runtime hands an isolate the same `env` with every request, and a new one when a binding changes. */
 export function servicesFor(env: Env): Services {
-  let services = byEnv.get(env);
-  if (!services) {
-    services = createServices(env, platform);
-    byEnv.set(env, services);
-  }
-  return services;
+  return remember(byEnv, env, () => createServices(env, platform));
 }
 
 function createServices(env: Env, host: Host): Services {

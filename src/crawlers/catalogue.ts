@@ -43,6 +43,7 @@ export function extendCatalogue(
   customCrawlers: readonly CustomCrawler[] = [],
   feedUrls: Readonly<Record<string, string>> = {},
 ): Catalogue {
+  if (customCrawlers.length === 0 && Object.keys(feedUrls).length === 0) return BUILT_IN;
   const feeds = byId([
     ...builtInFeeds.map((feed) => ({ ...feed, url: feedUrls[feed.id] ?? feed.url })),
     ...customCrawlers.flatMap(({ token, feedUrl }) =>

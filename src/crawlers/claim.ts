@@ -1,3 +1,5 @@
+import { BoundedMap } from "../runtime/bounded-map.ts";
+import { remember } from "../runtime/remember.ts";
 import { type Crawler, hasCheck } from "./crawler.ts";
 
 /** What a user agent says that it is. */
@@ -11,6 +13,7 @@ export type ClaimReader = (userAgent: string) => Claim | undefined;
 
 /** How far back to look for what precedes a token. Bounded, so that the whole read stays linear. */
 const CONTEXT = 24;
+const LONGEST_REMEMBERED = 512;
 /** "like Googlebot" and its kin describe the client and do not name it. */
 const COMPARISON = /\b(?:like|with|following|as|not)\s+$/i;
 const AFTER_SEPARATOR = /(?:^|[\s(;,)'"[])$/;
@@ -34,8 +37,7 @@ export function createClaimReader(crawlers: readonly Crawler[]): ClaimReader {
   const mayHoldToken = sieveFor([...byToken.keys()]);
   const words = /[\w-]+/g;
 
-  return (userAgent) => {
-    if (!mayHoldToken.test(userAgent)) return undefined;
+  const read: ClaimReader = (userAgent) => {
     let best: Claim | undefined;
     let bestRank = Number.POSITIVE_INFINITY;
     for (let word = words.exec(userAgent); word; word = words.exec(userAgent)) {
@@ -48,6 +50,14 @@ export function createClaimReader(crawlers: readonly Crawler[]): ClaimReader {
       if (rank < bestRank) [best, bestRank] = [{ crawler, isShared }, rank];
     }
     return best;
+  };
+
+  // Crawlers send few different user agents, and each of them many times.
+  const recent = new BoundedMap<string, Claim | null>(256);
+  return (userAgent) => {
+    if (!mayHoldToken.test(userAgent)) return undefined;
+    if (userAgent.length > LONGEST_REMEMBERED) return read(userAgent);
+    return remember(recent, userAgent, () => read(userAgent) ?? null) ?? undefined;
   };
 }
 

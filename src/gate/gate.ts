@@ -74,15 +74,15 @@ class Passage {
       if (decision.action !== "pass") return refusalFor(decision);
     }
 
-    const next = (outgoing: Request): Promise<Response> => this.#send(outgoing, verdict);
     if (isRobotsTxt(location) && isRead(request)) {
+      const next = (outgoing: Request): Promise<Response> => this.#send(outgoing, verdict);
       const robots = await serveRobots(request, location.host, policy, { ...this.#upstream, next }, log);
       return mark(robots, policy, clauses, location.target);
     }
     if (needsWholePage(clauses, pathOf(location), verdict !== undefined) && isRead(request)) {
       request = withoutHeaders(request, VALIDATORS);
     }
-    return mark(await next(request), policy, clauses, location.target);
+    return mark(await this.#send(request, verdict), policy, clauses, location.target);
   }
 
   /** In a cold isolate. A crawler waits for the policy, and is sent away without it. A person does neither. */

@@ -4,6 +4,7 @@ import type { PolicySource } from "../policy/store.ts";
 import { validatePolicy } from "../policy/validate.ts";
 import { FeedStore } from "../ranges/store.ts";
 import { type KeyValueStore, platform, type Tasks } from "../runtime/host.ts";
+import { remember } from "../runtime/remember.ts";
 import { type GateParts, passThroughGate } from "./gate.ts";
 import { isSameSite } from "./location.ts";
 import { badGateway } from "./refusal.ts";
@@ -46,13 +47,12 @@ export function crawlgate({ policy, kv = "KV" }: CrawlgateOptions = {}): Middlew
 
   return async function crawlgate(c, next) {
     const feeds = feedsIn(c.env, kv);
-    const parts = partsByFeeds.get(feeds) ?? {
+    const parts = remember(partsByFeeds, feeds, () => ({
       policies,
       report,
       verifier: createVerifier(feeds, platform),
       log: platform.log,
-    };
-    partsByFeeds.set(feeds, parts);
+    }));
 
     const upstream: Upstream = {
       next: async (request, verdict) => {
@@ -115,7 +115,5 @@ async function rejectUnbound(): Promise<never> {
 
 function feedsIn(env: unknown, name: string): FeedStore {
   const kv: KeyValueStore = Object(env)[name] ?? UNBOUND;
-  const store = stores.get(kv) ?? new FeedStore(kv, platform);
-  stores.set(kv, store);
-  return store;
+  return remember(stores, kv, () => new FeedStore(kv, platform));
 }

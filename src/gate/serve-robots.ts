@@ -4,6 +4,7 @@ import { type Merged, mergeRobots } from "../robots/merge.ts";
 import type { Demands } from "../robots/plan.ts";
 import { BoundedMap } from "../runtime/bounded-map.ts";
 import type { Log } from "../runtime/host.ts";
+import { remember } from "../runtime/remember.ts";
 import { fetchSiteRobots } from "./site-robots.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -23,9 +24,8 @@ export async function serveRobots(
   upstream: Upstream,
   log: Log,
 ): Promise<Response> {
-  const hosts = remembered.get(policy) ?? new BoundedMap(16);
-  remembered.set(policy, hosts);
-  const known = hosts.get(host) ?? hosts.set(host, { demands: demandsFor(policy, host) });
+  const hosts = remember(remembered, policy, () => new BoundedMap(16));
+  const known = remember(hosts, host, () => ({ demands: demandsFor(policy, host) }));
   if (!known.demands) return upstream.next(request);
 
   const { response, bytes } = await fetchSiteRobots(request, upstream);
@@ -44,6 +44,7 @@ export async function serveRobots(
   return new Response(known.last.merged.bytes as Uint8Array<ArrayBuffer>, { headers });
 }
 
+/** The runtime's one native comparison of bytes. */
 function isSame(a: Uint8Array, b: Uint8Array): boolean {
-  return a.length === b.length && a.every((byte, index) => byte === b[index]);
+  return a.length === b.length && crypto.subtle.timingSafeEqual(a, b);
 }

@@ -13,7 +13,7 @@ const CRAWLER = "crawlgate-crawler";
 
 /** The request as the site should see it: with our verdict, and never with a client's own. */
 export function withVerdict(request: Request, verdict: Verdict | undefined): Request {
-  if (!verdict && !request.headers.has(VERDICT) && !request.headers.has(CRAWLER)) return request;
+  if (!verdict && !hasOwnVerdict(request.headers)) return request;
   const copy = new Request(request);
   const { headers } = copy;
   if (verdict) {
@@ -24,6 +24,10 @@ export function withVerdict(request: Request, verdict: Verdict | undefined): Req
     headers.delete(CRAWLER);
   }
   return copy;
+}
+
+function hasOwnVerdict(headers: Headers): boolean {
+  return headers.has(VERDICT) || headers.has(CRAWLER);
 }
 
 export const VALIDATORS = ["if-none-match", "if-modified-since"];

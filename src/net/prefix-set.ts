@@ -12,25 +12,19 @@ interface Entry extends Prefix {
  * new PrefixSet(["17.0.0.0/8"]).find(address); // "17.0.0.0/8" or undefined
  */
 export class PrefixSet {
-  readonly #ipv4: readonly Entry[];
-  readonly #ipv6: readonly Entry[];
+  readonly #prefixes: readonly string[];
+  // Each family is parsed and sorted when it is first asked for.
+  #ipv4: readonly Entry[] | undefined;
+  #ipv6: readonly Entry[] | undefined;
 
-  /** Text that is no prefix is left out. */
+  /** Text that is no prefix is left out. IPv4 blocks must be written as IPv4, as `formatPrefix` does. */
   constructor(prefixes: readonly string[]) {
-    const ipv4: Entry[] = [];
-    const ipv6: Entry[] = [];
-    for (const text of prefixes) {
-      const prefix = parsePrefix(text);
-      if (prefix)
-        (prefix.first.length === 1 ? ipv4 : ipv6).push({ first: prefix.first, bits: prefix.bits, text });
-    }
-    this.#ipv4 = outermost(ipv4);
-    this.#ipv6 = outermost(ipv6);
+    this.#prefixes = prefixes;
   }
 
   /** The widest prefix that holds the address, as it was written. */
   find(address: Address): string | undefined {
-    const entries = address.length === 1 ? this.#ipv4 : this.#ipv6;
+    const entries = this.#entriesFor(address);
     let candidate: Entry | undefined;
     for (let low = 0, high = entries.length; low < high; ) {
       const middle = (low + high) >>> 1;
@@ -44,10 +38,24 @@ export class PrefixSet {
     }
     return candidate && contains(candidate, address) ? candidate.text : undefined;
   }
+
+  #entriesFor(address: Address): readonly Entry[] {
+    if (address.length === 1) {
+      this.#ipv4 ??= outermost(this.#prefixes.filter((text) => !text.includes(":")));
+      return this.#ipv4;
+    }
+    this.#ipv6 ??= outermost(this.#prefixes.filter((text) => text.includes(":")));
+    return this.#ipv6;
+  }
 }
 
 /** Blocks nest or are apart. Without the nested ones, only the last to start before an address can hold it. */
-function outermost(entries: Entry[]): Entry[] {
+function outermost(prefixes: readonly string[]): Entry[] {
+  const entries: Entry[] = [];
+  for (const text of prefixes) {
+    const prefix = parsePrefix(text);
+    if (prefix) entries.push({ first: prefix.first, bits: prefix.bits, text });
+  }
   const kept: Entry[] = [];
   for (const entry of entries.sort((a, b) => compareAddresses(a.first, b.first) || a.bits - b.bits)) {
     const last = kept.at(-1);

@@ -1,6 +1,7 @@
 import { type Catalogue, extendCatalogue } from "../crawlers/catalogue.ts";
 import { compilePattern, type Pattern } from "../robots/pattern.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
+import { remember } from "../runtime/remember.ts";
 import { type Policy, pathsOf, type Rule } from "./policy.ts";
 
 /** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
@@ -41,9 +42,9 @@ export class CompiledPolicy {
     const reaches = new Map<string, Pick<CompiledRule, "reach" | "trainingReach">>();
     const clauses: Clause[] = [];
     this.rules = (source.rules ?? []).map((rule, index) => {
-      const key = rule.crawlers?.join() ?? "*";
-      const reach = reaches.get(key) ?? reachOf(rule.crawlers, this.catalogue);
-      reaches.set(key, reach);
+      const reach = remember(reaches, rule.crawlers?.join() ?? "*", () =>
+        reachOf(rule.crawlers, this.catalogue),
+      );
       const own: Clause[] = [];
       const compiled = {
         index,

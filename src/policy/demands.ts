@@ -3,6 +3,7 @@ import type { Closure, Opening, Restrictions } from "../robots/combine.ts";
 import { covers } from "../robots/overlap.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
 import type { Demands } from "../robots/plan.ts";
+import { remember } from "../runtime/remember.ts";
 import { type Clause, type CompiledPolicy, hostCovers } from "./compile.ts";
 import { canLift, excepts, reaches, restricts, type Switch, standing } from "./standing.ts";
 
@@ -37,10 +38,9 @@ export function demandsFor(policy: CompiledPolicy, host: string): Demands | unde
     const key = audiences
       .map(({ setting, rule }) => Number(switches.includes(setting) && reaches(rule, token, setting)))
       .join("");
-    const restrictions =
-      known.get(key) ?? join(switches.map((setting) => restrictionsOf(clauses, setting, token)));
-    known.set(key, restrictions);
-    return restrictions;
+    return remember(known, key, () =>
+      join(switches.map((setting) => restrictionsOf(clauses, setting, token))),
+    );
   };
   const isTouched = ["*", ...crawlers.keys()].some((token) => restrictionsFor(token).closures.length > 0);
   return isTouched ? { readers: [...crawlers.values()], restrictionsFor } : undefined;

@@ -83,7 +83,7 @@ export interface ResponseHead {
  * describes its stub of a body. Then the `Content-Disposition` file name decides, and then the URL.
  */
 export function mediaTypeOf({ status, headers }: ResponseHead, target: string): string {
-  const declared = (headers.get("content-type") ?? "").split(/[;,]/, 1)[0]?.trim().toLowerCase() ?? "";
+  const declared = /^[^;,\s]*/.exec(headers.get("content-type") ?? "")?.[0].toLowerCase() ?? "";
   const isRedirect = status >= 300 && status < 400 && status !== 304;
   if (!isRedirect && !GENERIC.test(declared)) return declared;
   const fileName = fileNameOf(headers.get("content-disposition") ?? "");
@@ -100,7 +100,7 @@ export function mediaTypeByName(name: string): string | undefined {
 }
 
 export function kindOf(mediaType: string): Kind | undefined {
-  return KIND_BY_MEDIA.find(([pattern]) => pattern.test(mediaType))?.[1];
+  return KIND_BY_MEDIA.find((entry) => entry[0].test(mediaType))?.[1];
 }
 
 /** A file that an entry of a rule's `types` would match, for showing what the rule does. */

@@ -1,6 +1,7 @@
 import type { Catalogue } from "../crawlers/catalogue.ts";
 import type { Crawler, Wish } from "../crawlers/crawler.ts";
 import { BoundedMap } from "../runtime/bounded-map.ts";
+import { remember } from "../runtime/remember.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "./compile.ts";
 import { kindOf, mediaTypeOf, type ResponseHead } from "./file-type.ts";
 import { type Said, standing, standingDirectives, strictest } from "./standing.ts";
@@ -37,13 +38,12 @@ export function marksFor(
   const selected = select(clauses, response, target);
   if (selected.length === 0) return NO_MARKS;
   // Sites have many URLs and few combinations of rules.
-  let known = remembered.get(policy);
-  if (!known) {
-    known = new BoundedMap(512);
-    remembered.set(policy, known);
-  }
-  const key = selected.map(({ id }) => id).join();
-  return known.get(key) ?? known.set(key, resolve(selected, policy.catalogue));
+  const known = remember(remembered, policy, () => new BoundedMap(512));
+  return remember(
+    known,
+    selected.reduce((key, { id }) => `${key} ${id}`, ""),
+    () => resolve(selected, policy.catalogue),
+  );
 }
 
 function select(clauses: readonly Clause[], response: ResponseHead, target: string): Clause[] {
@@ -87,7 +87,7 @@ function tagLines(clauses: readonly Clause[], { crawlers }: Catalogue, wishes: r
     ]);
 
   for (const crawler of crawlers.values()) {
-    if (!readsHeaders(crawler)) continue;
+    if (!readsHeaders(crawler) || (!named.has(crawler.id) && !isToldByHeader(crawler))) continue;
     const said = saidTo(crawler);
     if (said.length === 0) continue;
     const parent = crawlers.get(crawler.variantOf ?? "");
@@ -101,6 +101,10 @@ function tagLines(clauses: readonly Clause[], { crawlers }: Catalogue, wishes: r
 /** A token that exists only in robots.txt is named by no header, unless it is a use of a real crawl. */
 export function readsHeaders({ robotsOnly, variantOf }: Crawler): boolean {
   return !robotsOnly || variantOf !== undefined;
+}
+
+function isToldByHeader({ told }: Crawler): boolean {
+  return Object.values(told).some(Array.isArray);
 }
 
 function saidForWish(clauses: readonly Clause[], { id, told }: Crawler, wish: Wish): Said[] {

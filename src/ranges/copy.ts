@@ -2,7 +2,9 @@ import { DAY, HOUR } from "../runtime/time.ts";
 import type { Download, FeedList } from "./download.ts";
 
 /** All that is known of one feed: its last good list, and how the last attempt went. Times are epoch ms. */
-export interface FeedCopy extends FeedList {
+export interface FeedCopy extends Omit<FeedList, "prefixes"> {
+  /** The prefixes, with spaces between. As one string, a feed costs nothing to read until it is needed. */
+  readonly list: string;
   /** Where the last attempt went. */
   readonly url: string;
   readonly triedAt: number;
@@ -18,6 +20,10 @@ export interface FeedCopy extends FeedList {
 export const GRACE_MS = 48 * HOUR;
 const DEPARTED_KEPT = 5000;
 
+export function prefixesIn(copy: FeedCopy | undefined): string[] {
+  return copy?.list ? copy.list.split(" ") : [];
+}
+
 /** Only a fresh feed can prove that an address is not the crawler's. */
 export function isFresh(copy: FeedCopy | undefined, now: number): boolean {
   return copy !== undefined && copy.error === undefined && now - copy.refreshedAt < DAY;
@@ -31,11 +37,12 @@ export function afterDownload(
   now: number,
 ): FeedCopy {
   if ("error" in download) {
-    const kept = last ?? { prefixes: [], skipped: [], departed: {}, refreshedAt: 0 };
+    const kept = last ?? { list: "", skipped: [], departed: {}, refreshedAt: 0 };
     return { ...kept, url, triedAt: now, error: download.error };
   }
-  const listed = new Set(download.prefixes);
-  const before = last?.prefixes ?? [];
+  const { prefixes, creationTime, skipped } = download;
+  const listed = new Set(prefixes);
+  const before = prefixesIn(last);
   const removed = before.filter((prefix) => !listed.has(prefix));
   const added = listed.size - (before.length - removed.length);
   const departed = [
@@ -45,7 +52,9 @@ export function afterDownload(
     ),
   ];
   return {
-    ...download,
+    list: prefixes.join(" "),
+    creationTime,
+    skipped,
     url,
     triedAt: now,
     refreshedAt: now,

@@ -27,7 +27,11 @@ const Feed = v.object({
 });
 
 /** Fetches and reads a feed. It never throws. */
-export async function downloadFeed(url: string, fetch: Fetch): Promise<Download> {
+export async function downloadFeed(
+  url: string,
+  fetch: Fetch,
+  known?: ReadonlySet<string>,
+): Promise<Download> {
   try {
     return await within(TIME_LIMIT_MS, async (signal) => {
       // DuckDuckGo's feed asks to be cached for a year.
@@ -35,14 +39,15 @@ export async function downloadFeed(url: string, fetch: Fetch): Promise<Download>
       const response = await fetch(url, init);
       const { bytes, cut } = await readAtMost(response, LARGEST_FEED);
       if (!response.ok) return { error: `the server answered HTTP ${response.status}` };
-      return cut ? { error: "the reply is over 1 MB" } : parseFeed(new TextDecoder().decode(bytes));
+      return cut ? { error: "the reply is over 1 MB" } : parseFeed(new TextDecoder().decode(bytes), known);
     });
   } catch (error) {
     return { error: `the fetch failed: ${clip(messageOf(error).replace(/; reference = \w+/, ""), 200)}` };
   }
 }
 
-export function parseFeed(text: string): Download {
+/** `known` are prefixes that have been checked before. Checking a thousand again is most of a cron run's CPU. */
+export function parseFeed(text: string, known?: ReadonlySet<string>): Download {
   const feed = v.safeParse(v.pipe(v.string(), v.parseJson(), Feed), text);
   if (!feed.success) {
     const fault = feed.issues[0].type === "parse_json" ? "is not JSON" : 'has no "prefixes" list';
@@ -54,9 +59,14 @@ export function parseFeed(text: string): Download {
   const skipped: string[] = [];
   for (const entry of feed.output.prefixes) {
     const written = textOf(entry);
+    if (known?.has(written)) {
+      prefixes.add(written);
+      continue;
+    }
     const prefix = parsePrefix(written);
     if (prefix && prefix.bits >= WIDEST[prefix.first.length === 1 ? "ipv4" : "ipv6"]) {
-      prefixes.add(written.includes("/") ? written : formatPrefix(prefix));
+      // A bare or IPv4-mapped address is respelled. Anything else stays as its operator wrote it.
+      prefixes.add(/^(?!0*:).*\//.test(written) ? written : formatPrefix(prefix));
     } else if (skipped.length < SKIPPED_KEPT) {
       skipped.push(`${quote(written)} is ${prefix ? "too wide" : "not a prefix"}`);
     }

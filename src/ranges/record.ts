@@ -16,19 +16,16 @@ const KEY = "crawlgate:feeds";
 
 export const NO_FEEDS: FeedRecord = { format: 1, writtenAt: 0, feeds: {} };
 
-// The lists are not walked here: a cold isolate has no CPU to spare for feeds that it will not use.
-const Copy = v.looseObject({
-  url: v.string(),
-  triedAt: v.number(),
-  refreshedAt: v.number(),
-  prefixes: v.custom<string[]>(Array.isArray),
-  skipped: v.custom<string[]>(Array.isArray),
-  departed: v.record(v.string(), v.number()),
-});
+// Only the outline is checked: a cold isolate has no CPU to spare for feeds that it will not use.
+const Copies = v.custom<FeedRecord["feeds"]>(
+  (feeds) =>
+    Object(feeds) === feeds &&
+    Object.values(Object(feeds)).every((copy) => typeof Object(copy).list === "string"),
+);
 const Stored = v.pipe(
   v.string(),
   v.parseJson(),
-  v.object({ format: v.literal(1), writtenAt: v.number(), feeds: v.record(v.string(), Copy) }),
+  v.object({ format: v.literal(1), writtenAt: v.number(), feeds: Copies }),
 );
 
 /** Rejects when KV does. An unreadable record counts as none, since the feeds can be fetched again. */

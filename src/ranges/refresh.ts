@@ -1,7 +1,7 @@
 import type { FeedSource } from "../crawlers/catalogue.ts";
 import type { Host, KeyValueStore } from "../runtime/host.ts";
 import { HOUR, MINUTE, SECOND, within } from "../runtime/time.ts";
-import { afterDownload, type FeedCopy } from "./copy.ts";
+import { afterDownload, type FeedCopy, prefixesIn } from "./copy.ts";
 import { downloadFeed } from "./download.ts";
 import { type FeedRecord, readFeedRecord, writeFeedRecord } from "./record.ts";
 
@@ -21,7 +21,7 @@ export async function refreshCopy(
   last: FeedCopy | undefined,
   host: Host,
 ): Promise<FeedCopy> {
-  const download = await downloadFeed(source.url, host.fetch);
+  const download = await downloadFeed(source.url, host.fetch, new Set(prefixesIn(last)));
   if ("error" in download) host.log("feed-failed", { feed: source.id, error: download.error });
   else if (download.skipped.length)
     host.log("feed-entries-skipped", { feed: source.id, entries: download.skipped.join("; ") });

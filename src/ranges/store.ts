@@ -36,12 +36,11 @@ export class FeedStore {
   }
 
   /** A feed's best copy. It waits, briefly, only in an isolate that has none. It never writes KV. */
-  async get(source: FeedSource, tasks: Tasks): Promise<FeedCopy | undefined> {
-    const record = this.#record.peek(tasks) ?? (await this.#awaitRecord());
-    const stored = record?.feeds[source.id];
-    if (isUsable(stored, source)) return stored;
-    const fetched = this.#fetchedCopy(source, stored);
-    return fetched.peek(tasks) ?? (await fetched.wait(DOWNLOAD_WAIT_MS)) ?? stored;
+  get(source: FeedSource, tasks: Tasks): FeedCopy | undefined | Promise<FeedCopy | undefined> {
+    const record = this.#record.peek(tasks);
+    return record
+      ? this.#from(record, source, tasks)
+      : this.#awaitRecord().then((late) => this.#from(late, source, tasks));
   }
 
   /** The copies at hand, with no download. */
@@ -66,6 +65,13 @@ export class FeedStore {
     this.#record.offer(await refreshFeedNow(source, this.#kv, this.#host));
   }
 
+  #from(record: FeedRecord | undefined, source: FeedSource, tasks: Tasks): ReturnType<FeedStore["get"]> {
+    const stored = record?.feeds[source.id];
+    if (isUsable(stored, source)) return stored;
+    const fetched = this.#fetchedCopy(source, stored);
+    return fetched.peek(tasks) ?? fetched.wait(DOWNLOAD_WAIT_MS).then((copy) => copy ?? stored);
+  }
+
   async #awaitRecord(): Promise<FeedRecord | undefined> {
     return this.#record.isFailing ? this.#record.held : this.#record.wait(KV_WAIT_MS);
   }
@@ -87,5 +93,5 @@ export class FeedStore {
 }
 
 function isUsable(copy: FeedCopy | undefined, source: FeedSource): boolean {
-  return copy?.url === source.url && copy.prefixes.length > 0;
+  return copy?.url === source.url && copy.list !== "";
 }

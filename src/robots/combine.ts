@@ -1,8 +1,7 @@
-import { formatRule } from "./match.ts";
 import { covers, lengthen, overlap } from "./overlap.ts";
-import type { RobotsRule } from "./parse.ts";
 import type { Pattern } from "./pattern.ts";
 import { PatternIndex } from "./pattern-index.ts";
+import type { SiteRules } from "./site-rules.ts";
 
 /** A pattern that may reopen what a closure closes. */
 export interface Opening {
@@ -27,9 +26,14 @@ export interface Loss {
   readonly disallow: string;
 }
 
+/** What has to change in a site's rules. Patterns are given by their text. */
 export interface Combined {
-  /** `Allow:` and `Disallow:` lines. */
-  readonly lines: ReadonlySet<string>;
+  /** All the `Allow` lines that are wanted. One of the site's that is not among them has to go. */
+  readonly allows: readonly string[];
+  /** The `Disallow` lines that are wanted beside the site's own. */
+  readonly disallows: readonly string[];
+  /** The whole site is closed, so the site's own lines no longer matter. */
+  readonly closesAll: boolean;
   readonly losses: readonly Loss[];
 }
 
@@ -77,16 +81,16 @@ interface Settlement {
  * If it lies wholly inside that closure it is dropped. Otherwise their overlap is closed again by a longer line.
  * Either way, the closure's own exceptions are then written out at a rank that wins, and checked in their turn.
  */
-export function combine(siteRules: readonly RobotsRule[], policy: Restrictions, budget: Budget): Combined {
+export function combine(site: SiteRules, policy: Restrictions, budget: Budget): Combined {
   const isAllClosed = ({ pattern, isLiftedBy }: Closure): boolean =>
     pattern.text === "/" && !policy.openings.some(isLiftedBy);
-  if (policy.closures.some(isAllClosed)) return { lines: new Set(["Disallow: /"]), losses: [] };
+  if (policy.closures.some(isAllClosed)) return { allows: [], disallows: ["/"], closesAll: true, losses: [] };
 
-  const site = restrictionsOf(siteRules);
-  const policyClosures = new PatternIndex(policy.closures);
-  const siteClosures = new PatternIndex(policy.openings.length ? site.closures : []);
+  const policyClosures = new PatternIndex(
+    site.openings.length || policy.openings.length ? policy.closures : [],
+  );
   const openings = new PatternIndex([...site.openings, ...policy.openings]);
-  const disallows = [...site.closures, ...policy.closures].map(({ pattern }) => pattern);
+  const disallows = policy.closures.map(({ pattern }) => pattern);
   const allows: Pattern[] = [];
   const losses: Loss[] = [];
 
@@ -101,7 +105,7 @@ export function combine(siteRules: readonly RobotsRule[], policy: Restrictions, 
 
   for (const candidate of queue.values()) {
     const { pattern, within, isSites } = candidate;
-    const near = [...policyClosures.near(pattern), ...(isSites ? [] : siteClosures.near(pattern))];
+    const near = [...policyClosures.near(pattern), ...(isSites ? [] : site.closures.near(pattern))];
     budget.spend(near.length);
     const rivals = near.filter(
       (rival) => rival.pattern.text.length <= pattern.text.length && !within.some(rival.isLiftedBy),
@@ -112,12 +116,8 @@ export function combine(siteRules: readonly RobotsRule[], policy: Restrictions, 
     losses.push(...settlement.losses);
     settlement.followUps.forEach(enqueue);
   }
-  // `Allow` comes first for the sake of old parsers, which take the first match and not the longest.
-  const lines = [
-    ...allows.map((pattern) => formatRule({ isAllow: true, pattern })),
-    ...disallows.map((pattern) => formatRule({ isAllow: false, pattern })),
-  ];
-  return { lines: new Set(lines), losses };
+  const textsOf = (patterns: readonly Pattern[]): string[] => [...new Set(patterns.map(({ text }) => text))];
+  return { allows: textsOf(allows), disallows: textsOf(disallows), closesAll: false, losses };
 }
 
 function settle(
@@ -171,18 +171,4 @@ function settle(
     }
   }
   return { isKept: true, disallows, followUps, losses };
-}
-
-/** Longest match, restated: each `Disallow` is lifted by the same file's `Allow` lines of at least its length. */
-function restrictionsOf(rules: readonly RobotsRule[]): Restrictions {
-  const openings = new Set<Opening>(rules.filter(({ isAllow }) => isAllow));
-  const closures = rules
-    .filter(({ isAllow }) => !isAllow)
-    .map(
-      ({ pattern }): Closure => ({
-        pattern,
-        isLiftedBy: (opening) => openings.has(opening) && opening.pattern.text.length >= pattern.text.length,
-      }),
-    );
-  return { closures, openings: [...openings] };
 }

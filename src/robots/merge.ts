@@ -41,7 +41,7 @@ export function mergeRobots(site: Uint8Array, demands: Demands): Merged {
     bytes.set(site.subarray(read, at), written);
     written += at - read;
     read = at;
-    bytes.set(encoder.encode(text), written);
+    encoder.encodeInto(text, bytes.subarray(written));
     added.push([written, written + text.length]);
     written += text.length;
   }
@@ -58,14 +58,14 @@ function insertionsFor(
   // An empty `Allow` opens nothing, yet still ends the list of agents above it as the line that it replaces did.
   const all = [...withdrawn].map(({ start }) => ({ at: start, text: "Allow: # withdrawn by crawlgate: " }));
   for (const [{ agents }, lines] of insertions) {
-    all.push({ at: agents.at(-1)?.end ?? end, text: `\n${lines.join("\n")}` });
+    all.push({ at: agents.at(-1)?.end ?? end, text: lines });
   }
-  if (newGroups.length) {
+  if (newGroups.size) {
     const last = file.groups.at(-1);
     // Left open, the file's last group would take in the agents that follow.
     const closer = last && !last.isClosed && !insertions.has(last) ? "\nDisallow:" : "";
-    const groups = newGroups.map(({ names, lines }) =>
-      [...names.map((name) => `User-agent: ${name}`), ...lines].join("\n"),
+    const groups = [...newGroups].map(
+      ([lines, names]) => `User-agent: ${names.join("\nUser-agent: ")}${lines}`,
     );
     all.push({ at: end, text: `${closer}${end ? "\n" : ""}# Added by crawlgate\n${groups.join("\n\n")}\n` });
   }

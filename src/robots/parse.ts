@@ -1,4 +1,5 @@
-import { compilePattern, type Pattern } from "./pattern.ts";
+import { remember } from "../runtime/remember.ts";
+import { compilePattern, type Pattern, plainPattern } from "./pattern.ts";
 
 /** Crawlers read this much of a robots.txt and no more. */
 export const ROBOTS_LIMIT = 500 * 1024;
@@ -61,93 +62,70 @@ const FIELDS: readonly (readonly [RegExp, Field])[] = [
   [/^(?:site-?map|host$|clean-param)/i, "site-wide"],
 ];
 
+// Spaces are spelled out, since `\s` would also take byte A0, which ends many a UTF-8 character.
+const SPACE = String.raw`[ \t\v\f]*`;
+const KEY = String.raw`(?:[^:#\r\n]*[^:#\r\n \t\v\f])?`;
+const VALUE = String.raw`(?:[^#\r\n]*[^#\r\n \t\v\f])?`;
+/** Key, colon, value and line break. Every part may be empty, so it always matches at the first try. */
+const LINE = new RegExp(String.raw`${SPACE}(${KEY})${SPACE}(:?)${SPACE}(${VALUE})[^\r\n]*(\r\n?|\n|$)`, "y");
+/** Google forgives a missing colon between exactly two words. */
+const TWO_WORDS = /^([^ \t]+)[ \t]+([^ \t]+)$/;
+
 /** Parses a robots.txt in one pass, as RFC 9309 says and as leniently as Google does. */
 export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile {
   const text = bytewise.decode(bytes.subarray(0, limit));
   const groups: Group[] = [];
-  const groupsByToken = new Map<string, Group[]>();
   let group: Group | undefined;
-  let hasKnownLine = false;
-  let hasOtherText = false;
+  let [hasKnownLine, hasOtherText] = [false, false];
 
-  forEachLine(text, (content, line, start, end) => {
-    const colon = separatorOf(content);
-    const key = colon < 0 ? "" : trim(content.slice(0, colon));
-    const field = fieldOf(key);
-    const value = trim(content.slice(colon + 1));
-    hasKnownLine ||= field !== "other";
-    hasOtherText ||= field === "other";
+  LINE.lastIndex = BOM.exec(text)?.[0].length ?? 0;
+  for (let line = 1, start = LINE.lastIndex; start < text.length; line++, start = LINE.lastIndex) {
+    // Indexed, not destructured: a cold isolate runs this unoptimised, for thousands of lines.
+    const parts = LINE.exec(text) as RegExpExecArray;
+    const end = LINE.lastIndex - (parts[4] as string).length;
+    let key = parts[1] as string;
+    let value = parts[3] as string;
+    if (!parts[2]) {
+      if (!key) continue;
+      [, key = "", value = ""] = TWO_WORDS.exec(key) ?? [];
+    }
+    if (end - start > LONGEST_LINE)
+      value = value.slice(0, Math.max(0, LONGEST_LINE - parts[0].indexOf(value)));
+
+    const field = key === "Disallow" ? "disallow" : fieldOf(key);
+    if (field === "other") hasOtherText = true;
+    else hasKnownLine = true;
     if (field === "agent") {
       if (!group || group.isClosed) {
         group = { agents: [], rules: [], extras: [], isClosed: false };
         groups.push(group);
       }
       const name = /^(?:\*(?=\s|$)|[\w-]*)/.exec(value)?.[0] ?? "";
-      const token = name.toLowerCase();
-      group.agents.push({ token, name, line, start, end });
-      const own = groupsByToken.get(token) ?? [];
-      if (token && own.at(-1) !== group) own.push(group);
-      if (token) groupsByToken.set(token, own);
-    } else if (group && (field === "allow" || field === "disallow")) {
+      group.agents.push({ token: name.toLowerCase(), name, line, start, end });
+    } else if (group && (field === "disallow" || field === "allow")) {
       group.isClosed = true;
-      if (!value) return;
-      group.rules.push({
-        isAllow: field === "allow",
-        pattern: compilePattern(toAscii(value)),
-        line,
-        start,
-        end,
-      });
+      const pattern = plainPattern(value) ?? compilePattern(toAscii(value));
+      if (value) group.rules.push({ isAllow: field === "allow", pattern, line, start, end });
     } else if (group && field === "other" && /^[\w-]+$/.test(key)) {
-      group.extras.push({ key: key.toLowerCase(), text: toAscii(content), line, start, end });
+      group.extras.push({ key: key.toLowerCase(), text: `${key}: ${toAscii(value)}`, line, start, end });
     }
-  });
-  return { groups, groupsByToken, isRobotsTxt: hasKnownLine || !hasOtherText };
-}
-
-/** Visits each line that has something before its comment. Lines end in LF, CR or CRLF. */
-function forEachLine(
-  text: string,
-  visit: (content: string, line: number, start: number, end: number) => void,
-): void {
-  const next = (character: string, from: number): number => {
-    const found = text.indexOf(character, from);
-    return found < 0 ? text.length : found;
-  };
-  // Each mark is searched for again only once it is passed, which keeps the whole linear.
-  let [lf, cr, hash] = [-1, -1, -1];
-  for (let start = BOM.exec(text)?.[0].length ?? 0, line = 1; start < text.length; line++) {
-    if (lf < start) lf = next("\n", start);
-    if (cr < start) cr = next("\r", start);
-    if (hash < start) hash = next("#", start);
-    const end = Math.min(lf, cr);
-    const content = trim(text.slice(start, Math.min(end, hash, start + LONGEST_LINE)));
-    if (content) visit(content, line, start, end);
-    start = end === cr && lf === cr + 1 ? end + 2 : end + 1;
   }
+  return { groups, groupsByToken: byToken(groups), isRobotsTxt: hasKnownLine || !hasOtherText };
 }
 
-/** The colon, or where it was forgotten between exactly two words, the space. */
-function separatorOf(content: string): number {
-  const colon = content.indexOf(":");
-  return colon >= 0 || !/^[^ \t]+[ \t]+[^ \t]+$/.test(content) ? colon : content.search(/[ \t]/);
+function byToken(groups: readonly Group[]): Map<string, Group[]> {
+  const groupsByToken = new Map<string, Group[]>();
+  for (const group of groups) {
+    for (const { token } of group.agents) {
+      const own = token ? remember(groupsByToken, token, () => []) : [];
+      if (own.at(-1) !== group) own.push(group);
+    }
+  }
+  return groupsByToken;
 }
 
 function fieldOf(key: string): Field {
-  if (key === "Disallow") return "disallow"; // Nine lines in ten.
   return FIELDS.find(([spelling]) => spelling.test(key))?.[1] ?? "other";
-}
-
-/** `String.trim` would also take byte A0, which ends many a UTF-8 character. */
-function trim(text: string): string {
-  let [start, end] = [0, text.length];
-  while (start < end && isSpace(text.charCodeAt(start))) start++;
-  while (end > start && isSpace(text.charCodeAt(end - 1))) end--;
-  return text.slice(start, end);
-}
-
-function isSpace(code: number): boolean {
-  return code === 32 || (code >= 9 && code <= 12);
 }
 
 function toAscii(value: string): string {

@@ -1,3 +1,4 @@
+import { remember } from "../runtime/remember.ts";
 import { matches, type Pattern } from "./pattern.ts";
 
 interface Node<T> {
@@ -16,11 +17,7 @@ export class PatternIndex<T extends { readonly pattern: Pattern }> {
 
   constructor(items: readonly T[]) {
     const byHead = new Map<string, T[]>();
-    for (const item of items) {
-      const peers = byHead.get(item.pattern.head);
-      if (peers) peers.push(item);
-      else byHead.set(item.pattern.head, [item]);
-    }
+    for (const item of items) remember(byHead, item.pattern.head, () => []).push(item);
     for (const head of [...byHead.keys()].sort()) {
       this.#nodes.push({
         head,

@@ -18,10 +18,16 @@ const RESPELLED = /%[\da-f]{2}|[^\w!%&'()+,./:;=?@[\]~-]/giu;
 const NEVER_ESCAPED = /[\w.~'-]/;
 
 export function compilePattern(text: string): Pattern {
-  if (!SPECIAL.test(text)) return { text, head: text, tails: NO_TAILS, isAnchored: false };
+  const plain = plainPattern(text);
+  if (plain) return plain;
   const isAnchored = text.endsWith("$");
-  const [head = "", ...tails] = (isAnchored ? text.slice(0, -1) : text).split("*").map(canonical);
-  return { text, head, tails, isAnchored };
+  const tails = (isAnchored ? text.slice(0, -1) : text).split("*").map(canonical);
+  return { text, head: tails.shift() ?? "", tails, isAnchored };
+}
+
+/** The pattern, if the text is a mere prefix that needs no respelling. Most are. */
+export function plainPattern(text: string): Pattern | undefined {
+  return SPECIAL.test(text) ? undefined : { text, head: text, tails: NO_TAILS, isAnchored: false };
 }
 
 /**

@@ -1,6 +1,8 @@
+import { remember } from "../runtime/remember.ts";
 import { Budget, type Combined, combine, type Loss, type Restrictions } from "./combine.ts";
-import { chainOf, formatRule, groupsFor, type Reader } from "./match.ts";
+import { chainOf, groupsFor, type Reader } from "./match.ts";
 import type { Group, RobotsFile, RobotsRule } from "./parse.ts";
+import { SiteRules } from "./site-rules.ts";
 
 /** The policy's side of a merge. */
 export interface Demands {
@@ -10,32 +12,29 @@ export interface Demands {
   readonly restrictionsFor: (token: string) => Restrictions;
 }
 
-export interface NewGroup {
-  readonly names: string[];
-  readonly lines: readonly string[];
-}
-
-/** The changes that make a site's file say what the policy adds. */
+/** The changes that make a site's file say what the policy adds. Lines come as text, each after a line break. */
 export interface Plan {
   /** `Allow` lines that would cancel a new `Disallow`. */
   readonly withdrawn: ReadonlySet<RobotsRule>;
-  readonly insertions: ReadonlyMap<Group, readonly string[]>;
-  readonly newGroups: readonly NewGroup[];
+  readonly insertions: ReadonlyMap<Group, string>;
+  /** The lines of each group to append, and the names that share it. */
+  readonly newGroups: ReadonlyMap<string, readonly string[]>;
   readonly losses: readonly Loss[];
+}
+
+/** What a reader should be told, and the site's rules that it follows. Readers treated alike share one. */
+interface Wanted extends Combined {
+  readonly site: SiteRules;
 }
 
 /** Lines that a merge may work through. A result within the size limit takes far fewer. */
 const MOST_LINES = 400_000;
 
-/** What a reader should be told, and the site's groups that it follows. Readers treated alike share one. */
-interface Wanted extends Combined {
-  readonly groups: readonly Group[];
-}
-
 /** Gives `undefined` where it is plain early on that the result cannot fit the size limit. */
 export function planMerge(file: RobotsFile, demands: Demands): Plan | undefined {
-  const known = [{ id: "*", token: "*" }, ...demands.readers];
-  const unnamed = known.filter(({ id }) => !file.groupsByToken.has(id));
+  const unnamed = [{ id: "*", token: "*" }, ...demands.readers].filter(
+    ({ id }) => !file.groupsByToken.has(id),
+  );
   const wanted = wantedByEach(
     [...[...file.groupsByToken.keys()].map((id) => ({ id })), ...unnamed],
     file,
@@ -45,15 +44,23 @@ export function planMerge(file: RobotsFile, demands: Demands): Plan | undefined 
 
   const named = new Map([...wanted].filter(([id]) => file.groupsByToken.has(id)));
   const withdrawn = new Set(
-    [...new Set(named.values())].flatMap(({ groups, lines }) =>
-      rulesOf(groups).filter((rule) => rule.isAllow && !lines.has(formatRule(rule))),
-    ),
+    [...new Set(named.values())].flatMap(({ site, allows }) => {
+      const kept = new Set(allows);
+      return site.openings.filter(({ pattern }) => !kept.has(pattern.text));
+    }),
   );
-  const newGroups = new NewGroups();
-  const insertions = placeMissingLines(file, missingLines(named, withdrawn), newGroups);
-  addGroupsForUnnamed(unnamed, wanted, named, newGroups);
-  const losses = [...new Set(wanted.values())].flatMap((each) => each.losses);
-  return { withdrawn, insertions, newGroups: newGroups.all(), losses };
+  const newGroups = new Map<string, string[]>();
+  const append = (name: string, lines: string): void => {
+    remember(newGroups, lines, () => []).push(name);
+  };
+  const insertions = placeMissingLines(file, named, withdrawn, append);
+  addGroupsForUnnamed(unnamed, wanted, named, append);
+  return {
+    withdrawn,
+    insertions,
+    newGroups,
+    losses: [...new Set(wanted.values())].flatMap(({ losses }) => losses),
+  };
 }
 
 /** Each reader's lines under the law of the merge, worked out once for all who share groups and restrictions. */
@@ -63,46 +70,26 @@ function wantedByEach(
   demands: Demands,
 ): Map<string, Wanted> | undefined {
   const budget = new Budget();
-  const byRestrictions = memoByIdentity<Restrictions, Map<string, Wanted>>();
+  const byGroups = new Map<string, { site: SiteRules; known: Map<Restrictions, Wanted> }>();
   const all = new Map<string, Wanted>();
   let linesLeft = MOST_LINES;
   for (const reader of readers) {
     const { groups } = groupsFor(file, reader);
-    const restrictions = demands.restrictionsFor(reader.id);
-    const byGroups = byRestrictions(restrictions, () => new Map());
     const key = groups.map(({ agents }) => agents[0]?.line).join();
-    let wanted = byGroups.get(key);
-    if (!wanted) {
-      const rules = rulesOf(groups);
-      linesLeft -= rules.length + restrictions.closures.length + restrictions.openings.length;
-      if (linesLeft < 0) return undefined;
-      wanted = { ...combine(rules, restrictions, budget), groups };
-      byGroups.set(key, wanted);
-    }
-    all.set(reader.id, wanted);
+    const { site, known } = remember(byGroups, key, () => ({
+      site: new SiteRules(groups),
+      known: new Map(),
+    }));
+    const restrictions = demands.restrictionsFor(reader.id);
+    if (!known.has(restrictions))
+      linesLeft -= site.size + restrictions.closures.length + restrictions.openings.length;
+    if (linesLeft < 0) return undefined;
+    all.set(
+      reader.id,
+      remember(known, restrictions, () => ({ ...combine(site, restrictions, budget), site })),
+    );
   }
   return all;
-}
-
-/** By token, the wanted lines that its own groups do not have. */
-function missingLines(
-  named: ReadonlyMap<string, Wanted>,
-  withdrawn: ReadonlySet<RobotsRule>,
-): Map<string, readonly string[]> {
-  const missingFor = memoByIdentity<Wanted, readonly string[]>();
-  const missing = new Map<string, readonly string[]>();
-  for (const [id, wanted] of named) {
-    const lines = missingFor(wanted, () => {
-      const kept = new Set(
-        rulesOf(wanted.groups)
-          .filter((rule) => !withdrawn.has(rule))
-          .map(formatRule),
-      );
-      return [...wanted.lines].filter((line) => !kept.has(line));
-    });
-    if (lines.length) missing.set(id, lines);
-  }
-  return missing;
 }
 
 /**
@@ -111,18 +98,31 @@ function missingLines(
  */
 function placeMissingLines(
   file: RobotsFile,
-  missing: Map<string, readonly string[]>,
-  newGroups: NewGroups,
+  named: ReadonlyMap<string, Wanted>,
+  withdrawn: ReadonlySet<RobotsRule>,
+  append: (name: string, lines: string) => void,
 ): Plan["insertions"] {
-  const insertions = new Map<Group, readonly string[]>();
+  const known = new Map<Wanted, string>();
+  const missingFor = ({ site, allows, disallows }: Wanted): string => {
+    const kept = new Set(
+      site.openings.filter((rule) => !withdrawn.has(rule)).map(({ pattern }) => pattern.text),
+    );
+    return linesOf(
+      allows.filter((text) => !kept.has(text)),
+      disallows.filter((text) => !site.disallowed.has(text)),
+    );
+  };
+  const missing = new Map(
+    [...named].map(([id, wanted]) => [id, remember(known, wanted, () => missingFor(wanted))]),
+  );
+
+  const insertions = new Map<Group, string>();
   for (const group of file.groups) {
-    const needs = [...new Set(group.agents.map(({ token }) => missing.get(token)))];
-    const [lines] = needs;
-    const isShared = lines && needs.every((other) => other && isSame(other, lines));
-    if (isShared) insertions.set(group, lines);
+    const [shared, ...others] = new Set(group.agents.map(({ token }) => missing.get(token)));
+    if (shared && others.length === 0) insertions.set(group, shared);
     for (const { token, name } of group.agents) {
       const own = missing.get(token);
-      if (own && !isShared) newGroups.add(name, own);
+      if (own && others.length > 0) append(name, own);
       missing.delete(token);
     }
   }
@@ -134,57 +134,29 @@ function addGroupsForUnnamed(
   unnamed: Demands["readers"],
   wantedById: ReadonlyMap<string, Wanted>,
   named: ReadonlyMap<string, Wanted>,
-  newGroups: NewGroups,
+  append: (name: string, lines: string) => void,
 ): void {
+  const known = new Map<Wanted, string>();
+  const rulesOf = (wanted: Wanted | undefined): string =>
+    wanted ? remember(known, wanted, () => allLinesOf(wanted)) : "";
   const served = new Map(named);
-  const linesFor = memoByIdentity<Wanted, readonly string[]>();
-  const fallbacksFirst = unnamed.toSorted(
-    (a, b) => Number(Boolean(a.fallback)) - Number(Boolean(b.fallback)),
-  );
-  for (const reader of fallbacksFirst) {
+  const withFallback = unnamed.filter(({ fallback }) => fallback);
+  for (const reader of [...unnamed.filter(({ fallback }) => !fallback), ...withFallback]) {
     const wanted = wantedById.get(reader.id);
     const followed = served.get(chainOf(reader).find((token) => served.has(token)) ?? "");
-    if (!wanted || followed === wanted || isSame([...(followed?.lines ?? [])], [...wanted.lines])) continue;
+    if (!wanted || followed === wanted || rulesOf(followed) === rulesOf(wanted)) continue;
     served.set(reader.id, wanted);
-    const lines = linesFor(wanted, () => [
-      ...(wanted.lines.size ? wanted.lines : ["Disallow:"]),
-      // It leaves the group that it followed, and takes that group's `Crawl-delay` and the like with it.
-      ...new Set(wanted.groups.flatMap(({ extras }) => extras.map(({ text }) => text))),
-    ]);
-    newGroups.add(reader.token, lines);
+    // It leaves the group that it followed, and takes that group's `Crawl-delay` and the like with it.
+    append(reader.token, [rulesOf(wanted) || "\nDisallow:", ...wanted.site.extras].join("\n"));
   }
 }
 
-/** Groups to append. Tokens with the same lines share one. */
-class NewGroups {
-  readonly #byText = new Map<string, NewGroup>();
-  readonly #textOf = memoByIdentity<readonly string[], string>();
-
-  add(name: string, lines: readonly string[]): void {
-    const text = this.#textOf(lines, () => lines.join("\n"));
-    const group = this.#byText.get(text) ?? { names: [], lines };
-    group.names.push(name);
-    this.#byText.set(text, group);
-  }
-
-  all(): NewGroup[] {
-    return [...this.#byText.values()];
-  }
+function allLinesOf({ site, allows, disallows, closesAll }: Wanted): string {
+  if (closesAll) return linesOf(allows, disallows);
+  return linesOf(allows, [...site.disallowed, ...disallows.filter((text) => !site.disallowed.has(text))]);
 }
 
-function rulesOf(groups: readonly Group[]): RobotsRule[] {
-  return groups.flatMap(({ rules }) => rules);
-}
-
-function isSame(a: readonly string[], b: readonly string[]): boolean {
-  return a.length === b.length && a.every((line, index) => line === b[index]);
-}
-
-function memoByIdentity<K, V>(): (key: K, make: () => V) => V {
-  const known = new Map<K, V>();
-  return (key, make) => {
-    const value = known.get(key) ?? make();
-    known.set(key, value);
-    return value;
-  };
+/** `Allow` comes first for the sake of old parsers, which take the first match and not the longest. */
+function linesOf(allows: readonly string[], disallows: readonly string[]): string {
+  return ["", ...allows].join("\nAllow: ") + ["", ...disallows].join("\nDisallow: ");
 }

@@ -1,4 +1,5 @@
 import { type Host, messageOf, type Tasks } from "../runtime/host.ts";
+import { remember } from "../runtime/remember.ts";
 import { SECOND, sleep, within } from "../runtime/time.ts";
 import { clip } from "../runtime/words.ts";
 import { keyOf, type Sighting } from "./sighting.ts";
@@ -35,8 +36,7 @@ export class Counter {
 
   count({ crawler, verdict, action, enforcedAction, host, path }: Visit, tasks: Tasks): void {
     const now = this.#host.now();
-    const counts = this.#crawlers.get(crawler) ?? noCounts();
-    this.#crawlers.set(crawler, counts);
+    const counts = remember(this.#crawlers, crawler, noCounts);
     counts[verdict]++;
     if (enforcedAction !== "pass") counts[action === "pass" ? "wouldRefuse" : "refused"]++;
     if (this.#hosts.size < MOST_HOSTS || this.#hosts.has(host)) this.#hosts.set(host, now);

@@ -1,6 +1,7 @@
 import type { Address } from "../net/address.ts";
 import { PrefixSet } from "../net/prefix-set.ts";
-import { type FeedCopy, GRACE_MS, isFresh } from "../ranges/copy.ts";
+import { type FeedCopy, GRACE_MS, isFresh, prefixesIn } from "../ranges/copy.ts";
+import { remember } from "../runtime/remember.ts";
 
 export type FeedCheck =
   /** `feed` is absent when the prefix is one of the crawler's fixed ranges. */
@@ -24,9 +25,10 @@ export function checkFeeds(
   if (fixed) return { result: "yes", prefix: fixed };
   for (const { id, copy } of feeds) {
     if (!copy) continue;
-    const prefix = findPrefix(copy.prefixes, address);
+    const sets = setsOf(copy);
+    const prefix = sets.listed.find(address);
     if (prefix) return { result: "yes", prefix, feed: id };
-    const departed = setOf(copy.departed).find(address);
+    const departed = sets.departed.find(address);
     if (departed && now - (copy.departed[departed] ?? 0) < GRACE_MS) {
       return { result: "yes", prefix: departed, feed: id, hasDeparted: true };
     }
@@ -35,18 +37,17 @@ export function checkFeeds(
   return doubtful ? { result: "unknown", feed: doubtful.id } : { result: "no" };
 }
 
+const byList = new WeakMap<readonly string[], PrefixSet>();
+const byCopy = new WeakMap<FeedCopy, Record<"listed" | "departed", PrefixSet>>();
+
 /** Searches a list that is compiled on its first use, and once only. */
 export function findPrefix(prefixes: readonly string[] | undefined, address: Address): string | undefined {
-  return prefixes && setOf(prefixes).find(address);
+  return prefixes && remember(byList, prefixes, () => new PrefixSet(prefixes)).find(address);
 }
 
-const compiled = new WeakMap<object, PrefixSet>();
-
-function setOf(prefixes: readonly string[] | FeedCopy["departed"]): PrefixSet {
-  let set = compiled.get(prefixes);
-  if (!set) {
-    set = new PrefixSet(Array.isArray(prefixes) ? prefixes : Object.keys(prefixes));
-    compiled.set(prefixes, set);
-  }
-  return set;
+function setsOf(copy: FeedCopy): Record<"listed" | "departed", PrefixSet> {
+  return remember(byCopy, copy, () => ({
+    listed: new PrefixSet(prefixesIn(copy)),
+    departed: new PrefixSet(Object.keys(copy.departed)),
+  }));
 }

@@ -30,7 +30,7 @@ type Doubt =
 export type Verdict = Finding & { readonly crawler: Crawler; readonly evidence: Evidence };
 
 export function judge(claim: Claim, evidence: Evidence): Verdict {
-  return { ...findingFor(claim, evidence), crawler: claim.crawler, evidence };
+  return Object.assign(findingFor(claim, evidence), { crawler: claim.crawler, evidence });
 }
 
 /** The table in docs/verification.md: the first row that fits decides. */

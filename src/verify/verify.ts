@@ -7,7 +7,7 @@ import { judge, type Verdict } from "./verdict.ts";
 
 /** Where evidence comes from: an isolate's stores in the gate, files and a resolver in a log replay. */
 export interface Witnesses {
-  readonly feed: (id: string) => Promise<FeedCopy | undefined> | undefined;
+  readonly feed: (id: string) => FeedCopy | undefined | Promise<FeedCopy | undefined>;
   /** Without it, the feed alone decides. */
   readonly dns?: (address: Address, hosts: readonly string[], isOperators: boolean) => Promise<DnsCheck>;
   readonly trustedIps: readonly string[] | undefined;
@@ -24,9 +24,11 @@ export async function verify(
   const { feeds = [], ranges, hosts, operator } = claim.crawler;
   const trustedPrefix = findPrefix(witnesses.trustedIps, address);
 
-  const copies = await Promise.all(
-    feeds.map(async (id): Promise<NamedCopy> => ({ id, copy: await witnesses.feed(id) })),
-  );
+  // All are asked for before any is awaited. A warm isolate has them at hand, and awaits nothing.
+  const asked = feeds.map(witnesses.feed);
+  const copies: NamedCopy[] = [];
+  for (const copy of asked)
+    copies.push({ id: feeds[copies.length] ?? "", copy: copy instanceof Promise ? await copy : copy });
   const feed =
     copies.length || ranges?.length ? checkFeeds(address, ranges, copies, witnesses.now()) : undefined;
   if (feed?.result === "yes") return judge(claim, { address, feed, trustedPrefix });

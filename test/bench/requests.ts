@@ -14,7 +14,7 @@ const HEADERS_ONLY = `export default { async fetch(request) {
   response.headers.append("x-robots-tag", "noindex");
   return response;
 } };`;
-const [ROUNDS, REQUESTS, CONNECTIONS, WARM_UP] = [Number(process.env.ROUNDS ?? 31), 1000, 8, 12];
+const [ROUNDS, REQUESTS, CONNECTIONS, WARM_UP] = [Number(process.env.ROUNDS ?? 151), 240, 8, 60];
 
 /** workerd's CPU time for a warm request. */
 export async function benchRequests(worker) {

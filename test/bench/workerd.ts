@@ -55,6 +55,8 @@ export async function startWorkerd(modules, outside, isolates = 1) {
         ) / 1000
       );
     },
+    main: () =>
+      Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/schedstat`, "utf8"), 10) / 1000,
     async stop() {
       child.kill("SIGKILL");
       await once(child, "exit");

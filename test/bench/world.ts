@@ -71,7 +71,7 @@ export async function startWorld(policy, robots = "") {
   const kv = {
     "crawlgate:policy": JSON.stringify({ format: 1, revision: 1, policy }),
     "crawlgate:feeds": JSON.stringify({ format: 1, writtenAt: Date.now(), feeds }),
-    "google-common": JSON.stringify(feeds["google-common"].prefixes),
+    "google-common": JSON.stringify(prefixesOf("google-common")),
   };
   const outside = new Outside(({ url }, response) => {
     response.setHeader("content-type", url.endsWith(".pdf") ? "application/pdf" : "text/html");

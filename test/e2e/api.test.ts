@@ -171,7 +171,7 @@ describe("the ranges", () => {
     const gate = await freshGate({ modules: { "worker.js": inject("worker") } });
     expect((await gate.miniflare.dispatchFetch("http://localhost/cdn-cgi/local/scheduled")).status).toBe(200);
     const { feeds } = await (await gate.miniflare.getKVNamespace("KV")).get("crawlgate:feeds", "json");
-    expect(feeds.applebot.prefixes).toEqual(["17.166.20.0/24", "17.241.208.160/27"]);
+    expect(feeds.applebot.list).toBe("17.166.20.0/24 17.241.208.160/27");
   });
 });
 

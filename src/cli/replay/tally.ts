@@ -4,6 +4,7 @@ import { formatAddress } from "../../net/address.ts";
 import type { CompiledPolicy } from "../../policy/compile.ts";
 import { marksFor } from "../../policy/marks.ts";
 import { canonical } from "../../robots/pattern.ts";
+import { remember } from "../../runtime/remember.ts";
 import type { Verdict } from "../../verify/verdict.ts";
 import type { Entry } from "./entry.ts";
 import type { Judged } from "./judge.ts";
@@ -47,15 +48,14 @@ export class ReplayTally {
 
   add({ verdict, doubt }: Judged, entry: Entry): void {
     const { id } = verdict.crawler;
-    const counts = this.crawlers.get(id) ?? {
+    const counts = remember(this.crawlers, id, () => ({
       verified: 0,
       spoofed: 0,
       unverified: 0,
       blocked: 0,
       deferred: 0,
       tagged: 0,
-    };
-    this.crawlers.set(id, counts);
+    }));
     counts[verdict.kind]++;
     if (doubt) this.doubts[doubt]++;
     if (verdict.evidence.dns?.result === "failed") this.doubts.dnsFailed++;

@@ -6,6 +6,7 @@ import { afterDownload, type FeedCopy } from "../../ranges/copy.ts";
 import { type Download, downloadFeed, parseFeed } from "../../ranges/download.ts";
 import { BoundedMap } from "../../runtime/bounded-map.ts";
 import type { Host } from "../../runtime/host.ts";
+import { remember } from "../../runtime/remember.ts";
 import { checkDns } from "../../verify/dns-check.ts";
 import type { Witnesses } from "../../verify/verify.ts";
 import { fileFailure } from "../command.ts";
@@ -36,7 +37,7 @@ export function createWitnesses(
   };
   const resolve = askingOnce(createResolver(host.fetch));
   return {
-    feed: (id) => feeds.get(id) ?? feeds.set(id, load(id)).get(id),
+    feed: (id) => remember(feeds, id, () => load(id)),
     dns: useDns ? (address, hosts) => checkDns(address, hosts, resolve) : undefined,
     trustedIps: policy.source.trustedIps,
     now: () => startedAt,
@@ -53,6 +54,5 @@ function readFeedFile(file: string): Promise<Download> {
 /** One address may claim several crawlers, and is still looked up once. */
 function askingOnce(resolve: Resolver): Resolver {
   const answers = new BoundedMap<string, Promise<readonly string[]>>(200_000);
-  return (name, type, signal) =>
-    answers.get(`${type} ${name}`) ?? answers.set(`${type} ${name}`, resolve(name, type, signal));
+  return (name, type, signal) => remember(answers, `${type} ${name}`, () => resolve(name, type, signal));
 }
