@@ -51,7 +51,10 @@ export function readConfig(env: Env): Config {
     ? (urlIn("ADMIN_HOST", read("ADMIN_HOST"))?.hostname ?? "")
     : undefined;
   const isAlsoSite = sites.some(({ hostname }) => hostname === adminHost);
-  if (adminHost && sites.length === 0) problems.push("ADMIN_HOST needs SITE, the site's public origins.");
+  if (adminHost && sites.length === 0)
+    problems.push(
+      "ADMIN_HOST needs SITE, the site's public origins. Until then the site is served there too.",
+    );
   if (isAlsoSite)
     problems.push(
       "ADMIN_HOST is one of the hosts in SITE, so the site's scripts can still reach the dashboard.",
@@ -73,7 +76,7 @@ export function readConfig(env: Env): Config {
     origin,
     sites: [...new Set(sites.map((site) => site.origin))],
     adminHost,
-    siteFreeHost: isAlsoSite ? undefined : adminHost,
+    siteFreeHost: isAlsoSite || sites.length === 0 ? undefined : adminHost,
     adminToken: token.length >= SHORTEST_TOKEN ? token : undefined,
     access: issuer && audience ? { issuer: `https://${issuer}`, audience } : undefined,
     problems,

@@ -5,7 +5,7 @@ import type { PolicySource } from "../policy/store.ts";
 import { type Log, messageOf, type Tasks } from "../runtime/host.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import { decide } from "./decision.ts";
-import { isRobotsTxt, type Location, locationOf, pathOf } from "./location.ts";
+import { isRobotsTxt, type Location, locationOf } from "./location.ts";
 import { mark } from "./mark.ts";
 import { needsWholePage } from "./paywall.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
@@ -79,16 +79,16 @@ class Passage {
       const robots = await serveRobots(request, location.host, policy, { ...this.#upstream, next }, log);
       return mark(robots, policy, clauses, location.target);
     }
-    if (needsWholePage(clauses, pathOf(location), verdict !== undefined) && isRead(request)) {
+    if (needsWholePage(clauses, location, verdict !== undefined) && isRead(request)) {
       request = withoutHeaders(request, VALIDATORS);
     }
     return mark(await this.#send(request, verdict), policy, clauses, location.target);
   }
 
-  /** In a cold isolate. A crawler waits for the policy, and is sent away without it. A person does neither. */
+  /** In a cold or idle isolate. A crawler waits for the policy, and is sent away without it. A person is not. */
   async #whilePolicyLoads(location: Location, userAgent: string): Promise<Response> {
     const { policies, log } = this.#parts;
-    const claim = BUILT_IN.readClaim(userAgent);
+    const claim = (policies.last?.catalogue ?? BUILT_IN).readClaim(userAgent);
     if (claim || isRobotsTxt(location)) {
       const policy = await policies.wait(true);
       if (policy) return this.#underPolicy(policy, location, userAgent);
@@ -103,7 +103,7 @@ class Passage {
 
     // A read can be asked for while the policy loads, since it can safely be asked for again.
     const early = isRead(this.#request) ? this.#send(this.#request) : undefined;
-    const policy = await policies.wait(false);
+    const policy = (early ? undefined : policies.last) ?? (await policies.wait(false));
     if (!policy) return early ?? this.#send(this.#request);
     if (early && !policy.catalogue.readClaim(userAgent)) {
       return mark(await early, policy, policy.match(location.host, location.target), location.target);

@@ -41,7 +41,7 @@ const VISITOR: CrawlgateVerdict = { verdict: "visitor", crawler: null };
  */
 export function crawlgate({ policy, kv = "KV" }: CrawlgateOptions = {}): MiddlewareHandler {
   const compiled = compile(policy);
-  const policies: PolicySource = { peek: () => compiled, wait: async () => compiled };
+  const policies: PolicySource = { last: compiled, peek: () => compiled, wait: async () => compiled };
   const report = createReporter(undefined, platform);
   const partsByFeeds = new WeakMap<FeedStore, GateParts>();
 

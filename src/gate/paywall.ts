@@ -1,15 +1,17 @@
 import type { Clause } from "../policy/compile.ts";
-import { kindOf, mediaTypeByName } from "../policy/file-type.ts";
-import { joinBytes } from "../runtime/read-at-most.ts";
+import { mediaTypeByName } from "../policy/file-type.ts";
+import { standing } from "../policy/standing.ts";
+import { isDecoded, joinBytes } from "../runtime/read-at-most.ts";
 import { collectJsonLd, paywallMarkupIn } from "./json-ld.ts";
+import { type Location, pathOf } from "./location.ts";
 
 /** ASCII only, so that it is right in whatever encoding the page is in. */
 const MARKUP =
   '<script type="application/ld+json">{"@context":"https://schema.org","@type":"WebPage","isAccessibleForFree":false}</script>';
 const END_OF_HEAD = /<\/head[\s>]|<body[\s>]/i;
+/** Starts with an element that no page starts with. It has no head to wait for. */
+const FRAGMENT = /^[^<]*<(?!html|head[\s>]|body|script|meta|title|link|style)[a-z][\w-]*[\s/>]/i;
 const LONGEST_HEAD = 128 * 1024;
-/** The runtime decodes these, and hands over any other encoding still compressed. */
-const READABLE_ENCODINGS = ["", "identity", "gzip", "br"];
 
 export interface Paywalled {
   /** A copy, whose headers can be changed. */
@@ -22,11 +24,14 @@ export interface Paywalled {
  * Whether to ask the origin for a whole page, since its 304 would leave a copy from before the rule in use.
  * A rule that goes by a response header could be for any page, so for those only crawlers pay that price.
  */
-export function needsWholePage(clauses: readonly Clause[], path: string, isCrawler: boolean): boolean {
-  if (!clauses.some(({ rule: { source } }) => source.paywalled && (isCrawler || !source.header)))
-    return false;
-  const mediaType = mediaTypeByName(path);
-  return mediaType === undefined || kindOf(mediaType) === "html";
+export function needsWholePage(clauses: readonly Clause[], location: Location, isCrawler: boolean): boolean {
+  if (!clauses.some(({ rule }) => rule.source.paywalled)) return false;
+  const forPages = clauses.filter(({ rule: { source } }) => {
+    const isPossible = source.header ? isCrawler && source.paywalled : true;
+    return isPossible && (source.types?.some((type) => type === "html" || type === "text/html") ?? true);
+  });
+  const mediaType = mediaTypeByName(pathOf(location)) ?? "text/html";
+  return mediaType === "text/html" && standing(forPages, "paywalled", "*").length > 0;
 }
 
 /**
@@ -38,8 +43,7 @@ export function needsWholePage(clauses: readonly Clause[], path: string, isCrawl
 export async function withPaywallMarkup(original: Response): Promise<Paywalled> {
   const { status, headers, body } = original;
   const contentType = headers.get("content-type") ?? "";
-  const isReadable = READABLE_ENCODINGS.includes(headers.get("content-encoding")?.toLowerCase() ?? "");
-  if (status !== 200 || !/^text\/html\b/i.test(contentType) || !isReadable) {
+  if (status !== 200 || !/^text\/html\b/i.test(contentType) || !isDecoded(original)) {
     return { response: new Response(body, original), hasMarkup: false };
   }
   // An answer to HEAD has no body, and gets the headers that the page would.
@@ -62,19 +66,20 @@ async function readHead(
   const reader = body.getReader();
   const bytewise = new TextDecoder("latin1");
   const chunks: Uint8Array[] = [];
-  let [size, carried, end] = [0, "", -1];
-  while (end < 0 && size < LONGEST_HEAD) {
+  let text = "";
+  let end: number | undefined;
+  while (end === undefined && text.length < LONGEST_HEAD) {
     const { done, value } = await reader.read();
     if (done) break;
     chunks.push(value);
-    const text = carried + bytewise.decode(value.subarray(0, LONGEST_HEAD));
-    const found = END_OF_HEAD.exec(text);
-    if (found) end = size - carried.length + found.index + found[0].length;
-    size += value.length;
-    carried = text.slice(-"</head".length);
+    const from = Math.max(0, text.length - "</head".length);
+    text += bytewise.decode(value.subarray(0, LONGEST_HEAD - text.length));
+    const found = END_OF_HEAD.exec(text.slice(from));
+    if (FRAGMENT.test(text.slice(0, 1024))) end = 0;
+    else if (found) end = from + found.index + found[0].length;
   }
   reader.releaseLock();
-  return { bytes: await joinBytes(chunks), headLength: Math.min(end < 0 ? size : end, LONGEST_HEAD) };
+  return { bytes: await joinBytes(chunks), headLength: end ?? text.length };
 }
 
 /** The head with the markup in it once, or `undefined` if it is not the start of a page that can be rewritten. */
@@ -101,13 +106,17 @@ async function insertMarkup(
         isInserted = true;
       },
     });
-  const scripts = collectJsonLd(rewriter);
+  const through = (pass: HTMLRewriter): Promise<ArrayBuffer> =>
+    pass
+      .transform(new Response(head as Uint8Array<ArrayBuffer>, { headers: { "content-type": contentType } }))
+      .arrayBuffer();
   try {
-    const source = new Response(head as Uint8Array<ArrayBuffer>, {
-      headers: { "content-type": contentType },
-    });
-    const rewritten = new Uint8Array(await rewriter.transform(source).arrayBuffer());
+    // A pass of its own, with its output thrown away: text that a handler has seen is encoded again, perhaps wrongly.
+    const reader = new HTMLRewriter();
+    const scripts = collectJsonLd(reader);
+    await through(reader);
     if (isBodiless || paywallMarkupIn(scripts) === "page") return head;
+    const rewritten = new Uint8Array(await through(rewriter));
     return isInserted ? rewritten : undefined;
   } catch {
     return undefined; // A charset that the rewriter does not know, or markup that it finds ambiguous.

@@ -1,5 +1,5 @@
 import { ROBOTS_LIMIT } from "../robots/parse.ts";
-import { readAtMost } from "../runtime/read-at-most.ts";
+import { isDecoded, readAtMost } from "../runtime/read-at-most.ts";
 import { badGateway } from "./refusal.ts";
 import { type Upstream, VALIDATORS, withoutHeaders } from "./upstream.ts";
 
@@ -17,7 +17,9 @@ const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range"
 export async function fetchSiteRobots(request: Request, { next, follow }: Upstream): Promise<FetchedRobots> {
   const site = new URL(request.url);
   let url = site;
-  let response = await next(withoutHeaders(request, CONDITIONS, { method: "GET", redirect: "manual" }));
+  const whole = withoutHeaders(request, CONDITIONS, { method: "GET", redirect: "manual" });
+  whole.headers.set("accept-encoding", "gzip");
+  let response = await next(whole);
   for (let hops = 0; hops < MOST_REDIRECTS; hops++) {
     const destination = destinationOf(response, url);
     if (!destination) break;
@@ -33,6 +35,7 @@ export async function fetchSiteRobots(request: Request, { next, follow }: Upstre
   // A permissive file served during an outage would open the whole site.
   if (status === 429 || status >= 500) return { response };
   if (status >= 300) return { response, bytes: new Uint8Array() };
+  if (!isDecoded(response)) return { response };
   try {
     return { response, bytes: (await readAtMost(response.clone(), ROBOTS_LIMIT + 1)).bytes };
   } catch {

@@ -39,8 +39,8 @@ export function answersFor(crawler: Crawler, situation: Situation): Answers {
   const stoppedByAny = (directives: readonly string[] = []): Answer | undefined =>
     no(signals.find(({ directive }) => directives.includes(directive))?.cause);
 
-  const refused = refusalOf(crawler, situation);
-  const crawl = refused ?? crawlAnswer(crawler, situation);
+  const byRobots = crawlAnswer(crawler, situation);
+  const crawl = refusalOf(crawler, situation) ?? byRobots;
   const unread = crawl.may === "no" ? crawl : no(statusCause(situation.status));
   const expired = signals.find(
     ({ directive }) => Date.parse(directive.split("unavailable_after:")[1] ?? "") <= situation.now,
@@ -51,8 +51,8 @@ export function answersFor(crawler: Crawler, situation: Situation): Answers {
   const paywalled = told.paywalled ? no(situation.paywall) : undefined;
 
   const answers: Record<Use, Answer | undefined> = {
-    // Crawling is not indexing: a URL that is only disallowed is known from links, and its `noindex` is never seen.
-    index: crawl.may === "no" && !refused ? { may: "maybe", cause: crawl.cause } : unlisted,
+    // Crawling is not indexing: a disallowed URL is known from links, and its `noindex` or 403 is never seen.
+    index: byRobots.may === "no" ? { may: "maybe", cause: byRobots.cause } : unlisted,
     snippet: unlisted ?? stoppedByAny(["nosnippet", "max-snippet:0"]),
     follow: unread ?? stoppedByAny(["nofollow", "none"]),
     aiAnswers: unlisted ?? stoppedByAny(stoppedBy.aiAnswers) ?? paywalled,
@@ -79,6 +79,7 @@ function refusalOf({ id }: Crawler, { policy, clauses, target }: Situation): Ans
 }
 
 function crawlAnswer(crawler: Crawler, { robots, target, clauses }: Situation): Answer {
+  if (target === "/robots.txt") return OPEN;
   if (crawler.ignoresRobots)
     return { may: "yes", cause: { source: "default", text: "It does not heed robots.txt." } };
   if (!robots)

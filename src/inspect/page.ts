@@ -16,6 +16,8 @@ export interface Page extends ResponseHead {
   readonly metaTags: readonly MetaTag[];
   /** Stylesheets and scripts, as written. */
   readonly resources: readonly string[];
+  /** What its `<base>` says that they are relative to, if anything. */
+  readonly base: string;
   readonly paywallMarkup: PaywallMarkup;
   /** The markup as text, for looking up what its scripts mention. */
   readonly html: string;
@@ -44,9 +46,12 @@ async function canTakeMarkup(page: Response): Promise<boolean> {
   return hasMarkup;
 }
 
-async function readMarkup(html: string): Promise<Pick<Page, "metaTags" | "resources" | "paywallMarkup">> {
+async function readMarkup(
+  html: string,
+): Promise<Pick<Page, "metaTags" | "resources" | "base" | "paywallMarkup">> {
   const metaTags: MetaTag[] = [];
   const resources: string[] = [];
+  let base = "";
   const collecting = (attribute: string): HTMLRewriterElementContentHandlers => ({
     element: (element) => {
       if (resources.length < MOST_TAGS)
@@ -62,12 +67,17 @@ async function readMarkup(html: string): Promise<Pick<Page, "metaTags" | "resour
       },
     })
     .on('link[rel~="stylesheet" i][href]', collecting("href"))
-    .on("script[src]", collecting("src"));
+    .on("script[src]", collecting("src"))
+    .on("base[href]", {
+      element: (element) => {
+        base ||= element.getAttribute("href") ?? "";
+      },
+    });
   const scripts = collectJsonLd(rewriter);
   // Where the parser gives up on ambiguous markup, what it found before that still counts.
   await rewriter
     .transform(new Response(html))
     .arrayBuffer()
     .catch(() => {});
-  return { metaTags, resources, paywallMarkup: paywallMarkupIn(scripts) };
+  return { metaTags, resources, base, paywallMarkup: paywallMarkupIn(scripts) };
 }

@@ -47,7 +47,7 @@ export function signalsOf(page: Page, lines: readonly TagLine[]): Signal[] {
 export function headerSignals(header: string): Signal[] {
   let crawler: string | undefined;
   return splitDirectives(header).flatMap((item) => {
-    const named = typeof readDirective(item) === "string" ? null : /^([\w-]+)\s*:(.*)$/.exec(item);
+    const named = directivesIn(item).length > 0 ? null : /^([\w-]+)\s*:(.*)$/.exec(item);
     const listed = directivesIn(named?.[2] ?? item);
     if (named && (listed.length || !/^(?:max|unavailable)/i.test(item))) crawler = named[1]?.toLowerCase();
     return listed.map((directive): Signal => {
@@ -57,10 +57,13 @@ export function headerSignals(header: string): Signal[] {
   });
 }
 
-function directivesIn(list: string): string[] {
-  return splitDirectives(list)
-    .map(readDirective)
-    .filter((reading) => typeof reading === "string");
+export function directivesIn(list: string): string[] {
+  return splitDirectives(list).flatMap((item) => {
+    // A policy must say its time zone. A site need not.
+    const time = Date.parse(/^unavailable_after\s*:(.*)/i.exec(item)?.[1]?.trim() ?? "");
+    const reading = time ? `unavailable_after:${new Date(time).toISOString()}` : readDirective(item);
+    return typeof reading === "string" ? [reading] : [];
+  });
 }
 
 /** The signals that a crawler reads and obeys. */

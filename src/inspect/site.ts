@@ -37,7 +37,13 @@ export async function fetchRobots(origin: string, upstream: Upstream): Promise<S
       fetchSiteRobots(asPhone(`${origin}/robots.txt`, signal), upstream),
     );
     response.body?.cancel().catch(() => {});
-    return bytes ? { host, bytes } : { host, error: `the site answered ${response.status}` };
+    if (bytes) return { host, bytes };
+    return {
+      host,
+      error: response.ok
+        ? "it came in an encoding other than gzip or br"
+        : `the site answered ${response.status}`,
+    };
   } catch (error) {
     return { host, error: messageOf(error) };
   }

@@ -1,12 +1,13 @@
 import type { Crawler } from "../crawlers/crawler.ts";
+import { isDefault, splitDirectives } from "../policy/directives.ts";
 import { kindOf, mediaTypeOf } from "../policy/file-type.ts";
 import { askRobots, formatRule } from "../robots/match.ts";
 import type { RobotsFile } from "../robots/parse.ts";
 import { targetOf } from "../robots/pattern.ts";
-import { clip, series } from "../runtime/words.ts";
+import { clip, quote, series } from "../runtime/words.ts";
 import type { Situation } from "./answers.ts";
 import type { Page } from "./page.ts";
-import { headerSignals } from "./signals.ts";
+import { directivesIn, headerSignals } from "./signals.ts";
 
 export interface Warning {
   readonly code:
@@ -15,6 +16,7 @@ export interface Warning {
     | "too-large"
     | "paywall-part-only"
     | "curly-quotes"
+    | "directive-unreadable"
     | "wildcard-group-reading"
     | "header-ambiguous";
   readonly message: string;
@@ -60,18 +62,7 @@ export function* warningsFor(url: URL, page: Page, situation: Situation): Genera
         "The page marks only a part (hasPart) as paywalled. Apple reads isAccessibleForFree on the page itself, so it treats this page as free.",
     };
   }
-  for (const { name, content } of page.metaTags) {
-    const plain = name.replace(new RegExp(CURLY, "g"), "");
-    if (
-      !CURLY.test(name + content) ||
-      !(plain === "robots" || situation.policy.catalogue.crawlers.has(plain))
-    )
-      continue;
-    yield {
-      code: "curly-quotes",
-      message: `The ${plain} meta tag has curly quotation marks, so crawlers do not read it as meant. Retype them as straight ones.`,
-    };
-  }
+  yield* metaSlips(page, situation);
   if (
     headerSignals(page.headers.get("x-robots-tag") ?? "").some(
       ({ crawler }, index, all) => crawler && all[index - 1]?.crawler === crawler,
@@ -85,6 +76,27 @@ export function* warningsFor(url: URL, page: Page, situation: Situation): Genera
   }
 }
 
+function* metaSlips({ metaTags }: Page, { policy }: Situation): Generator<Warning> {
+  for (const { name, content } of metaTags) {
+    const plain = name.replace(new RegExp(CURLY, "g"), "");
+    if (plain !== "robots" && !policy.catalogue.crawlers.has(plain)) continue;
+    const unreadable = splitDirectives(clip(content, 1000)).filter(
+      (item) => !isDefault(item) && directivesIn(item).length === 0,
+    );
+    if (CURLY.test(name + content)) {
+      yield {
+        code: "curly-quotes",
+        message: `The ${plain} meta tag has curly quotation marks, so crawlers do not read it as meant. Retype them as straight ones.`,
+      };
+    } else if (unreadable.length > 0) {
+      yield {
+        code: "directive-unreadable",
+        message: `The ${plain} meta tag has ${series(unreadable.map(quote))}, which is no documented directive and is left out here. Directives need commas between them.`,
+      };
+    }
+  }
+}
+
 function* hiddenFromRendering(
   url: URL,
   page: Page,
@@ -95,9 +107,10 @@ function* hiddenFromRendering(
     series(
       renderers.filter((crawler) => !askRobots(robots, crawler, target).isAllowed).map(({ token }) => token),
     );
+  const base = URL.canParse(page.base, url.href) ? new URL(page.base, url) : url;
   const own = page.resources
-    .filter((resource) => URL.canParse(resource, url.href))
-    .map((resource) => new URL(resource, url))
+    .filter((resource) => URL.canParse(resource, base.href))
+    .map((resource) => new URL(resource, base))
     .filter(({ origin }) => origin === url.origin);
   for (const target of new Set(own.map(targetOf))) {
     const names = shutOut(target);

@@ -1,6 +1,6 @@
 import type { Crawler } from "../crawlers/crawler.ts";
 import type { Closure, Opening, Restrictions } from "../robots/combine.ts";
-import { covers } from "../robots/overlap.ts";
+import { globOf } from "../robots/overlap.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
 import type { Demands } from "../robots/plan.ts";
 import { remember } from "../runtime/remember.ts";
@@ -49,21 +49,31 @@ export function demandsFor(policy: CompiledPolicy, host: string): Demands | unde
 /** One setting's clauses for one token, less the closures lifted everywhere and the exceptions that lift none. */
 function restrictionsOf(clauses: readonly Clause[], setting: Switch, token: string): Restrictions {
   const reaching = clauses.filter(({ rule }) => reaches(rule, token, setting));
-  const exceptions = new PatternIndex(
-    reaching
-      .filter(({ rule }) => excepts(rule.source, setting))
-      .map((clause) => ({ pattern: clause.pattern, clause })),
+  const exceptions = reaching.filter(({ rule }) => excepts(rule.source, setting));
+  const covering = new PatternIndex(exceptions);
+  const closed = reaching.filter(
+    (clause) =>
+      restricts(clause.rule.source, setting) &&
+      !covering.matching(globOf(clause.pattern)).some((exception) => canLift(exception, clause, setting)),
   );
-  const openings = new Set<Opening>();
-  const closures: Closure[] = [];
-  for (const clause of reaching.filter(({ rule }) => restricts(rule.source, setting))) {
-    const lifters = exceptions.near(clause.pattern).filter((each) => canLift(each.clause, clause, setting));
-    if (lifters.some(({ pattern }) => covers(pattern, clause.pattern))) continue;
-    const own = new Set<Opening>(lifters);
-    for (const lifter of lifters) openings.add(lifter);
-    closures.push({ pattern: clause.pattern, isLiftedBy: (opening) => own.has(opening) });
+  // An opening is made anew for each setting, since one clause may be an exception to one and not to another.
+  const clauseOf = new Map<Opening, Clause>();
+  const index = new PatternIndex(exceptions.length ? closed : []);
+  for (const exception of exceptions) {
+    const { pattern } = exception;
+    if (index.near(pattern).some((clause) => canLift(exception, clause, setting)))
+      clauseOf.set({ pattern }, exception);
   }
-  return { closures, openings: [...openings] };
+  const closures = closed.map(
+    (clause): Closure => ({
+      pattern: clause.pattern,
+      isLiftedBy: (opening) => {
+        const exception = clauseOf.get(opening);
+        return exception !== undefined && canLift(exception, clause, setting);
+      },
+    }),
+  );
+  return { closures, openings: [...clauseOf.keys()] };
 }
 
 function join(parts: readonly Restrictions[]): Restrictions {

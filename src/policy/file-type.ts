@@ -70,7 +70,8 @@ const KIND_BY_MEDIA: readonly (readonly [RegExp, Kind])[] = [
 ];
 
 /** Labels that servers give a file when they do not know, or want it saved and not shown. */
-const GENERIC = /^(?:|(?:application|binary)\/(?:octet-stream|binary|unknown|(?:x-|force-)?download))$/;
+const GENERIC =
+  /^(?:|multipart\/byteranges|(?:application|binary)\/(?:octet-stream|binary|unknown|(?:x-|force-)?download))$/;
 
 /** The part of a response that rules can select on. */
 export interface ResponseHead {
@@ -79,13 +80,13 @@ export interface ResponseHead {
 }
 
 /**
- * A response's media type. A missing or generic `Content-Type` says nothing, nor does a redirect's, which
- * describes its stub of a body. Then the `Content-Disposition` file name decides, and then the URL.
+ * A response's media type. A missing or generic `Content-Type` says nothing, nor does that of a redirect or
+ * a 304, which is often the server's default. Then the `Content-Disposition` file name decides, and then the URL.
  */
 export function mediaTypeOf({ status, headers }: ResponseHead, target: string): string {
   const declared = /^[^;,\s]*/.exec(headers.get("content-type") ?? "")?.[0].toLowerCase() ?? "";
+  if ((status < 300 || status >= 400) && !GENERIC.test(declared)) return declared;
   const isRedirect = status >= 300 && status < 400 && status !== 304;
-  if (!isRedirect && !GENERIC.test(declared)) return declared;
   const fileName = fileNameOf(headers.get("content-disposition") ?? "");
   return (
     mediaTypeByName(fileName) ??

@@ -1,4 +1,5 @@
 import type { Wish } from "../crawlers/crawler.ts";
+import { remember } from "../runtime/remember.ts";
 import { type Clause, type CompiledRule, hostCovers, type Reach } from "./compile.ts";
 import { loosenessOf, nameOf } from "./directives.ts";
 import type { Rule } from "./policy.ts";
@@ -7,6 +8,7 @@ import type { Rule } from "./policy.ts";
 
 /** The settings that either restrict or make an exception. */
 export type Switch = "access" | Wish;
+export const SWITCHES: readonly Switch[] = ["access", "aiTraining", "aiAnswers", "paywalled"];
 
 export function restricts(rule: Rule, setting: Switch): boolean {
   if (setting === "access") return rule.access === "disallow" || rule.access === "block";
@@ -64,8 +66,20 @@ export function standingDirectives(clauses: readonly Clause[], id: string): Said
       (clause.rule.source.directives ?? []).map((directive): Said => ({ directive, clause })),
     );
   const exceptions = said.filter(({ directive }) => directive === "all" || directive.includes(":"));
-  return strictest(
-    said.filter((each) => each.directive !== "all" && !exceptions.some((other) => lifts(other, each))),
+  const byName = new Map<string, { each: Said; looseness: number }[]>();
+  for (const each of said) {
+    if (each.directive !== "all")
+      remember(byName, nameOf(each.directive), () => []).push({
+        each,
+        looseness: loosenessOf(each.directive),
+      });
+  }
+  // From the strictest on, and only until one stands.
+  return [...byName.values()].flatMap(
+    (peers) =>
+      peers
+        .sort((a, b) => a.looseness - b.looseness || 0)
+        .find(({ each }) => !exceptions.some((exception) => lifts(exception, each)))?.each ?? [],
   );
 }
 
@@ -80,7 +94,7 @@ export function strictest<T extends { readonly directive: string }>(all: readonl
 }
 
 /** Whether a directive is one that would undo another: `all`, or a looser value of the same name. */
-export function relaxes(exception: string, directive: string): boolean {
+function relaxes(exception: string, directive: string): boolean {
   if (exception === "all") return directive !== "all";
   return nameOf(exception) === nameOf(directive) && loosenessOf(exception) > loosenessOf(directive);
 }

@@ -8,6 +8,8 @@ import { parsePublished, type Revision, readPublishedText } from "./published.ts
 export interface PolicySource {
   /** The policy, if it can be had without waiting. */
   peek(tasks: Tasks): CompiledPolicy | undefined;
+  /** The last copy, however old. */
+  readonly last: CompiledPolicy | undefined;
   /** After a `peek` that gave nothing: the best copy to be had in a moment, or for the patient a little longer. */
   wait(isPatient: boolean): Promise<CompiledPolicy | undefined>;
 }
@@ -54,9 +56,13 @@ export class PolicyStore implements PolicySource {
     return this.#held.peek(tasks)?.policy;
   }
 
+  get last(): CompiledPolicy | undefined {
+    return this.#held.held?.policy;
+  }
+
   async wait(isPatient: boolean): Promise<CompiledPolicy | undefined> {
     // A person does not wait for a store that has just failed.
-    if (!isPatient && this.#held.isFailing) return this.#held.held?.policy;
+    if (!isPatient && this.#held.isFailing) return this.last;
     return (await this.#held.wait(isPatient ? KV_TIME_LIMIT_MS + LEDGER_TIME_LIMIT_MS : MOMENT_MS))?.policy;
   }
 

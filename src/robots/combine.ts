@@ -40,15 +40,21 @@ export interface Combined {
 /** The work that one merge may spend on overlaps. Once it is spent, contested `Allow` lines are dropped. */
 export class Budget {
   readonly #known = new Map<string, Pattern[] | undefined>();
-  #overlaps = 2000;
-  #comparisons = 500_000;
+  // An overlap with a mere prefix costs 1, and always takes a line. So those run out only past the size limit.
+  #overlaps = 40_000;
+  #comparisons = 2_000_000;
 
   overlap(a: Pattern, b: Pattern): Pattern[] | undefined {
     if (covers(a, b)) return [b];
     if (covers(b, a)) return [a];
-    if (a.tails.length === 0 && b.tails.length === 0) return [];
+    const [plain, ...others] = [a, b].filter(({ tails }) => tails.length === 0);
+    if (others.length > 0 || [a, b].some(({ tails, isAnchored }) => isAnchored && tails.length === 0))
+      return [];
     const key = `${a.text} ${b.text}`;
-    if (!this.#known.has(key) && this.#overlaps-- > 0) this.#known.set(key, overlap(a, b));
+    if (!this.#known.has(key) && this.#overlaps > 0) {
+      this.#overlaps -= plain ? 1 : 10;
+      this.#known.set(key, overlap(a, b));
+    }
     return this.#known.get(key);
   }
 

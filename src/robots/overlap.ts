@@ -59,7 +59,7 @@ export function lengthen(pattern: Pattern, length: number): Pattern | undefined 
 }
 
 /** A pattern as text that must match a whole target: an open end is a final `*`. */
-function globOf({ head, tails, isAnchored }: Pattern): string {
+export function globOf({ head, tails, isAnchored }: Pattern): string {
   if (tails.length === 0) return isAnchored ? head : `${head}*`;
   return `${head}*${tails.join("*")}${isAnchored ? "" : "*"}`.replace(/\*{2,}/g, "*");
 }

@@ -17,6 +17,8 @@ export interface Agent extends Place {
   /** The product token in lower case, or `*`. */
   readonly token: string;
   readonly name: string;
+  /** A blank line or another field parts it from its group's previous agent, as if it began a new group. */
+  readonly followsBreak: boolean;
 }
 
 export interface RobotsRule extends Place {
@@ -76,7 +78,7 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
   const text = bytewise.decode(bytes.subarray(0, limit));
   const groups: Group[] = [];
   let group: Group | undefined;
-  let [hasKnownLine, hasOtherText] = [false, false];
+  let [hasKnownLine, hasOtherText, followsBreak] = [false, false, false];
 
   LINE.lastIndex = BOM.exec(text)?.[0].length ?? 0;
   for (let line = 1, start = LINE.lastIndex; start < text.length; line++, start = LINE.lastIndex) {
@@ -86,7 +88,10 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
     let key = parts[1] as string;
     let value = parts[3] as string;
     if (!parts[2]) {
-      if (!key) continue;
+      if (!key) {
+        followsBreak ||= !parts[0].includes("#");
+        continue;
+      }
       [, key = "", value = ""] = TWO_WORDS.exec(key) ?? [];
     }
     if (end - start > LONGEST_LINE)
@@ -101,7 +106,8 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
         groups.push(group);
       }
       const name = /^(?:\*(?=\s|$)|[\w-]*)/.exec(value)?.[0] ?? "";
-      group.agents.push({ token: name.toLowerCase(), name, line, start, end });
+      followsBreak &&= group.agents.length > 0;
+      group.agents.push({ token: name.toLowerCase(), name, followsBreak, line, start, end });
     } else if (group && (field === "disallow" || field === "allow")) {
       group.isClosed = true;
       const pattern = plainPattern(value) ?? compilePattern(toAscii(value));
@@ -109,6 +115,7 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
     } else if (group && field === "other" && /^[\w-]+$/.test(key)) {
       group.extras.push({ key: key.toLowerCase(), text: `${key}: ${toAscii(value)}`, line, start, end });
     }
+    followsBreak = field !== "agent";
   }
   return { groups, groupsByToken: byToken(groups), isRobotsTxt: hasKnownLine || !hasOtherText };
 }

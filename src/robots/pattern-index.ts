@@ -44,7 +44,7 @@ export class PatternIndex<T extends { readonly pattern: Pattern }> {
       found.push(node.items);
     for (let node = this.#nodes[at]; node?.head.startsWith(head); node = this.#nodes[++at])
       found.push(node.items);
-    return found.flat();
+    return ([] as T[]).concat(...found);
   }
 
   /** The position of the first head that sorts after the text. */

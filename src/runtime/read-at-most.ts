@@ -23,3 +23,8 @@ export async function readAtMost(response: Response, limit: number): Promise<Bou
 export async function joinBytes(chunks: Uint8Array[]): Promise<Uint8Array> {
   return new Uint8Array(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).arrayBuffer());
 }
+
+/** The runtime decodes gzip and br as a body is read, and hands over any other encoding still compressed. */
+export function isDecoded({ headers }: Response): boolean {
+  return /^(?:identity|gzip|br)?$/i.test(headers.get("content-encoding") ?? "");
+}

@@ -23,10 +23,41 @@ test("each answer names its cause", async () => {
   expect(row("gptbot").index).toBeNull();
 });
 
-test("a block, an error and a past date each end indexing", async () => {
+test("a blocked crawler that obeys robots.txt never meets its 403, so the URL may stay listed", async () => {
+  const { row } = await inspect({ rules: [{ crawlers: ["bingbot"], access: "block" }] });
+  expect(row("bingbot")).toMatchObject({
+    crawl: { may: "no", cause: { text: "Rule 1 refuses it with a 403." } },
+    index: { may: "maybe" },
+  });
   expect(
-    (await inspect({ rules: [{ crawlers: ["bingbot"], access: "block" }] })).row("bingbot").index,
-  ).toMatchObject({ may: "no", cause: { text: "Rule 1 refuses it with a 403." } });
+    (await gate.api("/inspect?url=/robots.txt")).json.crawlers.filter(({ crawl }) => crawl.may !== "yes"),
+  ).toEqual([]);
+});
+
+test("a directive that cannot be read is flagged, and a base element moves the page's resources", async () => {
+  expect(
+    (
+      await inspect({
+        head: '<meta name="robots" content="index, follow, noindex nofollow"><meta name="description" content="a b">',
+      })
+    ).codes,
+  ).toEqual(["directive-unreadable"]);
+  expect(
+    (
+      await inspect({
+        head: '<base href="/secret/"><script src="a.js"></script>',
+        robots: "User-agent: *\nDisallow: /secret/",
+      })
+    ).codes,
+  ).toEqual(["resource-disallowed"]);
+});
+
+test("an error and a past date each end indexing", async () => {
+  expect(
+    (await inspect({ headers: { "x-robots-tag": "unavailable_after: 2020-09-21T12:00:00" } })).denied(
+      "googlebot",
+    ),
+  ).toContain("index");
   expect((await inspect({ status: 404 })).row("bingbot").index).toMatchObject({
     may: "no",
     cause: { source: "status" },

@@ -22,7 +22,9 @@ describe("X-Robots-Tag", () => {
     ["/invoice.php?id=1", 200, { "content-type": "application/pdf" }, ["noindex"]],
     ["/REPORT.PDF", 200, { "content-type": "application/octet-stream" }, ["noindex"]],
     ["/a.pdf", 206, { "content-type": "application/pdf" }, ["noindex"]],
+    ["/a.pdf", 206, { "content-type": "multipart/byteranges; boundary=x" }, ["noindex"]],
     ["/a.pdf", 304, {}, ["noindex"]],
+    ["/a.pdf", 304, { "content-type": "text/html" }, ["noindex"]],
     ["/a.pdf", 302, { "content-type": "text/html", location: "/b" }, ["noindex"]],
     ["/missing.pdf", 404, { "content-type": "text/html" }, []],
     ["/caf%c3%a9%20menu/a", 200, {}, ["nofollow"]],
@@ -50,6 +52,11 @@ describe("paywall markup", () => {
       { "content-type": "text/html; charset=iso-8859-1" },
     ],
     ["a page whose bytes are not its charset", PAGE.replace("A<", "\x93\xff<"), {}],
+    [
+      "a page with JSON-LD in an encoding that only its meta tag names",
+      PAGE.replace("<title>", '<script type="application/ld+json">{"name":"Caf\xe9"}</script><title>'),
+      {},
+    ],
     ["a page with a byte order mark", `\xef\xbb\xbf${PAGE}`, {}],
     ["a page with ambiguous markup in its body", PAGE.replace("<p>", "<select><xmp>"), {}],
     [
@@ -146,9 +153,18 @@ describe("paywall markup", () => {
     const status = async (path, client) =>
       (await through(site, path, { ...client, headers: { "if-none-match": '"1"' } })).status;
     expect([await status("/members/a", PERSON), await status("/about", REAL_APPLEBOT)]).toEqual([200, 200]);
-    expect([await status("/members/a.css", REAL_APPLEBOT), await status("/about", PERSON)]).toEqual([
-      304, 304,
-    ]);
+    expect([
+      await status("/members/a.css", REAL_APPLEBOT),
+      await status("/about", PERSON),
+      await status("/members/free", PERSON),
+    ]).toEqual([304, 304, 304]);
+  });
+
+  test("a streamed fragment is not held back in wait for a head", async () => {
+    gate.outside.site = (_, response) => response.writeHead(200, HTML).write("<li>first</li>");
+    const response = await responseTo(gate.begin("/members/a").end());
+    expect(String(await once(response, "data"))).toBe("<li>first</li>");
+    response.destroy();
   });
 
   test("the page streams on once its head is through, however the origin cuts it up", async () => {

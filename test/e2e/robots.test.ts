@@ -1,4 +1,4 @@
-import { gzipSync } from "node:zlib";
+import { deflateSync, gzipSync } from "node:zlib";
 import { beforeEach, expect, test } from "vitest";
 import { answer, sharedGate, siteOf } from "../support/gate.ts";
 
@@ -77,6 +77,15 @@ test.each([429, 500, 503])("%i is passed on, since a permissive file would open 
     text: "busy",
     headers: { "retry-after": "9" },
   });
+});
+
+test("a file in an encoding that cannot be read is passed on, and not taken for no file", async () => {
+  const bytes = deflateSync(FILE);
+  expect(
+    await robots(answer(200, { ...TEXT, "content-encoding": "deflate" }, bytes), {
+      headers: { "accept-encoding": "deflate" },
+    }),
+  ).toMatchObject({ bytes });
 });
 
 test("a connection that drops, before or during the file, is a 502", async () => {

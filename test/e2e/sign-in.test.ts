@@ -147,11 +147,14 @@ describe("ADMIN_HOST", () => {
     expect((await gate.api("/inspect?url=/", { host: "admin.example" })).json.url).toBe(`http://${HOST}/`);
   });
 
-  test("set to the site's own host by mistake does not take the site down", async () => {
-    const gate = await freshGate({ variables: { ADMIN_HOST: HOST, SITE: HOST } });
-    expect((await gate.send("/")).status).toBe(200);
-    expect((await gate.api("/alerts")).json.alerts).toMatchObject([{ code: "configuration" }]);
-  });
+  test.each([HOST, ""])(
+    "set to the site's own host by mistake, with SITE %j, does not take the site down",
+    async (SITE) => {
+      const gate = await freshGate({ variables: { ADMIN_HOST: HOST, SITE } });
+      expect((await gate.send("/")).status).toBe(200);
+      expect((await gate.api("/alerts")).json.alerts).toMatchObject([{ code: "configuration" }]);
+    },
+  );
 });
 
 test("an Access JWT is accepted only with the right signature, issuer, audience and expiry, and names the author", async () => {

@@ -199,4 +199,11 @@ test("an owner's crawler is checked in a cold isolate too, which does not know i
   );
   await cold.rig({ cold: {} });
   expect((await cold.send("/", { ua: "PartnerBot/1", ip: STRANGER })).status).toBe(403);
+  // One that has idled still knows it, and so does not ask the origin ahead of the verdict.
+  await cold.rig({ advance: 600_000 });
+  cold.outside.hits.clear();
+  expect([
+    (await cold.send("/", { ua: "PartnerBot/1", ip: STRANGER })).status,
+    cold.outside.hits.size,
+  ]).toEqual([403, 0]);
 });

@@ -28,6 +28,34 @@ const CASES = [
     "User-agent: Slow\nCrawl-delay: 9\n\nUser-agent: Bad\nDisallow: /",
     "runs on into that of Bad at line 4",
   ],
+  ["open-group", [], "User-agent: *\nSitemap: /s\nUser-agent: GPTBot\nDisallow: /a", "group of * has no"],
+  [
+    "open-group",
+    [],
+    "User-agent: A\n# note\nUser-agent: B\n\nUser-agent: C\nDisallow: /a",
+    "group of B has no",
+  ],
+  [
+    "noindex-hidden",
+    [noindex("/a", { host: "staging.example", access: "disallow" })],
+    "",
+    "but rule 1 keeps",
+  ],
+  [
+    "exception-never-applies",
+    [noindex("/", { types: ["pdf"] }), { path: "/a", types: ["image"], directives: ["all"] }],
+    "",
+    "lifts nothing",
+  ],
+  [
+    "exception-never-applies",
+    [{ aiAnswers: false }, { crawlers: ["gptbot"], aiAnswers: true }],
+    "",
+    "no such opt-out",
+  ],
+  ["anchor-misses-query", [{ path: "/*.pdf$", aiTraining: false }], "", "/*.pdf?v=2"],
+  ["site-out-of-search", [noindex("/", { types: ["text/html"] })], "", "the whole site"],
+  ["site-out-of-search", [{ directives: ["unavailable_after:2020-01-01"] }], "", "the whole site"],
   ["crawl-delay-ignored", [], "User-agent: *\nCrawl-delay: 9", "Applebot and Googlebot"],
   ["applebot-disallowed", [], "User-agent: Applebot\nDisallow: /", "Line 2"],
   [
@@ -133,6 +161,17 @@ test.each([
       { crawlers: ["itms"], access: "allow" },
     ],
     "",
+  ],
+  [
+    "a closed site with a door for search engines",
+    [{ access: "disallow" }, { crawlers: ["search"], access: "allow" }],
+    "",
+  ],
+  ["a closed file with a door for a folder", [], "User-agent: *\nDisallow: /\nAllow: /en/"],
+  [
+    "a Disallow where an exception has lifted the noindex",
+    [noindex("/r/"), { path: "/r/pub/", directives: ["all"] }],
+    "User-agent: *\nDisallow: /r/pub/",
   ],
   [
     "named groups that repeat *",

@@ -50,6 +50,14 @@ test("where an overlap cannot be written, more is closed and the two lines are n
   expect(textOf(bytes)).toContain("withdrawn by crawlgate: Allow: /*a*b*c*d*e");
 });
 
+test("thousands of simple overlaps are all written out, and close none of the site's sections", () => {
+  const site = `User-agent: *\nDisallow: /\n${Array.from({ length: 250 }, (_, n) => `Allow: /section-number-${n}/\n`).join("")}`;
+  const policy = compile([disallow(Array.from({ length: 20 }, (_, n) => `/*?p${n}=`))]);
+  expect(
+    checkMergeLaw(site, policy, ["googlebot"], ["/section-number-249/", "/section-number-249/?p19="]),
+  ).toMatchObject({ losses: [], isTooLarge: false });
+});
+
 test("no exception opens what the site's own file closes", () => {
   const text = merged("User-agent: GPTBot\nDisallow: /a/\n", disallow("/", "gptbot"), {
     path: "/a/open",

@@ -1,10 +1,9 @@
 import { covers, overlap } from "../../robots/overlap.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../compile.ts";
 import { ruleName } from "../describe.ts";
-import { canLift, excepts, lifts, reaches, restricts } from "../standing.ts";
+import { kindOf } from "../file-type.ts";
+import { canLift, excepts, lifts, reaches, restricts, SWITCHES } from "../standing.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
-
-const SWITCHES = ["access", "aiTraining", "aiAnswers", "paywalled"] as const;
 
 /** Findings about how one rule's exceptions meet the other rules. */
 export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
@@ -24,7 +23,10 @@ export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Gen
         .near(own.pattern)
         .find(
           (other) =>
-            other.rule !== rule && test(own, other) && overlap(own.pattern, other.pattern)?.length !== 0,
+            other.rule !== rule &&
+            test(own, other) &&
+            shareAType(source.types, other.rule.source.types) &&
+            overlap(own.pattern, other.pattern)?.length !== 0,
         );
       if (found) return found;
     }
@@ -114,4 +116,8 @@ function* sharedOptOut(
       `Add ${shared} to its crawlers. That lifts it for every operator that honours it.`,
     );
   }
+}
+
+function shareAType(a: readonly string[] | undefined, b: readonly string[] | undefined): boolean {
+  return !a || !b || a.some((x) => b.some((y) => x === y || kindOf(x) === y || kindOf(y) === x));
 }

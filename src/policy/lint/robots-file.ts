@@ -20,8 +20,12 @@ export function* lintRobotsFile(file: RobotsFile, catalogue: Catalogue): Generat
 
 function* shutOut(file: RobotsFile, { crawlers }: Catalogue): Generator<Finding> {
   const closed = MAIN_SEARCH.flatMap((id) => {
-    const { isAllowed, rule, group } = askRobots(file, crawlers.get(id) ?? { id }, "/");
-    return !isAllowed && rule && coversWholeSite(rule.pattern) ? [{ id, group, line: rule.line }] : [];
+    const reader = crawlers.get(id) ?? { id };
+    const { isAllowed, rule, group } = askRobots(file, reader, "/");
+    const hasDoors = groupsFor(file, reader).groups.some(({ rules }) => rules.some(({ isAllow }) => isAllow));
+    return !isAllowed && !hasDoors && rule && coversWholeSite(rule.pattern)
+      ? [{ id, group, line: rule.line }]
+      : [];
   });
   const [first] = closed;
   if (!first) return;
@@ -74,14 +78,15 @@ function* droppedWildcardRules(file: RobotsFile, { crawlers }: Catalogue): Gener
   }
 }
 
-function* openGroup({ agents, extras: [extra] }: Group): Generator<Finding> {
-  const swallowed = extra && agents.find(({ line }) => line > extra.line);
-  if (!swallowed) return;
-  const { line } = extra;
+function* openGroup({ agents }: Group): Generator<Finding> {
+  const at = agents.findIndex(({ followsBreak }) => followsBreak);
+  const [open, next] = [agents[at - 1], agents[at]];
+  if (!open || !next) return;
+  const { line, name } = open;
   yield finding(
     "open-group",
-    `The group of ${agents[0]?.name} has no Allow or Disallow line, so it runs on into that of ${swallowed.name} at line ${swallowed.line}, and the two share their rules.`,
-    `Add an empty "Disallow:" after line ${line}.`,
+    `The group of ${name} has no Allow or Disallow line, so it runs on into that of ${next.name} at line ${next.line}, and the two share their rules.`,
+    `If they should not, add an empty "Disallow:" after line ${line}.`,
     { line },
   );
 }

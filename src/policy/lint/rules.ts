@@ -1,11 +1,11 @@
 import type { Crawler } from "../../crawlers/crawler.ts";
 import { covers } from "../../robots/overlap.ts";
-import { compilePattern, matches, type Pattern } from "../../robots/pattern.ts";
+import { compilePattern, exampleOf, matches, type Pattern } from "../../robots/pattern.ts";
 import { series } from "../../runtime/words.ts";
 import type { CompiledPolicy, CompiledRule } from "../compile.ts";
 import { nameOf } from "../directives.ts";
 import { readsHeaders } from "../marks.ts";
-import { blockingRule, reaches, restricts } from "../standing.ts";
+import { blockingRule, reaches, restricts, SWITCHES, standing, standingDirectives } from "../standing.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
 
 /** The crawlers whose loss is the loss of search. */
@@ -33,20 +33,21 @@ export function* lintRule(
   hosts: readonly string[],
 ): Generator<Finding> {
   const reached = [...policy.catalogue.crawlers.values()].filter(({ id }) => reaches(rule, id));
-  yield* outOfSearch(rule, reached, hosts);
+  yield* outOfSearch(rule, policy, hosts);
   yield* appleSlips(rule, policy);
   yield* unheard(rule, reached, policy);
   yield* ignoredDirectives(rule, reached);
 
   const { source, clauses } = rule;
   const isRestriction =
-    restricts(source, "access") || source.directives?.some((directive) => directive !== "all");
+    SWITCHES.some((setting) => restricts(source, setting)) ||
+    source.directives?.some((directive) => directive !== "all");
   for (const { pattern } of clauses) {
     const withQuery = `${pattern.text.slice(0, -1)}?`;
     if (
       isRestriction &&
       missesQuery(pattern) &&
-      !clauses.some((other) => covers(other.pattern, compilePattern(withQuery)))
+      !policy.match(source.host ?? "", `${exampleOf(pattern)}?v=2`).some((other) => other.rule === rule)
     ) {
       yield ruleFinding(
         "anchor-misses-query",
@@ -68,15 +69,24 @@ export function* lintRule(
 
 function* outOfSearch(
   rule: CompiledRule,
-  reached: readonly Crawler[],
+  policy: CompiledPolicy,
   hosts: readonly string[],
 ): Generator<Finding> {
-  const { host, types, header } = rule.source;
-  const lost = reached.filter(({ id }) => MAIN_SEARCH.includes(id)).map(({ token }) => token);
-  const takesPages =
-    restricts(rule.source, "access") || (saysNoindex(rule) && !header && (types?.includes("html") ?? true));
-  if (!takesPages || lost.length === 0 || !rule.clauses.some(({ pattern }) => coversWholeSite(pattern)))
-    return;
+  const { host, types, header, directives = [] } = rule.source;
+  if (!rule.clauses.some(({ pattern }) => coversWholeSite(pattern))) return;
+  const isForPages = !header && (types?.some((type) => type === "html" || type === "text/html") ?? true);
+  const isUnlisted =
+    isForPages && (saysNoindex(rule) || directives.some((each) => nameOf(each) === "unavailable_after"));
+  const atRoot = policy.match(host ?? "", "/").filter(({ pattern }) => coversWholeSite(pattern));
+  const isLost = (id: string): boolean =>
+    standing(atRoot, "access", id).some((clause) => clause.rule === rule) ||
+    (isUnlisted &&
+      standingDirectives(atRoot, rule.reach ? id : "*").some(({ clause }) => clause.rule === rule) &&
+      reaches(rule, id));
+  const lost = [...policy.catalogue.crawlers.values()]
+    .filter(({ id }) => MAIN_SEARCH.includes(id) && isLost(id))
+    .map(({ token }) => token);
+  if (lost.length === 0) return;
   // Naming a host is how an owner says that it is meant, as for staging.
   const severity = host === undefined ? "error" : hosts.includes(host) ? "warning" : "note";
   yield ruleFinding(
@@ -137,10 +147,13 @@ function* unheard(
   const never = (predicate: string, fix: string): Finding =>
     ruleFinding("rule-never-applies", rule, predicate, fix);
   for (const wish of ["aiTraining", "aiAnswers"] as const) {
-    if (source[wish] !== false) continue;
+    if (source[wish] === undefined) continue;
     if ([...catalogue.crawlers.values()].some(({ id, told }) => told[wish] && reaches(rule, id, wish)))
       continue;
-    yield never(
+    const code = source[wish] ? "exception-never-applies" : "rule-never-applies";
+    yield ruleFinding(
+      code,
+      rule,
       `sets ${wish} for ${names}, which has no such opt-out.`,
       "Name other crawlers, or use access.",
     );

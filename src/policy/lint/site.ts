@@ -8,7 +8,7 @@ import { type CompiledPolicy, type CompiledRule, hostCovers } from "../compile.t
 import { demandsFor, disallowingClause } from "../demands.ts";
 import { ruleName } from "../describe.ts";
 import { exampleTarget } from "../example.ts";
-import { reaches } from "../standing.ts";
+import { reaches, standingDirectives } from "../standing.ts";
 import { type Finding, finding, ruleFinding } from "./finding.ts";
 import { lintRobotsFile } from "./robots-file.ts";
 import { coversWholeSite, MAIN_SEARCH, saysNoindex } from "./rules.ts";
@@ -77,9 +77,7 @@ function unreadable(bytes: Uint8Array): Finding {
 
 /** A crawler that may not fetch a URL never sees its `noindex`. */
 function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: string): Generator<Finding> {
-  const clauses = policy.clauses.filter(
-    ({ rule }) => saysNoindex(rule) && (!siteHost || hostCovers(rule.source.host, siteHost)),
-  );
+  const clauses = policy.clauses.filter(({ rule }) => saysNoindex(rule));
   const reported = new Set<CompiledRule>();
   const searchers = [...policy.catalogue.crawlers.values()].filter(
     ({ purpose, ignoresRobots }) => purpose === "search" && !ignoresRobots,
@@ -94,6 +92,9 @@ function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: stri
     const lines = new PatternIndex(groupsFor(file, crawler).groups.flatMap(({ rules }) => rules));
     for (const { rule, pattern } of own) {
       if (reported.has(rule)) continue;
+      // A rule for another host meets the policy's own lines there, but not this site's file.
+      const isHere = !siteHost || hostCovers(rule.source.host, siteHost);
+      const host = (isHere && siteHost) || (rule.source.host ?? "");
       // The rule's own area first, then each plain folder inside it that the file closes.
       const inside = coversWholeSite(pattern) && rule.source.types ? [] : lines.near(pattern).slice(0, 20);
       const targets = [
@@ -101,13 +102,15 @@ function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: stri
         ...inside.map((line) => line.pattern).filter((other) => covers(pattern, other)),
       ];
       for (const target of targets.map((area) => exampleTarget(area, rule.source))) {
-        const line = decidingRule([{ rules: lines.matching(target) }], target);
-        const closing = disallowingClause(
-          policy.match(siteHost || (rule.source.host ?? ""), target),
-          crawler,
-        );
+        const line = isHere ? decidingRule([{ rules: lines.matching(target) }], target) : undefined;
+        const matching = policy.match(host, target);
+        const closing = disallowingClause(matching, crawler);
         const isSites = line !== undefined && !line.isAllow;
         if (!isSites && !closing) continue;
+        const relevant = matching.filter(
+          (clause) => clause.rule === rule || clause.rule.source.directives?.includes("all"),
+        );
+        if (!standingDirectives(relevant, crawler.id).some(({ clause }) => clause.rule === rule)) continue;
         const cause = isSites
           ? `line ${line.line} of robots.txt, ${clip(formatRule(line), 120)},`
           : ruleName(closing?.rule ?? rule).toLowerCase();
