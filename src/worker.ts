@@ -4,11 +4,13 @@ import { runCron } from "./api/cron.ts";
 import { isCrawlgates, servicesFor } from "./api/services.ts";
 import { dashboard } from "./dashboard/dashboard.tsx";
 import { passThroughGate } from "./gate/gate.ts";
+import { rehearse } from "./gate/rehearsal.ts";
 import type { Tasks } from "./runtime/host.ts";
 
 export { Ledger } from "./ledger/ledger.ts";
 
 const app = createApp(dashboard);
+rehearse();
 
 export default {
   // The site's requests do not go through Hono, which would turn HEAD into GET and a fault into a 500.

@@ -19,7 +19,9 @@ export interface RobotsAnswer {
 
 /** The tokens whose group a reader would follow, best first. */
 export function chainOf({ id, fallback, ignoresWildcardGroup }: Reader): string[] {
-  return [id, ...(fallback ? [fallback] : []), ...(ignoresWildcardGroup ? [] : ["*"])];
+  const chain = fallback ? [id, fallback] : [id];
+  if (!ignoresWildcardGroup) chain.push("*");
+  return chain;
 }
 
 /** The first token of the reader's chain that the file names, with all of that token's groups. */

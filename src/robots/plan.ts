@@ -71,11 +71,12 @@ function wantedByEach(
 ): Map<string, Wanted> | undefined {
   const budget = new Budget();
   const byGroups = new Map<string, { site: SiteRules; known: Map<Restrictions, Wanted> }>();
+  const keys = new Map<string | undefined, string>();
   const all = new Map<string, Wanted>();
   let linesLeft = MOST_LINES;
   for (const reader of readers) {
-    const { groups } = groupsFor(file, reader);
-    const key = groups.map(({ agents }) => agents[0]?.line).join();
+    const { token, groups } = groupsFor(file, reader);
+    const key = remember(keys, token, () => groups.map(({ agents }) => agents[0]?.line).join());
     const { site, known } = remember(byGroups, key, () => ({
       site: new SiteRules(groups),
       known: new Map(),
@@ -109,7 +110,7 @@ function placeMissingLines(
     );
     return linesOf(
       allows.filter((text) => !kept.has(text)),
-      disallows.filter((text) => !site.disallowed.has(text)),
+      site.lacking(disallows),
     );
   };
   const missing = new Map(
@@ -136,9 +137,9 @@ function addGroupsForUnnamed(
   named: ReadonlyMap<string, Wanted>,
   append: (name: string, lines: string) => void,
 ): void {
-  const known = new Map<Wanted, string>();
+  const [rules, groups] = [new Map<Wanted, string>(), new Map<Wanted, string>()];
   const rulesOf = (wanted: Wanted | undefined): string =>
-    wanted ? remember(known, wanted, () => allLinesOf(wanted)) : "";
+    wanted ? remember(rules, wanted, () => allLinesOf(wanted)) : "";
   const served = new Map(named);
   const withFallback = unnamed.filter(({ fallback }) => fallback);
   for (const reader of [...unnamed.filter(({ fallback }) => !fallback), ...withFallback]) {
@@ -147,16 +148,19 @@ function addGroupsForUnnamed(
     if (!wanted || followed === wanted || rulesOf(followed) === rulesOf(wanted)) continue;
     served.set(reader.id, wanted);
     // It leaves the group that it followed, and takes that group's `Crawl-delay` and the like with it.
-    append(reader.token, [rulesOf(wanted) || "\nDisallow:", ...wanted.site.extras].join("\n"));
+    append(
+      reader.token,
+      remember(groups, wanted, () => [rulesOf(wanted) || "\nDisallow:", ...wanted.site.extras].join("\n")),
+    );
   }
 }
 
 function allLinesOf({ site, allows, disallows, closesAll }: Wanted): string {
   if (closesAll) return linesOf(allows, disallows);
-  return linesOf(allows, [...site.disallowed, ...disallows.filter((text) => !site.disallowed.has(text))]);
+  return linesOf(allows, site.disallowed.concat(site.lacking(disallows)));
 }
 
 /** `Allow` comes first for the sake of old parsers, which take the first match and not the longest. */
 function linesOf(allows: readonly string[], disallows: readonly string[]): string {
-  return ["", ...allows].join("\nAllow: ") + ["", ...disallows].join("\nDisallow: ");
+  return [""].concat(allows).join("\nAllow: ") + [""].concat(disallows).join("\nDisallow: ");
 }

@@ -9,7 +9,8 @@ export class SiteRules {
   /** Its `Crawl-delay` lines and the like. */
   readonly extras: readonly string[];
   readonly #disallows: RobotsRule[] = [];
-  #disallowed: Set<string> | undefined;
+  #disallowed: readonly string[] | undefined;
+  #lookup: ReadonlySet<string> | undefined;
   #closures: PatternIndex<Closure> | undefined;
 
   constructor(groups: readonly Group[]) {
@@ -23,9 +24,17 @@ export class SiteRules {
   }
 
   /** The patterns of its `Disallow` lines. */
-  get disallowed(): ReadonlySet<string> {
-    this.#disallowed ??= new Set(this.#disallows.map(({ pattern }) => pattern.text));
+  get disallowed(): readonly string[] {
+    this.#disallowed ??= this.#disallows.map(({ pattern }) => pattern.text);
     return this.#disallowed;
+  }
+
+  /** Those of the patterns that none of its `Disallow` lines has. */
+  lacking(patterns: readonly string[]): string[] {
+    return patterns.filter((text) => {
+      this.#lookup ??= new Set(this.disallowed);
+      return !this.#lookup.has(text);
+    });
   }
 
   /** Longest match, restated: each `Disallow` is lifted by the same file's `Allow` lines of at least its length. */

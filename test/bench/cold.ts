@@ -16,65 +16,71 @@ export default { async fetch(request, env, context) {
   return new Response();
 } };`;
 
-/** The median CPU time, in ms, of the first request that an isolate ever gets. */
-async function firstRequest(modules, world, request, measured = MEASURED) {
-  const server = await startWorkerd(modules, world.address, DISCARDED + measured);
+/** The median CPU time of `request` in new isolates, as their first ever or right after `before`. */
+async function inNewIsolates(modules, world, request, before) {
+  const server = await startWorkerd(modules, world.address, DISCARDED + MEASURED);
   await sleep(300);
   const times = [];
   for (const port of server.ports) {
-    const before = server.cpu();
+    if (before) await send(port, before).then(() => sleep(30));
+    const start = [server.requestCpu(), server.cpu()];
     await send(port, request);
     await sleep(30);
-    times.push((server.cpu() - before) / 1000);
+    times.push([server.requestCpu() - start[0], server.cpu() - start[1]]);
   }
   await server.stop();
-  return median(times.slice(DISCARDED));
+  return [0, 1].map((column) => median(times.slice(DISCARDED).map((each) => each[column])) / 1000);
 }
 
+const format = ([request, all]) => `${request.toFixed(1)} ms (${all.toFixed(1)} with background threads)`;
+
 export async function benchCold(worker) {
-  const measure = async (work, script, rules, request, robots) => {
+  const measure = async (work, { script = worker, rules, request, before, robots }) => {
     const world = await startWorld(policyOf(rules), robots);
-    report(work, `${(await firstRequest({ "worker.js": script }, world, request)).toFixed(1)} ms`);
+    report(work, format(await inNewIsolates({ "worker.js": script }, world, request, before)));
     world.outside.close();
   };
-  await measure("cold: the floor's first request", FLOOR, 0, CRAWLER);
-  for (const rules of [20, 200, 1000, 2000])
-    await measure(`cold: a first crawler request at ${rules} rules`, worker, rules, {
-      ...CRAWLER,
-      check: isTagged,
-    });
-  const robots = { ...CRAWLER, path: "/robots.txt", check: ({ headers }) => headers.etag === undefined };
-  for (const [rules, kilobytes] of [
-    [20, 5],
-    [20, 50],
-    [200, 50],
-    [20, 150],
-  ]) {
-    await measure(
-      `cold: merging a ${kilobytes} KB robots.txt at ${rules} rules`,
-      worker,
+  await measure("cold: the floor's first request", { script: FLOOR, rules: 0, request: CRAWLER });
+  for (const rules of [20, 200, 1000, 2000]) {
+    await measure(`cold: a first crawler request at ${rules} rules`, {
       rules,
-      robots,
-      robotsOf(kilobytes * 1000),
-    );
+      request: { ...CRAWLER, check: isTagged },
+    });
+  }
+  const request = { ...CRAWLER, path: "/robots.txt", check: ({ headers }) => headers.etag === undefined };
+  for (const kilobytes of [5, 50, 150]) {
+    const scene = { rules: 20, request, robots: robotsOf(kilobytes * 1000) };
+    await measure(`cold: an isolate's first merge of a ${kilobytes} KB robots.txt`, {
+      ...scene,
+      before: CRAWLER,
+    });
+    await measure("  the same as the isolate's very first request", scene);
   }
 
   const world = await startWorld(policyOf(200));
   for (const id of BUILT_IN.feeds.keys())
     world.outside.feeds.set(id, [...prefixesOf(id).slice(5), "192.0.2.0/28"]);
   const runs = [];
-  for (let turn = 0; turn < 12; turn++)
+  for (let turn = 0; turn < 12; turn++) {
     runs.push(
-      await firstRequest(
-        { "cron.js": CRON, "worker.js": worker },
-        world,
-        { ...CRAWLER, path: `/?${turn}` },
-        5,
-      ),
+      await inNewIsolates({ "cron.js": CRON, "worker.js": worker }, world, { ...CRAWLER, path: `/?${turn}` }),
     );
+  }
   report(
     "cold: the heaviest cron run, with its feeds changed, at 200 rules",
-    `${Math.max(...runs).toFixed(1)} ms`,
+    format(runs.sort((a, b) => b[0] - a[0])[0]),
+  );
+
+  const startUp = async (isolates) => {
+    const server = await startWorkerd({ "worker.js": worker }, world.address, isolates);
+    await sleep(300);
+    const time = server.requestCpu();
+    await server.stop();
+    return time / 1000;
+  };
+  report(
+    "an isolate's start-up, before any request",
+    `${(((await startUp(21)) - (await startUp(1))) / 20).toFixed(0)} ms`,
   );
   world.outside.close();
 }

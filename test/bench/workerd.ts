@@ -43,20 +43,14 @@ export async function startWorkerd(modules, outside, isolates = 1) {
   for await (const line of createInterface({ input: child.stdio[3] })) {
     if (ports.push(JSON.parse(line).port) === isolates) break;
   }
+  const cpuOf = (thread) =>
+    Number.parseInt(readFileSync(`/proc/${child.pid}/task/${thread}/schedstat`, "utf8"), 10) / 1000;
   return {
     ports,
-    /** CPU time of all its threads so far, in microseconds, as Linux's scheduler counts it. */
-    cpu() {
-      const tasks = `/proc/${child.pid}/task`;
-      return (
-        readdirSync(tasks).reduce(
-          (sum, task) => sum + Number.parseInt(readFileSync(`${tasks}/${task}/schedstat`, "utf8"), 10),
-          0,
-        ) / 1000
-      );
-    },
-    main: () =>
-      Number.parseInt(readFileSync(`/proc/${child.pid}/task/${child.pid}/schedstat`, "utf8"), 10) / 1000,
+    /** CPU time so far of all its threads, in microseconds, as Linux's scheduler counts it. */
+    cpu: () => readdirSync(`/proc/${child.pid}/task`).reduce((sum, thread) => sum + cpuOf(thread), 0),
+    /** The same for the thread that runs requests, without those on which V8 compiles and collects. */
+    requestCpu: () => cpuOf(child.pid),
     async stop() {
       child.kill("SIGKILL");
       await once(child, "exit");
