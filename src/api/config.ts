@@ -37,7 +37,7 @@ export function readConfig(env: Env): Config {
   const problems: string[] = [];
   const read = (name: Exclude<keyof Env, "KV" | "LEDGER">): string => String(env[name] ?? "").trim();
   const urlIn = (name: string, text: string): URL | undefined => {
-    const url = urlOf(text);
+    const url = text ? urlOf(text) : undefined;
     if (text && !url) problems.push(`${name} is not an http or https URL.`);
     return url;
   };

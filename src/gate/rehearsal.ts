@@ -7,6 +7,7 @@ import type { Policy } from "../policy/policy.ts";
 import { parsePublished, publishedTextOf } from "../policy/published.ts";
 import { afterDownload } from "../ranges/copy.ts";
 import { parseFeed } from "../ranges/download.ts";
+import { NO_FEEDS, parseFeedRecord } from "../ranges/record.ts";
 import { mergeRobots } from "../robots/merge.ts";
 import { checkFeeds } from "../verify/feed-check.ts";
 import { judge } from "../verify/verdict.ts";
@@ -40,12 +41,9 @@ export function rehearse(): void {
 
   const claim = BUILT_IN.readClaim("Mozilla/5.0 (compatible; Googlebot/2.1)");
   const address = parseAddress("192.0.2.1") ?? [];
-  const feed = checkFeeds(
-    address,
-    undefined,
-    [{ id: "", copy: afterDownload(undefined, "", parseFeed(FEED), 0) }],
-    0,
-  );
+  const copy = afterDownload(undefined, "", parseFeed(FEED), 0);
+  const { feeds } = parseFeedRecord(JSON.stringify({ ...NO_FEEDS, feeds: { sample: copy } }));
+  const feed = checkFeeds(address, undefined, [{ id: "sample", copy: feeds.sample }], 0);
   if (claim) decide(judge(claim, { address, feed }), policy, clauses, location);
 
   const demands = demandsFor(policy, location.host);

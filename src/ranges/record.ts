@@ -28,9 +28,13 @@ const Stored = v.pipe(
   v.object({ format: v.literal(1), writtenAt: v.number(), feeds: Copies }),
 );
 
-/** Rejects when KV does. An unreadable record counts as none, since the feeds can be fetched again. */
 export async function readFeedRecord(kv: KeyValueStore): Promise<FeedRecord> {
-  const stored = v.safeParse(Stored, await kv.get(KEY));
+  return parseFeedRecord(await kv.get(KEY));
+}
+
+/** An unreadable record counts as none, since the feeds can be fetched again. */
+export function parseFeedRecord(text: string | null): FeedRecord {
+  const stored = v.safeParse(Stored, text);
   return stored.success ? stored.output : NO_FEEDS;
 }
 

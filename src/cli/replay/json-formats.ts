@@ -2,8 +2,9 @@ import type { Entry, Line, Unusable } from "./entry.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-const CADDY_AGENT = '"User-Agent":["';
-const LOGPUSH_AGENT = '"ClientRequestUserAgent":"';
+// The ends of the keys. A search is several times quicker when it starts with a letter that is rare in the line.
+const CADDY_AGENT = 'User-Agent":["';
+const LOGPUSH_AGENT = 'UserAgent":"';
 
 /** A line of Caddy's JSON log or of Cloudflare Logpush. */
 export function readJson(line: string): Line {
@@ -24,8 +25,11 @@ function glimpseAgent(line: string): string | undefined {
   const start = line.indexOf(key) + key.length;
   const end = start < key.length ? -1 : line.indexOf('"', start);
   // Caddy's line ends in its response headers, so one cut at an earlier bracket lacks them.
-  if (end < 0 || (key === CADDY_AGENT && !(line.endsWith("}}") && line.includes('"resp_headers"', end))))
-    return undefined;
+  const isSound =
+    key === CADDY_AGENT
+      ? line[start - key.length - 1] === '"' && line.endsWith("}}") && line.includes('_headers"', end)
+      : line.endsWith('"ClientRequest', start - key.length);
+  if (end < 0 || !isSound) return undefined;
   const userAgent = line.slice(start, end);
   return userAgent.includes("\\") ? undefined : userAgent;
 }
@@ -46,8 +50,7 @@ function parse(line: string): Line {
 
 function fromCaddy(fields: Fields, request: Fields): Line {
   if (!request.headers) return "no-agent";
-  const header = (headers: unknown, name: string): string | undefined =>
-    text([Object(headers)[name]].flat()[0]);
+  const header = (headers: unknown, name: string): string | undefined => text(Object(headers)[name]?.[0]);
   return {
     userAgent: header(request.headers, "User-Agent") ?? "",
     entry: () => ({

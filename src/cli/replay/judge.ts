@@ -30,7 +30,7 @@ export class Judge {
   ask(claim: Claim, logged: string, listener: (judged: Judged) => void): void {
     const key = `${claim.crawler.id} ${claim.isShared} ${logged}`;
     const known = this.#known.get(key);
-    const waiting = this.#waiting.get(key);
+    const waiting = known ? undefined : this.#waiting.get(key);
     if (known) listener(known);
     else if (waiting) waiting.listeners.push(listener);
     else this.#waiting.set(key, { claim, logged, listeners: [listener] });

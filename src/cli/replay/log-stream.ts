@@ -4,6 +4,7 @@ import { createGunzip } from "node:zlib";
 
 /** A longer line is cut here, so that a file with no line breaks cannot fill memory. */
 const LONGEST_LINE = 256 * 1024;
+const CHUNK = 120 * 1024;
 
 /** A log's lines, a chunk's worth at a time. `-` is standard input. `onBytes` hears of each chunk as stored. */
 export async function* linesOfLog(file: string, onBytes: (count: number) => void): AsyncGenerator<string[]> {
@@ -24,9 +25,9 @@ export async function* linesOfLog(file: string, onBytes: (count: number) => void
 
 /** Gzip is known by its first bytes, since rotated logs and pipes have no telling name. */
 async function openLog(file: string, onBytes: (count: number) => void): Promise<Readable> {
-  const chunks: AsyncIterator<Buffer> = (file === "-" ? process.stdin : createReadStream(file))[
-    Symbol.asyncIterator
-  ]();
+  const chunks: AsyncIterator<Buffer> = (
+    file === "-" ? process.stdin : createReadStream(file, { highWaterMark: CHUNK })
+  )[Symbol.asyncIterator]();
   const first = await chunks.next();
   async function* counted(): AsyncGenerator<Buffer> {
     for (let next = first; !next.done; next = await chunks.next()) {
@@ -37,5 +38,5 @@ async function openLog(file: string, onBytes: (count: number) => void): Promise<
   const bytes = Readable.from(counted(), { objectMode: false });
   const isGzip = first.value?.[0] === 0x1f && first.value[1] === 0x8b;
   // The pipeline's error reaches whoever reads its last stream.
-  return isGzip ? pipeline(bytes, createGunzip({ chunkSize: 64 * 1024 }), () => {}) : bytes;
+  return isGzip ? pipeline(bytes, createGunzip({ chunkSize: CHUNK }), () => {}) : bytes;
 }
