@@ -55,8 +55,10 @@ function createServices(env: Env, host: Host): Services {
 }
 
 /** Whether a URL is crawlgate's own. Every other one belongs to the site. */
-export function isCrawlgates(url: string, { siteFreeHost }: Config): boolean {
+export function isCrawlgates(url: string, { siteFreeHost, origin }: Config): boolean {
   const pathStart = pathStartOf(url);
   if (url.startsWith(BASE, pathStart) && "/?".includes(url.charAt(pathStart + BASE.length))) return true;
+  // With no ORIGIN there is no site behind a workers.dev address, and fetching it would only call this Worker.
+  if (!origin && url.endsWith(".workers.dev", pathStart)) return true;
   return siteFreeHost !== undefined && locationOf(url).host === siteFreeHost;
 }

@@ -16,8 +16,10 @@ const MOST_SITES = 7;
 
 /** The site's public origins: the only ones that may be fetched. */
 export function sitesOf(c: AppContext): readonly string[] {
-  const { sites, adminHost } = c.env.config;
-  return sites.length || adminHost !== undefined ? sites : [new URL(c.req.url).origin];
+  const { config } = c.env;
+  const { origin } = new URL(c.req.url);
+  const isSitesOwn = config.adminHost === undefined && !isCrawlgates(`${origin}/`, config);
+  return config.sites.length === 0 && isSitesOwn ? [origin] : config.sites;
 }
 
 /** A URL as an owner types it: whole, without its scheme, or only the path. */

@@ -1,5 +1,6 @@
 import type { MiddlewareHandler } from "hono";
 import { CompiledPolicy } from "../policy/compile.ts";
+import { DEFAULT_POLICY, type Policy } from "../policy/policy.ts";
 import type { PolicySource } from "../policy/store.ts";
 import { validatePolicy } from "../policy/validate.ts";
 import { FeedStore } from "../ranges/store.ts";
@@ -96,9 +97,16 @@ export async function refreshFeeds(
   await feedsIn(env, kv).refreshDue([...compile(policy).catalogue.feeds.values()], controller.scheduledTime);
 }
 
-function compile(input: unknown = { version: 1 }): CompiledPolicy {
+const compiledPolicies = new WeakMap<object, CompiledPolicy>();
+
+/** The cron is given the policy that start-up has already checked, and has no CPU to spare for doing so again. */
+function compile(input: unknown = DEFAULT_POLICY): CompiledPolicy {
+  return remember(compiledPolicies, Object(input), () => new CompiledPolicy(validated(input)));
+}
+
+function validated(input: unknown): Policy {
   const { policy, issues } = validatePolicy(input);
-  if (policy) return new CompiledPolicy(policy);
+  if (policy) return policy;
   throw new Error(
     `crawlgate: the policy is not valid.\n${issues.map(({ path, message }) => `  ${path}: ${message}`).join("\n")}`,
   );

@@ -98,6 +98,7 @@ function scan(text: string): { lines: Map<string, number>; issue?: PolicyIssue }
 
 function describeSlip(code: string, found: string, text: string): string {
   if (!text.trim()) return 'This is empty. The smallest policy is {"version": 1}.';
+  if (found.startsWith("```")) return "This is a Markdown fence. Remove it, and the one at the end.";
   if (/^[“”‘’„']/.test(found)) return `JSON needs straight double quotation marks ("), not ${found[0]}.`;
   if (/^[\u00A0\u200B\uFEFF]/.test(found))
     return "There is a no-break or zero-width space here. Use plain spaces.";

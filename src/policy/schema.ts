@@ -38,7 +38,11 @@ export function policySchema(
   });
   return fields({
     $schema: v.optional(v.string("This must be text, in quotation marks.")),
-    version: v.literal(1, "This must be the number 1."),
+    version: v.pipe(
+      v.unknown(),
+      v.transform((version) => (version === "1" ? 1 : version)),
+      v.literal(1, "This must be the number 1."),
+    ),
     mode: optional(
       "monitor refuses nothing, and counts what it would have.",
       choice("a mode", ["enforce", "monitor"]),

@@ -3,11 +3,18 @@ import "../../scripts/build.ts";
 import { cpus } from "node:os";
 import { bundleWorker } from "../../demo/local-worker.ts";
 import { benchCold } from "./cold.ts";
+import { benchDashboard } from "./dashboard.ts";
 import { benchParts } from "./parts.ts";
 import { benchReplay } from "./replay.ts";
 import { benchRequests } from "./requests.ts";
 
-const BENCHES = { requests: benchRequests, cold: benchCold, parts: benchParts, replay: benchReplay };
+const BENCHES = {
+  requests: benchRequests,
+  cold: benchCold,
+  dashboard: benchDashboard,
+  parts: benchParts,
+  replay: benchReplay,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
 if (process.platform !== "linux" || names.some((name) => !(name in BENCHES))) {
   console.error(`The benchmark runs on Linux, and its parts are: ${Object.keys(BENCHES).join(", ")}.`);

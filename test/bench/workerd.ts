@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
+export const TOKEN = "a-token-for-the-benchmark-only";
 const BINARY = createRequire(import.meta.url)("workerd").default;
 
 /**
@@ -20,7 +21,7 @@ export async function startWorkerd(modules, outside, isolates = 1) {
     modules = [${Object.keys(modules).map((name) => `(name = "${name}", esModule = embed "${name}")`)}],
     compatibilityDate = "2026-12-01",
     globalOutbound = "outside",
-    bindings = [(name = "KV", kvNamespace = "outside")${hasLedger ? ', (name = "LEDGER", durableObjectNamespace = "Ledger")' : ""}],
+    bindings = [(name = "ADMIN_TOKEN", text = "${TOKEN}"), (name = "KV", kvNamespace = "outside")${hasLedger ? ', (name = "LEDGER", durableObjectNamespace = "Ledger")' : ""}],
     ${hasLedger ? `durableObjectNamespaces = [(className = "Ledger", uniqueKey = "l${n}", enableSql = true)], durableObjectStorage = (localDisk = "disk")` : ""}
   ))`;
   const numbers = Array.from({ length: isolates }, (_, n) => n);

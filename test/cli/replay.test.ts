@@ -79,6 +79,7 @@ describe("logs as people have them", () => {
 
   test.each([
     ["a BOM, CRLF and blank lines", `\uFEFF${LOG.replaceAll("\n", "\r\n\r\n")}\r\n`],
+    ["CR alone", `${LOG.replaceAll("\n", "\r")}\r`],
     ["gzip", gzipSync(LOG)],
     ["gzip files joined", Buffer.concat([gzipSync(LOG.slice(0, 300)), gzipSync(LOG.slice(300))])],
   ])("with %s, from a file or standard input", async (_, log) => {

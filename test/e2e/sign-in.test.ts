@@ -134,6 +134,20 @@ test.each(["", "short"])("with the token %j everything stays shut, and says why"
   expect((await gate.send("/")).status).toBe(200);
 });
 
+test("the workers.dev address that a deploy prints leads to the dashboard, unless ORIGIN puts a site there", async () => {
+  const gate = await freshGate();
+  const host = "crawlgate.account.workers.dev";
+  expect(await gate.send("/", { host })).toMatchObject({
+    status: 302,
+    headers: { location: "/_crawlgate/" },
+  });
+  expect((await gate.api("/alerts", { host })).json.alerts).toMatchObject([{ code: "no-origin" }]);
+  expect((await gate.api("/lint", { host })).json.findings).toEqual([]);
+  expect(gate.outside.hits.has(host)).toBe(false);
+  await gate.rig({ cold: { ORIGIN: "https://origin.example" } });
+  expect((await gate.send("/", { host })).status).toBe(200);
+});
+
 describe("ADMIN_HOST", () => {
   test("has the dashboard and none of the site, and the site's hosts keep only the public routes", async () => {
     const gate = await freshGate({ variables: { ADMIN_HOST: "Admin.example", SITE: `http://${HOST}` } });

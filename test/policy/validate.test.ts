@@ -46,7 +46,7 @@ describe("what people type is normalised", () => {
   test("the rest of a policy", () => {
     const typed = {
       $schema: "x",
-      version: 1,
+      version: "1",
       mode: "Monitor",
       trustedIps: [" 203.0.113.9 ", "2001:DB8::1/32"],
       customCrawlers: [{ token: " PartnerBot ", dnsDomains: "*.Partner.example" }],
@@ -209,6 +209,7 @@ describe("a policy file", () => {
     ['{"version": 1\n"rules": []}', 2, "comma expected"],
     ['{"version": 1,\n"rules": [', 2, "at the end"],
     ["", 1, "empty"],
+    ["```json\n{}\n```", 1, "Markdown fence"],
     ["[".repeat(100_000), 1, "nested"],
     [Uint8Array.from([255, 254, 123, 0]), 1, "UTF-16"],
     [Uint8Array.from([123, 10, 34, 0xe9, 34]), 2, "Save the file as UTF-8"],

@@ -12,9 +12,11 @@ export async function* linesOfLog(file: string, onBytes: (count: number) => void
   const text = await openLog(file, onBytes);
   try {
     for await (const chunk of text.setEncoding("utf8")) {
-      const lines: string[] = chunk.split("\n");
-      lines[0] = rest.length < LONGEST_LINE ? rest + lines[0] : rest;
-      rest = lines.pop() ?? "";
+      // A CR that ends the chunk may be half of a CRLF, so it waits for the next one.
+      const hasCr = rest.endsWith("\r") || chunk.includes("\r");
+      const lines: string[] = hasCr ? (rest + chunk).split(/\r?\n|\r(?!$)/) : chunk.split("\n");
+      if (!hasCr) lines[0] = rest + lines[0];
+      rest = lines.pop()?.slice(0, LONGEST_LINE) ?? "";
       yield lines;
     }
   } finally {
