@@ -1,6 +1,6 @@
-import { servedRobots } from "../inspect/site.ts";
 import type { Traffic } from "../ledger/traffic-book.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
+import { servedRobots } from "../policy/demands.ts";
 import { SECOND } from "../runtime/time.ts";
 import { count, series } from "../runtime/words.ts";
 import { claimsIn, sumCounts } from "../traffic/tally.ts";

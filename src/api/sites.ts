@@ -1,7 +1,8 @@
 import { type Inspection, inspect } from "../inspect/inspect.ts";
 import { type Preview, preview } from "../inspect/preview.ts";
-import { fetchRobots, servedRobots } from "../inspect/site.ts";
+import { fetchRobots } from "../inspect/site.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
+import { servedRobots } from "../policy/demands.ts";
 import type { SiteRobots } from "../policy/lint/site.ts";
 import type { Policy, Rule } from "../policy/policy.ts";
 import { linesOf, type ServedLine } from "../robots/merge.ts";

@@ -1,17 +1,17 @@
 import type { Clause } from "../policy/compile.ts";
 import { mediaTypeByName } from "../policy/file-type.ts";
 import { standing } from "../policy/standing.ts";
-import { isDecoded, joinBytes } from "../runtime/read-at-most.ts";
+import { isDecoded } from "../runtime/read-at-most.ts";
 import { collectJsonLd, paywallMarkupIn } from "./json-ld.ts";
 import { type Location, pathOf } from "./location.ts";
+import { readHead, streamOf } from "./page-head.ts";
 
 /** ASCII only, so that it is right in whatever encoding the page is in. */
 const MARKUP =
   '<script type="application/ld+json">{"@context":"https://schema.org","@type":"WebPage","isAccessibleForFree":false}</script>';
-const END_OF_HEAD = /<\/head[\s>]|<body[\s>]/i;
-/** Starts with an element that no page starts with. It has no head to wait for. */
-const FRAGMENT = /^[^<]*<(?!html|head[\s>]|body|script|meta|title|link|style)[a-z][\w-]*[\s/>]/i;
-const LONGEST_HEAD = 128 * 1024;
+
+/** These describe the origin's bytes, not the page with the markup in it. */
+const OUTDATED_HEADERS = ["etag", "last-modified", "content-length", "accept-ranges"];
 
 export interface Paywalled {
   /** A copy, whose headers can be changed. */
@@ -53,33 +53,8 @@ export async function withPaywallMarkup(original: Response): Promise<Paywalled> 
     body && streamOf(head ? [head, bytes.subarray(headLength)] : [bytes], body),
     original,
   );
-  if (head)
-    for (const name of ["etag", "last-modified", "content-length", "accept-ranges"])
-      response.headers.delete(name);
+  if (head) for (const name of OUTDATED_HEADERS) response.headers.delete(name);
   return { response, hasMarkup: head !== undefined };
-}
-
-/** Reads until the head has ended. Where it is cut does not depend on how the origin split its chunks. */
-async function readHead(
-  body: ReadableStream<Uint8Array>,
-): Promise<{ bytes: Uint8Array; headLength: number }> {
-  const reader = body.getReader();
-  const bytewise = new TextDecoder("latin1");
-  const chunks: Uint8Array[] = [];
-  let text = "";
-  let end: number | undefined;
-  while (end === undefined && text.length < LONGEST_HEAD) {
-    const { done, value } = await reader.read();
-    if (done) break;
-    chunks.push(value);
-    const from = Math.max(0, text.length - "</head".length);
-    text += bytewise.decode(value.subarray(0, LONGEST_HEAD - text.length));
-    const found = END_OF_HEAD.exec(text.slice(from));
-    if (FRAGMENT.test(text.slice(0, 1024))) end = 0;
-    else if (found) end = from + found.index + found[0].length;
-  }
-  reader.releaseLock();
-  return { bytes: await joinBytes(chunks), headLength: end ?? text.length };
 }
 
 /** The head with the markup in it once, or `undefined` if it is not the start of a page that can be rewritten. */
@@ -121,18 +96,4 @@ async function insertMarkup(
   } catch {
     return undefined; // A charset that the rewriter does not know, or markup that it finds ambiguous.
   }
-}
-
-/** The bytes at hand, then the rest of the body, which the runtime pipes through with no script involved. */
-function streamOf(start: readonly Uint8Array[], rest: ReadableStream<Uint8Array>): ReadableStream {
-  const { readable, writable } = new IdentityTransformStream();
-  const pump = async (): Promise<void> => {
-    const writer = writable.getWriter();
-    for (const bytes of start) if (bytes.length) await writer.write(bytes as Uint8Array<ArrayBuffer>);
-    writer.releaseLock();
-    await rest.pipeTo(writable);
-  };
-  // The client left, or the origin did. Either way the response has already been broken off.
-  pump().catch(() => rest.cancel().catch(() => {}));
-  return readable;
 }

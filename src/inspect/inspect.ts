@@ -1,6 +1,7 @@
 import type { Purpose } from "../crawlers/crawler.ts";
 import type { Upstream } from "../gate/upstream.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
+import { servedRobots } from "../policy/demands.ts";
 import { ruleName } from "../policy/describe.ts";
 import { mediaTypeOf } from "../policy/file-type.ts";
 import { type Marks, marksFor, readsHeaders } from "../policy/marks.ts";
@@ -9,7 +10,7 @@ import { targetOf } from "../robots/pattern.ts";
 import { type Answers, answersFor, type Situation } from "./answers.ts";
 import type { Page } from "./page.ts";
 import { type Cause, signalsOf } from "./signals.ts";
-import { fetchPage, fetchRobots, servedRobots } from "./site.ts";
+import { fetchPage, fetchRobots } from "./site.ts";
 import { type Warning, warningsFor } from "./warnings.ts";
 
 export interface Inspection {

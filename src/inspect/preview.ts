@@ -1,6 +1,7 @@
 import { diffArrays } from "diff";
 import { CompiledPolicy } from "../policy/compile.ts";
 import { consequencesOf } from "../policy/consequences.ts";
+import { servedRobots } from "../policy/demands.ts";
 import { type Change, differenceOf } from "../policy/difference.ts";
 import { exampleTarget } from "../policy/example.ts";
 import { exampleFileOf, mediaTypeByName } from "../policy/file-type.ts";
@@ -11,7 +12,6 @@ import { marksFor } from "../policy/marks.ts";
 import { type Policy, pathsOf, type Rule } from "../policy/policy.ts";
 import { linesOf } from "../robots/merge.ts";
 import { compilePattern, targetOf } from "../robots/pattern.ts";
-import { servedRobots } from "./site.ts";
 
 export interface DiffLine {
   readonly kind: "added" | "removed" | "context" | "gap";

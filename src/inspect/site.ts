@@ -1,9 +1,6 @@
 import { fetchSiteRobots } from "../gate/site-robots.ts";
 import type { Upstream } from "../gate/upstream.ts";
-import type { CompiledPolicy } from "../policy/compile.ts";
-import { demandsFor } from "../policy/demands.ts";
 import type { SiteRobots } from "../policy/lint/site.ts";
-import { type Merged, mergeRobots } from "../robots/merge.ts";
 import { messageOf } from "../runtime/host.ts";
 import { SECOND, within } from "../runtime/time.ts";
 import { type Page, readPage } from "./page.ts";
@@ -47,10 +44,4 @@ export async function fetchRobots(origin: string, upstream: Upstream): Promise<S
   } catch (error) {
     return { host, error: messageOf(error) };
   }
-}
-
-/** What the gate would serve for that file under a policy. */
-export function servedRobots(policy: CompiledPolicy, host: string, bytes: Uint8Array): Merged {
-  const demands = demandsFor(policy, host);
-  return demands ? mergeRobots(bytes, demands) : { bytes, added: [], isTooLarge: false, losses: [] };
 }

@@ -1,5 +1,6 @@
 import type { Crawler } from "../crawlers/crawler.ts";
 import type { Closure, Opening, Restrictions } from "../robots/combine.ts";
+import { type Merged, mergeRobots } from "../robots/merge.ts";
 import { globOf } from "../robots/overlap.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
 import type { Demands } from "../robots/plan.ts";
@@ -81,4 +82,10 @@ function join(parts: readonly Restrictions[]): Restrictions {
     closures: parts.flatMap(({ closures }) => closures),
     openings: parts.flatMap(({ openings }) => openings),
   };
+}
+
+/** What the gate would serve for a host's own file under a policy. */
+export function servedRobots(policy: CompiledPolicy, host: string, bytes: Uint8Array): Merged {
+  const demands = demandsFor(policy, host);
+  return demands ? mergeRobots(bytes, demands) : { bytes, added: [], isTooLarge: false, losses: [] };
 }

@@ -4,7 +4,8 @@ import { BoundedMap } from "../runtime/bounded-map.ts";
 import { remember } from "../runtime/remember.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "./compile.ts";
 import { kindOf, mediaTypeOf, type ResponseHead } from "./file-type.ts";
-import { type Said, standing, standingDirectives, strictest } from "./standing.ts";
+import { standing } from "./standing.ts";
+import { type Said, standingDirectives, strictest } from "./standing-directives.ts";
 
 /** One `X-Robots-Tag` line, with the clause behind each directive. */
 export interface TagLine {

@@ -1,7 +1,5 @@
 import type { Wish } from "../crawlers/crawler.ts";
-import { remember } from "../runtime/remember.ts";
 import { type Clause, type CompiledRule, hostCovers, type Reach } from "./compile.ts";
-import { loosenessOf, nameOf } from "./directives.ts";
 import type { Rule } from "./policy.ts";
 
 // How rules combine: restrictions add up, in any order, and an exception lifts only broader rules.
@@ -50,59 +48,6 @@ export function standing(clauses: readonly Clause[], setting: Switch, id: string
 export function blockingRule(clauses: readonly Clause[], id: string): CompiledRule | undefined {
   if (!clauses.some(({ rule }) => rule.source.access === "block")) return undefined;
   return standing(clauses, "access", id).find(({ rule }) => rule.source.access === "block")?.rule;
-}
-
-export interface Said {
-  readonly directive: string;
-  readonly clause: Clause;
-}
-
-/** Of the clauses that match a response, the directives that stand for a crawler: the strictest of each name. */
-export function standingDirectives(clauses: readonly Clause[], id: string): Said[] {
-  const said = clauses
-    .filter(({ rule }) => reaches(rule, id))
-    .sort((a, b) => a.id - b.id)
-    .flatMap((clause) =>
-      (clause.rule.source.directives ?? []).map((directive): Said => ({ directive, clause })),
-    );
-  const exceptions = said.filter(({ directive }) => directive === "all" || directive.includes(":"));
-  const byName = new Map<string, { each: Said; looseness: number }[]>();
-  for (const each of said) {
-    if (each.directive !== "all")
-      remember(byName, nameOf(each.directive), () => []).push({
-        each,
-        looseness: loosenessOf(each.directive),
-      });
-  }
-  // From the strictest on, and only until one stands.
-  return [...byName.values()].flatMap(
-    (peers) =>
-      peers
-        .sort((a, b) => a.looseness - b.looseness || 0)
-        .find(({ each }) => !exceptions.some((exception) => lifts(exception, each)))?.each ?? [],
-  );
-}
-
-export function strictest<T extends { readonly directive: string }>(all: readonly T[]): T[] {
-  const byName = new Map<string, T>();
-  for (const each of all) {
-    const held = byName.get(nameOf(each.directive));
-    if (!held || loosenessOf(each.directive) < loosenessOf(held.directive))
-      byName.set(nameOf(each.directive), each);
-  }
-  return [...byName.values()];
-}
-
-/** Whether a directive is one that would undo another: `all`, or a looser value of the same name. */
-function relaxes(exception: string, directive: string): boolean {
-  if (exception === "all") return directive !== "all";
-  return nameOf(exception) === nameOf(directive) && loosenessOf(exception) > loosenessOf(directive);
-}
-
-export function lifts(exception: Said, said: Said): boolean {
-  if (!canLift(exception.clause, said.clause) || !relaxes(exception.directive, said.directive)) return false;
-  // Two values of equal breadth would each lift the other. Then the stricter holds.
-  return exception.directive === "all" || !canLift(said.clause, exception.clause);
 }
 
 function reachFor(rule: CompiledRule, setting: Switch | undefined): Reach {

@@ -1,4 +1,5 @@
-import { covers, lengthen, overlap } from "./overlap.ts";
+import type { Budget } from "./budget.ts";
+import { covers, lengthen } from "./overlap.ts";
 import type { Pattern } from "./pattern.ts";
 import { PatternIndex } from "./pattern-index.ts";
 import type { SiteRules } from "./site-rules.ts";
@@ -35,33 +36,6 @@ export interface Combined {
   /** The whole site is closed, so the site's own lines no longer matter. */
   readonly closesAll: boolean;
   readonly losses: readonly Loss[];
-}
-
-/** The work that one merge may spend on overlaps. Once it is spent, contested `Allow` lines are dropped. */
-export class Budget {
-  readonly #known = new Map<string, Pattern[] | undefined>();
-  // An overlap with a mere prefix costs 1, and always takes a line. So those run out only past the size limit.
-  #overlaps = 40_000;
-  #comparisons = 2_000_000;
-
-  overlap(a: Pattern, b: Pattern): Pattern[] | undefined {
-    if (covers(a, b)) return [b];
-    if (covers(b, a)) return [a];
-    const [plain, ...others] = [a, b].filter(({ tails }) => tails.length === 0);
-    if (others.length > 0 || [a, b].some(({ tails, isAnchored }) => isAnchored && tails.length === 0))
-      return [];
-    const key = `${a.text} ${b.text}`;
-    if (!this.#known.has(key) && this.#overlaps > 0) {
-      this.#overlaps -= plain ? 1 : 10;
-      this.#known.set(key, overlap(a, b));
-    }
-    return this.#known.get(key);
-  }
-
-  spend(comparisons: number): boolean {
-    this.#comparisons -= comparisons;
-    return this.#comparisons >= 0;
-  }
 }
 
 /** An `Allow` line that is wanted, with the openings that are known to contain it. */

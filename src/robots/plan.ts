@@ -1,5 +1,6 @@
 import { remember } from "../runtime/remember.ts";
-import { Budget, type Combined, combine, type Loss, type Restrictions } from "./combine.ts";
+import { Budget } from "./budget.ts";
+import { type Combined, combine, type Loss, type Restrictions } from "./combine.ts";
 import { chainOf, groupsFor, type Reader } from "./match.ts";
 import type { Group, RobotsFile, RobotsRule } from "./parse.ts";
 import { SiteRules } from "./site-rules.ts";

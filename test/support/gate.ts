@@ -21,7 +21,7 @@ export const REAL_GOOGLEBOT = { ua: GOOGLEBOT, ip: "66.249.66.1" };
 export const FAKE_APPLEBOT = { ua: APPLEBOT, ip: STRANGER };
 
 /** The built Worker in workerd, on a socket of its own, with the outside world on another. */
-export async function openGate({ variables = {}, site = sampleSite, modules, worker } = {}) {
+async function openGate({ variables = {}, site = sampleSite, modules, worker } = {}) {
   const outside = new Outside(site);
   const logs = [];
   const miniflare = await runWorker({

@@ -1,7 +1,6 @@
 import { CompiledPolicy } from "../../src/policy/compile.ts";
-import { demandsFor } from "../../src/policy/demands.ts";
+import { servedRobots } from "../../src/policy/demands.ts";
 import { validatePolicy } from "../../src/policy/validate.ts";
-import { mergeRobots } from "../../src/robots/merge.ts";
 
 export const bytesOf = (text) => (typeof text === "string" ? new TextEncoder().encode(text) : text);
 export const textOf = (bytes) => new TextDecoder().decode(bytes);
@@ -13,9 +12,4 @@ export function compile(rules, more = {}) {
   return new CompiledPolicy(policy);
 }
 
-export function merge(site, policy, host = "site.example") {
-  const demands = demandsFor(policy, host);
-  return demands
-    ? mergeRobots(bytesOf(site), demands)
-    : { bytes: bytesOf(site), added: [], losses: [], isTooLarge: false };
-}
+export const merge = (site, policy) => servedRobots(policy, "site.example", bytesOf(site));

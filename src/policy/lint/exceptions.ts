@@ -2,83 +2,92 @@ import { covers, overlap } from "../../robots/overlap.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../compile.ts";
 import { ruleName } from "../describe.ts";
 import { kindOf } from "../file-type.ts";
-import { canLift, excepts, lifts, reaches, restricts, SWITCHES } from "../standing.ts";
+import { canLift, excepts, reaches, restricts, SWITCHES, type Switch } from "../standing.ts";
+import { lifts } from "../standing-directives.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
+
+/** Whether a clause of the exception lifts a clause of another rule. */
+type Lifts = (own: Clause, other: Clause) => boolean;
 
 /** Findings about how one rule's exceptions meet the other rules. */
 export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
-  const { source, clauses } = rule;
-  const idle = (predicate: string, fix: string): Finding =>
-    ruleFinding("exception-never-applies", rule, predicate, fix);
-  const liftsNothing = (what: string): Finding =>
-    idle(
-      `has ${what}, which lifts nothing: no rule that is at least as broad restricts those URLs.`,
-      "Remove it, or make it narrower than the rule that it is meant to lift. It cannot open what the site's own robots.txt or headers close.",
-    );
-
-  /** The first clause of another rule that shares a URL with this one and passes the test. */
-  const findRival = (test: (own: Clause, other: Clause) => boolean): Clause | undefined => {
-    for (const own of clauses) {
-      const found = policy
-        .near(own.pattern)
-        .find(
-          (other) =>
-            other.rule !== rule &&
-            test(own, other) &&
-            shareAType(source.types, other.rule.source.types) &&
-            overlap(own.pattern, other.pattern)?.length !== 0,
-        );
-      if (found) return found;
-    }
-    return undefined;
-  };
-
-  for (const setting of SWITCHES.filter((each) => excepts(source, each))) {
-    const lifted = (own: Clause, other: Clause): boolean =>
-      restricts(other.rule.source, setting) && canLift(own, other, setting);
-    const rival = findRival(lifted);
-    if (!rival) yield liftsNothing(`${setting}: ${source[setting]}`);
-    const undone = findRival(
-      (own, other) =>
-        lifted(own, other) && canLift(other, own, setting) && covers(own.pattern, other.pattern),
-    );
-    if (undone && !source.types && !source.header) yield cancels(rule, undone);
-    if (rival && setting === "aiTraining") yield* sharedOptOut(rule, rival.rule, policy);
-  }
-
+  const { source } = rule;
+  for (const setting of SWITCHES) if (excepts(source, setting)) yield* lintSwitch(rule, setting, policy);
   for (const directive of source.directives ?? []) {
-    if (directive !== "all" && !(source.crawlers && directive.includes(":"))) continue;
-    const wouldLift = (own: Clause, other: Clause): boolean =>
-      other.rule.source.directives?.some((said) =>
-        lifts({ directive, clause: own }, { directive: said, clause: other }),
-      ) ?? false;
-    const unsayable = findRival(
-      (own, other) => wouldLift(own, other) && isStillHeard(other.rule, rule, policy),
-    );
-    if (unsayable) {
-      yield idle(
-        `has ${directive} for some crawlers only, but no header can take back what ${ruleName(unsayable.rule).toLowerCase()} says to them along with others.`,
-        `Name the crawlers that ${ruleName(unsayable.rule).toLowerCase()} is meant for instead.`,
-      );
-    } else if (directive === "all" && !findRival(wouldLift)) {
-      yield liftsNothing("all");
-    }
-    const undone =
-      directive === "all" &&
-      !source.types &&
-      !source.header &&
-      findRival(
-        (own, other) => wouldLift(own, other) && canLift(other, own) && covers(own.pattern, other.pattern),
-      );
-    if (undone) yield cancels(rule, undone);
+    if (directive === "all" || (source.crawlers && directive.includes(":")))
+      yield* lintDirective(rule, directive, policy);
   }
 }
 
-function cancels(exception: CompiledRule, { rule, pattern }: Clause): Finding {
-  return ruleFinding(
-    "rule-never-applies",
+function* lintSwitch(rule: CompiledRule, setting: Switch, policy: CompiledPolicy): Generator<Finding> {
+  const isLifted: Lifts = (own, other) =>
+    restricts(other.rule.source, setting) && canLift(own, other, setting);
+  const lifted = findRival(rule, policy, isLifted);
+  if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`);
+  else if (setting === "aiTraining") yield* sharedOptOut(rule, lifted.rule, policy);
+  yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own, setting));
+}
+
+function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledPolicy): Generator<Finding> {
+  const isLifted: Lifts = (own, other) =>
+    other.rule.source.directives?.some((said) =>
+      lifts({ directive, clause: own }, { directive: said, clause: other }),
+    ) ?? false;
+  const unsayable = findRival(
     rule,
-    `never applies at ${pattern.text}, since ${ruleName(exception).toLowerCase()} lifts it everywhere there.`,
+    policy,
+    (own, other) => isLifted(own, other) && isStillHeard(other.rule, rule, policy),
+  );
+  if (unsayable) {
+    const name = ruleName(unsayable.rule).toLowerCase();
+    yield ruleFinding(
+      "exception-never-applies",
+      rule,
+      `has ${directive} for some crawlers only, but no header can take back what ${name} says to them along with others.`,
+      `Name the crawlers that ${name} is meant for instead.`,
+    );
+  } else if (directive === "all") {
+    if (!findRival(rule, policy, isLifted)) yield liftsNothing(rule, "all");
+    yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own));
+  }
+}
+
+/** The first clause of another rule that passes the test and shares a response with this rule. */
+function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lifts): Clause | undefined {
+  for (const own of rule.clauses) {
+    const meets = (other: Clause): boolean =>
+      shareAType(rule.source.types, other.rule.source.types) &&
+      overlap(own.pattern, other.pattern)?.length !== 0;
+    const found = policy
+      .near(own.pattern)
+      .find((other) => other.rule !== rule && test(own, other) && meets(other));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function liftsNothing(rule: CompiledRule, what: string): Finding {
+  return ruleFinding(
+    "exception-never-applies",
+    rule,
+    `has ${what}, which lifts nothing: no rule that is at least as broad restricts those URLs.`,
+    "Remove it, or make it narrower than the rule that it is meant to lift. It cannot open what the site's own robots.txt or headers close.",
+  );
+}
+
+/** A restriction that an exception of the very same breadth lifts everywhere. */
+function* cancelledBy(exception: CompiledRule, policy: CompiledPolicy, isTwin: Lifts): Generator<Finding> {
+  if (exception.source.types || exception.source.header) return;
+  const twin = findRival(
+    exception,
+    policy,
+    (own, other) => isTwin(own, other) && covers(own.pattern, other.pattern),
+  );
+  if (!twin) return;
+  yield ruleFinding(
+    "rule-never-applies",
+    twin.rule,
+    `never applies at ${twin.pattern.text}, since ${ruleName(exception).toLowerCase()} lifts it everywhere there.`,
     "Remove one of the two, or make the exception narrower.",
   );
 }

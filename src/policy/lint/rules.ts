@@ -5,7 +5,8 @@ import { series } from "../../runtime/words.ts";
 import type { CompiledPolicy, CompiledRule } from "../compile.ts";
 import { nameOf } from "../directives.ts";
 import { readsHeaders } from "../marks.ts";
-import { blockingRule, reaches, restricts, SWITCHES, standing, standingDirectives } from "../standing.ts";
+import { blockingRule, reaches, restricts, SWITCHES, standing } from "../standing.ts";
+import { standingDirectives } from "../standing-directives.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
 
 /** The crawlers whose loss is the loss of search. */
