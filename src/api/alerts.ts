@@ -1,6 +1,7 @@
 import type { Traffic } from "../ledger/traffic-book.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
 import { servedRobots } from "../policy/demands.ts";
+import { wholeSiteLosses } from "../policy/lint/rules.ts";
 import { SECOND } from "../runtime/time.ts";
 import { count, series } from "../runtime/words.ts";
 import { claimsIn, sumCounts } from "../traffic/tally.ts";
@@ -13,6 +14,7 @@ export interface Alert {
   readonly code:
     | "configuration"
     | "no-origin"
+    | "site-out-of-search"
     | "unpublished"
     | "proxy-in-front"
     | "feed-failing"
@@ -39,7 +41,11 @@ export async function alertsFor(
     currentFeedStatuses(c, compiled.catalogue),
     robotsAlerts(c, compiled),
   ]);
+  const losses = wholeSiteLosses(compiled)
+    .slice(0, 1)
+    .map(({ message, fix }): Alert => ({ code: "site-out-of-search", message, fix }));
   return [
+    ...losses,
     ...configAlerts(c),
     ...proxyAlerts(lastDay, compiled),
     ...unpublished,

@@ -28,7 +28,10 @@ export function parseUrl(c: AppContext, typed: string): URL {
   const text = typed.trim();
   const [first = new URL(c.req.url).origin] = sitesOf(c);
   const site = sitesOf(c).find((origin) => `${text}/`.startsWith(`${new URL(origin).host}/`));
-  const url = urlOf(text.startsWith("/") ? first + text : site ? `${new URL(site).protocol}//${text}` : text);
+  const isPath = /^(?:\/|[^./:]+\/)/.test(text);
+  const url = urlOf(
+    site ? `${new URL(site).protocol}//${text}` : isPath ? `${first}/${text.replace(/^\//, "")}` : text,
+  );
   if (!url)
     throw new Problem(400, text ? `${quote(text)} is not a URL or a path.` : "Give a URL or a path as url.");
   url.hash = "";

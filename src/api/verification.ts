@@ -37,7 +37,7 @@ export async function verification(
   if (ua === undefined) throw new Problem(400, "Give the user agent as ua.");
   const location = locationOf(parseUrl(c, url || "/").href);
 
-  const claim = policy.catalogue.readClaim(ua.trim());
+  const claim = policy.catalogue.readClaim(ua.replace(/^\s*user-agent:/i, "").trim());
   if (!claim) {
     const evidence: Step[] = [
       {

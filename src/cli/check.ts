@@ -3,7 +3,7 @@ import type { Finding } from "../policy/lint/finding.ts";
 import { lint } from "../policy/lint/lint.ts";
 import { ROBOTS_LIMIT } from "../robots/parse.ts";
 import { count } from "../runtime/words.ts";
-import { type Command, textFlag } from "./command.ts";
+import { type Command, hostFlag, textFlag } from "./command.ts";
 import { invalid, place, readPolicyFile, readUpTo } from "./policy-file.ts";
 
 export const check: Command = {
@@ -22,9 +22,7 @@ export const check: Command = {
     if (!policy) return invalid(file, issues);
     const robots = textFlag(flags, "robots");
     const bytes = robots === undefined ? new Uint8Array() : await readUpTo(robots, ROBOTS_LIMIT);
-    const findings = lint(new CompiledPolicy(policy), [
-      { host: textFlag(flags, "host")?.toLowerCase() ?? "", bytes },
-    ]);
+    const findings = lint(new CompiledPolicy(policy), [{ host: hostFlag(flags), bytes }]);
 
     const placeOf = ({ rule, line, code }: Finding): string => {
       if (rule !== undefined) return place(file, lineOf(`rules[${rule}]`));

@@ -1,4 +1,6 @@
 import type { ParseArgsOptionsConfig } from "node:util";
+import { readHost } from "../policy/values.ts";
+import { messageOf } from "../runtime/host.ts";
 
 export interface Command {
   /** What follows the command's name in its usage line. */
@@ -38,8 +40,16 @@ export function textFlag(flags: Flags, name: string): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
+/** `--host` as rules spell it, or empty. */
+export function hostFlag(flags: Flags): string {
+  const typed = textFlag(flags, "host");
+  const host = typed === undefined ? "" : readHost(typed);
+  if (typeof host !== "string") throw new Failure(`--host: ${host.message}`, EXIT.usage);
+  return host;
+}
+
 /** Node's `ENOENT: no such file or directory, open 'x'` as `x: no such file or directory`. */
 export function fileFailure(file: string, error: unknown): Failure {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = Object(error).code === "EISDIR" ? "this is a folder, not a file" : messageOf(error);
   return new Failure(`${file}: ${message.replace(/^E[A-Z]+: ([^,]*),.*/s, "$1")}`);
 }

@@ -13,8 +13,12 @@ export class GateClient {
     const url = (textFlag(flags, "url") ?? process.env.CRAWLGATE_URL ?? "").trim();
     this.#token = (textFlag(flags, "token") ?? process.env.CRAWLGATE_TOKEN ?? "").trim();
     if (!url) throw new Failure("Give the gate's URL with --url or CRAWLGATE_URL.", EXIT.usage);
-    if (!/^[ -~]+$/.test(this.#token))
-      throw new Failure("Give the admin token with --token or CRAWLGATE_TOKEN.", EXIT.usage);
+    if (!this.#token) throw new Failure("Give the admin token with --token or CRAWLGATE_TOKEN.", EXIT.usage);
+    if (/[^ -~]/.test(this.#token))
+      throw new Failure(
+        "The admin token has a character that is not ASCII, perhaps a curly quotation mark.",
+        EXIT.usage,
+      );
     const isLocal = /^(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$)/.test(url);
     const whole = url.includes("://") ? url : `${isLocal ? "http" : "https"}://${url}`;
     if (!/^https?:/i.test(whole) || !URL.canParse(whole))

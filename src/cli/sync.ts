@@ -2,7 +2,10 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import * as v from "valibot";
+import { CompiledPolicy } from "../policy/compile.ts";
+import { consequencesOf } from "../policy/consequences.ts";
 import { differenceOf, formatChange } from "../policy/difference.ts";
+import { newFindings } from "../policy/lint/lint.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Revision } from "../policy/published.ts";
 import { type Command, Failure, fileFailure } from "./command.ts";
@@ -70,20 +73,28 @@ ${CONNECTION_HELP}
     if (!policy) return invalid(file, issues);
     const remote = await gate.get();
     const changes = differenceOf(remote.policy, policy);
+    const consequences = consequencesOf(changes, policy);
+    const findings = newFindings(new CompiledPolicy(remote.policy), new CompiledPolicy(policy), [
+      { host: "", bytes: new Uint8Array() },
+    ]);
+    const remarks = [
+      ...consequences.map((text) => `note: ${text}`),
+      ...findings.map(({ severity, message, code }) => `${severity}: ${message} [${code}]`),
+    ];
     const result = (
       pushed: boolean,
       revision: number,
       message: string,
     ): { json: object; lines: string[] } => ({
-      json: { file, pushed, revision, changes, message },
-      lines: [...changes.map(formatChange), message],
+      json: { file, pushed, revision, changes, consequences, findings, message },
+      lines: [...changes.map(formatChange), ...remarks, message],
     });
 
     // A gate that nobody has saved to yet has nothing to lose.
     const isUnseen =
       remote.revision > 0 && (await readLock(file))[gate.origin]?.digest !== digestOf(remote.policy);
     if (changes.length > 0 && isUnseen && !flags.force) {
-      const message = `The gate is at revision ${remote.revision}, which ${file} was not pulled from. Nothing was pushed. Pull it and redo your edit, or overwrite it with --force.`;
+      const message = `The gate is at revision ${remote.revision}, which ${file} was not pulled from. Nothing was pushed. Take that revision with "pull --force" and redo your edit, or overwrite it with "push --force".`;
       return { ...result(false, remote.revision, message), hasFailed: true };
     }
     if (flags["dry-run"]) return result(false, remote.revision, "A dry run: nothing was pushed.");

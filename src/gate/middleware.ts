@@ -15,7 +15,7 @@ import { createVerifier } from "./verifier.ts";
 
 export interface CrawlgateOptions {
   /** A policy, such as an imported `policy.json`. It is checked once, and a bad one throws. */
-  readonly policy?: unknown;
+  readonly policy?: Policy | object;
   /** The name of the KV binding that holds the feeds. The default is `KV`. */
   readonly kv?: string;
 }

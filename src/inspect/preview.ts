@@ -6,7 +6,7 @@ import { type Change, differenceOf } from "../policy/difference.ts";
 import { exampleTarget } from "../policy/example.ts";
 import { exampleFileOf, mediaTypeByName } from "../policy/file-type.ts";
 import type { Finding } from "../policy/lint/finding.ts";
-import { lint } from "../policy/lint/lint.ts";
+import { newFindings } from "../policy/lint/lint.ts";
 import type { SiteRobots } from "../policy/lint/site.ts";
 import { marksFor } from "../policy/marks.ts";
 import { type Policy, pathsOf, type Rule } from "../policy/policy.ts";
@@ -56,13 +56,22 @@ export function preview(
   const drafted = new CompiledPolicy(draft);
   const changes = differenceOf(saved.source, draft);
   const rule: Rule = sample.rule ?? changes.findLast(({ field }) => field === "rules")?.value ?? {};
-  const url = sample.url ?? sampleUrl(rule, sample.home);
-  const [type] = rule.types ?? [];
-  const mediaType = mediaTypeByName(url.pathname) ?? (type ? exampleFileOf(type).mediaType : "text/html");
-  const headers = new Headers({ "content-type": mediaType, ...rule.header });
+  const candidates = (rule.types ?? [undefined, "pdf", "image"]).map((type): Preview["sample"] => {
+    const url = sample.url ?? sampleUrl({ ...rule, types: type ? [type] : [] }, sample.home);
+    const mediaType = mediaTypeByName(url.pathname) ?? (type ? exampleFileOf(type).mediaType : "text/html");
+    const headers = new Headers({ "content-type": mediaType, ...rule.header });
+    return {
+      url: url.href,
+      mediaType,
+      before: marksOn(saved, url, headers),
+      after: marksOn(drafted, url, headers),
+    };
+  });
+  // An exception for a folder may show only on the PDFs in it.
+  const shown = candidates.reduce((best, other) => (isChanged(best) || !isChanged(other) ? best : other));
 
   // A host whose file cannot be had still shows the lines that the policy adds.
-  const files = new Map<string, Uint8Array>([[url.hostname, new Uint8Array()]]);
+  const files = new Map<string, Uint8Array>([[new URL(shown.url).hostname, new Uint8Array()]]);
   for (const site of sites) if ("bytes" in site) files.set(site.host, site.bytes);
   const robots = [...files].map(([host, bytes]) => {
     const [before = [], after = []] = [saved, drafted].map((policy) =>
@@ -71,21 +80,17 @@ export function preview(
     return { host, lines: differenceOfLines(before, after) };
   });
 
-  // Rules are renumbered when one goes, so a finding is known by its words without the numbers of rules.
-  const keyOf = ({ host, message }: Finding): string => `${host} ${message.replace(/\brule \d+/gi, "")}`;
-  const known = new Set(lint(saved, sites).map(keyOf));
   return {
     changes,
     consequences: consequencesOf(changes, draft),
-    sample: {
-      url: url.href,
-      mediaType,
-      before: marksOn(saved, url, headers),
-      after: marksOn(drafted, url, headers),
-    },
+    sample: shown,
     robots: robots.filter(({ lines }) => lines.length > 0),
-    findings: lint(drafted, sites).filter((finding) => !known.has(keyOf(finding))),
+    findings: newFindings(saved, drafted, sites),
   };
+}
+
+function isChanged({ before, after }: Preview["sample"]): boolean {
+  return JSON.stringify(before) !== JSON.stringify(after);
 }
 
 function sampleUrl(rule: Rule, home: URL): URL {

@@ -15,6 +15,10 @@ export function consequencesOf(changes: readonly Change[], draft: Policy): strin
       "In monitor mode impostors and blocked crawlers get through. Headers, markup and robots.txt are still sent.",
     );
   }
+  const texts = rules.length ? (draft.rules ?? []).map((rule) => JSON.stringify(rule)) : [];
+  const repeated = new Set(texts.sort().filter((text, index) => text === texts[index - 1]));
+  if (rules.some((rule) => repeated.has(JSON.stringify(rule))))
+    sentences.push("The policy already has the very same rule.");
   const trusted = added.filter(({ field }) => field === "trustedIps").map(({ value }) => String(value));
   if (trusted.length) {
     sentences.push(
@@ -32,6 +36,9 @@ function* consequencesOfRule(rule: CompiledRule, { catalogue }: CompiledPolicy):
   if (source.aiAnswers === false && reached.some(({ told }) => told.aiAnswers?.includes("nosnippet"))) {
     yield "Apple and Google take this as nosnippet, so these pages also lose their text snippet in search results.";
   }
+  const names = series(reached.filter(({ id }) => source.crawlers?.includes(id)).map(({ token }) => token));
+  if (names && source.aiTraining) yield `${where}${names} may use the site for AI training.`;
+  if (names && source.aiAnswers) yield `${where}${names} may use the site in AI answers.`;
   if (restricts(source, "access")) {
     const affected = reached.filter(({ ignoresRobots }) => source.access === "block" || !ignoresRobots);
     // A variant's cost is part of its parent's.

@@ -18,6 +18,22 @@ export function differenceOf(before: Policy, after: Policy): Change[] {
   ]);
 }
 
+/** The policy with someone's changes to an earlier revision made to it too, and all else left as it is. */
+export function withChanges(policy: Policy, changes: readonly Change[]): Record<string, unknown> {
+  const changed: Record<string, unknown> = { ...policy };
+  for (const field of new Set(changes.map((change) => change.field))) {
+    const valuesOf = (kind: Change["kind"]): unknown[] =>
+      changes.filter((change) => change.field === field && change.kind === kind).map(({ value }) => value);
+    const entries = [
+      ...without(entriesOf(policy)[field], [...valuesOf("removed"), ...valuesOf("added")]),
+      ...valuesOf("added"),
+    ];
+    changed[field] =
+      field === "mode" ? entries.at(-1) : field === "feedUrls" ? Object.assign({}, ...entries) : entries;
+  }
+  return changed;
+}
+
 function entriesOf(policy: Policy): Record<Change["field"], readonly unknown[]> {
   return {
     mode: [policy.mode ?? "enforce"],

@@ -137,23 +137,20 @@ function ruleSchema(customIds: readonly string[]): v.GenericSchema<unknown, Rule
 /** Keys that are each valid and do not go together. */
 function* conflictsIn(rule: Rule): Generator<[key: keyof Rule | undefined, message: string]> {
   if (SETTINGS.every((setting) => rule[setting] === undefined)) {
-    yield [undefined, `This rule sets nothing. Give it one of: ${SETTINGS.join(", ")}.`];
+    yield [
+      undefined,
+      "This rule sets nothing. Give it directives, or a setting for access, AI use or a paywall.",
+    ];
   }
   if (rule.access === "block" && !rule.crawlers)
     yield ["crawlers", "A block has to name the crawlers that it refuses."];
   if (rule.paywalled !== undefined && rule.crawlers) {
     yield ["crawlers", "A paywall is the same for every crawler, so its rule cannot name any."];
   }
-  const inRobotsTxt = (["access", "aiTraining", "aiAnswers"] as const).find(
-    (setting) => rule[setting] !== undefined,
-  );
-  for (const key of ["types", "header"] as const) {
-    if (!inRobotsTxt || !rule[key]) continue;
-    yield [
-      key,
-      `"${key}" cannot go with "${inRobotsTxt}", since robots.txt sees only the URL. Use a path such as /*.pdf.`,
-    ];
-  }
+  if (rule.access === undefined && rule.aiTraining === undefined && rule.aiAnswers === undefined) return;
+  const conflict = "cannot go with a setting for crawling or AI use, since robots.txt sees only the URL";
+  if (rule.types) yield ["types", `Kinds of file ${conflict}. Use a path such as /*.pdf.`];
+  if (rule.header) yield ["header", `Response headers ${conflict}.`];
 }
 
 /** Drops `index` and `follow` beside real directives. Alone they stay, to be told that they do nothing. */

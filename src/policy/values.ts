@@ -3,7 +3,7 @@ import { formatPrefix, parsePrefix } from "../net/prefix.ts";
 import { figure } from "../runtime/words.ts";
 import { KIND_NAMES, kindOf, mediaTypeByName } from "./file-type.ts";
 import { LIMITS } from "./policy.ts";
-import { fault, type Reading, unknownWord } from "./reading.ts";
+import { type Fault, fault, type Reading, unknownWord } from "./reading.ts";
 
 // Each function here reads one kind of value as people type it. Whatever passes is safe to put in a header
 // or a robots.txt line.
@@ -21,20 +21,30 @@ export function readPath(typed: string): Reading {
       'holds a "#", and what follows one never reaches a server. Write %23 for the character',
     );
   if (CURLY_QUOTED.test(path)) return fault(path, "has quotation marks around it", path.slice(1, -1));
-  if (/^https?:\/\//i.test(path)) {
-    return fault(
-      path,
-      'is a whole URL. Its host name belongs in "host"',
-      path.replace(/^\w+:\/\/[^/?]*\/?/, "/"),
-    );
-  }
-  // `reports/` can only be a path, but `example.com/reports` or `.pdf` may be something else.
-  if (!/^(?:[/*]|[^./?\\]+(?:\/|$))/.test(path)) {
-    return fault(path, 'must start with "/"', /^[.?]/.test(path) ? `/*${path}` : `/${path}`);
-  }
+  const slip = slipIn(path);
+  if (slip) return slip;
   const encoded = (path.startsWith("/") ? path : `/${path}`).replace(/[^!-~]+/g, encodeURIComponent);
   if (encoded.length <= LIMITS.patternLength) return encoded;
   return fault(path, `is longer than the limit of ${figure(LIMITS.patternLength)} characters`);
+}
+
+/** Text that would be a valid pattern, but is far more likely meant as something else and would never match. */
+function slipIn(path: string): Fault | undefined {
+  const afterHost = /^(?:https?:\/\/[^/?]*\/?|[\w-]+(?:\.[\w-]+)+\/)(.*)/i.exec(path)?.[1];
+  if (afterHost !== undefined)
+    return fault(path, "starts with a host name, which belongs in the rule's host", `/${afterHost}`);
+  const [first = "", second, ...rest] = path.split(/\s(?=\/)/);
+  if (second && (first.startsWith("/") || rest.length > 0)) {
+    return fault(path, "looks like several paths. List them one by one, or write the space as %20");
+  }
+  if (second) return fault(path, "has more than a path in it", second);
+  if (/^\^|\(\.[*+]\)/.test(path)) return fault(path, "looks like a regular expression. Use * for any text");
+  // `reports/` and `thanks.html` can only be paths, but `example.com` and `.pdf` may be something else.
+  const isPath =
+    /^(?:[/*]|[^./?\\]+(?:\/|$))/.test(path) || (/^\w/.test(path) && mediaTypeByName(path) !== undefined);
+  return isPath
+    ? undefined
+    : fault(path, 'must start with "/"', /^[.?]/.test(path) ? `/*${path}` : `/${path}`);
 }
 
 export function readHost(typed: string): Reading {

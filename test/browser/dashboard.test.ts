@@ -122,6 +122,58 @@ describe.skipIf(!browser)("the dashboard", () => {
     expect((await policy()).rules).toEqual([theirs, { ...mine, path: "/mine-edited" }]);
   });
 
+  test("a pasted list may have bullets, commas and the site's own URLs", async () => {
+    const { gate, page, go, press, sees, policy } = await signedIn();
+    await go("/rules/new?preset=pdfs");
+    await page.getByLabel("Paths").fill(`- /a/\n/b/, /c d/\n${gate.url}e?x=1 ${gate.url}f`);
+    await press("Save rule");
+    await sees("Saved as revision 1");
+    expect((await policy()).rules[0].path).toEqual(["/a/", "/b/", "/c%20d/", "/e?x=1", "/f"]);
+  });
+
+  test("a rule that takes the whole site out of search has to be confirmed, and then raises an alert", async () => {
+    const { page, go, press, sees, policy } = await signedIn();
+    await go("/rules/new");
+    await page.getByLabel("Keep out of search results").check();
+    await press("Save rule");
+    await sees("Nothing is saved until you confirm");
+    expect((await policy()).rules).toEqual([]);
+    await press("Confirm and save");
+    await sees("Saved as revision 1");
+    await go("/");
+    await sees("Rule 1 takes the whole site out of search");
+  });
+
+  test("settings saved from an older form change only what was edited in it", async () => {
+    const { gate, page, go, press, sees, policy } = await signedIn();
+    await gate.save({ trustedIps: ["192.0.2.1", "192.0.2.2"] });
+    await go("/settings");
+    await page.getByLabel("Trusted addresses").fill("192.0.2.1\n192.0.2.8");
+    await gate.save({ mode: "monitor", trustedIps: ["192.0.2.1", "192.0.2.2", "192.0.2.9"] });
+    await press("Review changes");
+    await sees("Someone else saved");
+    await press("Confirm and save");
+    await sees("Saved as revision 3");
+    expect(await policy()).toEqual({
+      version: 1,
+      mode: "monitor",
+      trustedIps: ["192.0.2.1/32", "192.0.2.9/32", "192.0.2.8/32"],
+    });
+  });
+
+  test("an edit outlives the end of its session", async () => {
+    const { page, go, press, follow, sees } = await signedIn();
+    await go("/rules/new?preset=pdfs");
+    await page.context().clearCookies();
+    await press("Save rule");
+    const [tab] = await Promise.all([page.context().waitForEvent("page"), follow("Sign in from a new tab")]);
+    await tab.getByLabel("Admin token").fill(TOKEN);
+    await tab.keyboard.press("Enter");
+    await tab.getByRole("heading", { name: "Overview" }).waitFor();
+    await page.reload();
+    await sees("Saved as revision 1");
+  });
+
   test("every rule survives the form unchanged, and can be duplicated and deleted", async () => {
     const { gate, go, press, follow, sees, policy } = await signedIn();
     const intricate = {
@@ -154,6 +206,8 @@ describe.skipIf(!browser)("the dashboard", () => {
     await press("Block AhrefsBot");
     await sees("Saved as revision 2");
     await press("Allow GPTBot");
+    await sees("GPTBot may use the site for AI training");
+    await press("Confirm and save");
     await sees("Saved as revision 3");
     await press("Block Googlebot");
     await sees("Discover, News and Images");

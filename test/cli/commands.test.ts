@@ -15,7 +15,8 @@ test.each([
   [["check"], 2, "Usage: crawlgate check"],
   [["check", "a", "--robot", "b"], 2, "--robot"],
   [["check", "missing.json"], 1, "missing.json: no such file"],
-  [["check", "."], 1, ".: illegal operation on a directory"],
+  [["check", "."], 1, ".: this is a folder"],
+  [["replay", "--host", "a b"], 2, "--host"],
   [["pull"], 2, "CRAWLGATE_URL"],
 ])("crawlgate %j exits with %i", async (args, code, words) => {
   const result = await crawlgate(folderWith(), args);
@@ -89,6 +90,10 @@ describe("pull and push", () => {
       changes: [{ kind: "removed" }, { kind: "added" }],
     });
     expect((await run("push")).code).toBe(0);
+    edit(policyOf(noindex("/")));
+    expect((await run("push", "--dry-run")).stdout).toContain(
+      "error: Rule 1 takes the whole site out of search",
+    );
 
     await gate.save([noindex("/theirs")]);
     edit(policyOf(noindex("/mine")));

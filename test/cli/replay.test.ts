@@ -162,6 +162,14 @@ test("Cloudflare's address is unverified and never fake, a Worker's own fetch is
   );
 });
 
+test("a line that starts with something other than one address is unverified, and the report shows what", async () => {
+  const { json } = await replay(combined(["66.249.66.1, 162.158.1.1", "/", GOOGLEBOT]));
+  expect(json).toMatchObject({
+    crawlers: { googlebot: { unverified: 1 } },
+    warnings: [expect.stringContaining('"66.249.66.1,"')],
+  });
+});
+
 test("a missing feed cannot prove a fake", async () => {
   const { json } = await replay(combined([STRANGER, "/", "PerplexityBot/1.0"]));
   expect(json).toMatchObject({
@@ -179,7 +187,7 @@ test("--policy reports what would have been blocked and tagged, in monitor mode 
       { host: "site.example", crawlers: ["applebot"], access: "block" },
     ],
   };
-  const { json } = await replay(LOG, ["--json", "--policy", "p.json", "--host", "site.example"], {
+  const { json } = await replay(LOG, ["--json", "--policy", "p.json", "--host", "https://Site.example/"], {
     "p.json": policy,
   });
   expect(json.policy).toMatchObject({

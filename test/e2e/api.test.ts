@@ -98,6 +98,20 @@ describe("the policy", () => {
     });
     expect((await gate.api("/policy")).headers.etag).toBe('"0"');
   });
+
+  test("a preview picks a sample on which the change shows", async () => {
+    const gate = await freshGate();
+    const pdfs = { types: ["pdf"], directives: ["noindex"] };
+    await gate.save([pdfs, { path: "/public/", directives: ["all"] }]);
+    const { sample } = (
+      await gate.api("/preview", { method: "POST", body: JSON.stringify({ version: 1, rules: [pdfs] }) })
+    ).json;
+    expect(sample).toMatchObject({
+      url: "http://site.example/public/example.pdf",
+      before: { headers: [] },
+      after: { headers: ["noindex"] },
+    });
+  });
 });
 
 test("verify gives the verdict with its evidence", async () => {

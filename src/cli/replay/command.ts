@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { CompiledPolicy } from "../../policy/compile.ts";
 import { DEFAULT_POLICY } from "../../policy/policy.ts";
 import { platform } from "../../runtime/host.ts";
-import { type Command, EXIT, Failure, fileFailure, textFlag } from "../command.ts";
+import { type Command, EXIT, Failure, fileFailure, hostFlag, textFlag } from "../command.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";
 import { Judge } from "./judge.ts";
 import { startProgress } from "./progress.ts";
@@ -51,7 +51,7 @@ plain or gzipped. LOG may be - for standard input.
     const witnesses = createWitnesses(policy, { feedFolder, useDns: !flags["no-dns"] }, platform, (text) =>
       warnings.push(text),
     );
-    const tally = new ReplayTally(policy, textFlag(flags, "host") ?? "");
+    const tally = new ReplayTally(policy, hostFlag(flags));
     const reader = new LogReader(policy.catalogue.readClaim, new Judge(witnesses), tally);
     const progress = await startProgress(files, () => reader.lines);
     try {

@@ -1,7 +1,7 @@
 import type { CompiledPolicy } from "../../policy/compile.ts";
 import { ruleName, summarise } from "../../policy/describe.ts";
 import { DAY } from "../../runtime/time.ts";
-import { count, figure } from "../../runtime/words.ts";
+import { count, figure, quote } from "../../runtime/words.ts";
 import { stepsOf } from "../../verify/explain.ts";
 import { table } from "../terminal.ts";
 import type { LogReader, Sample } from "./reader.ts";
@@ -71,7 +71,7 @@ export function reportOf(
 
 export function* warningsOn(
   { unusable, truncated }: LogReader,
-  { doubts, oldest }: ReplayTally,
+  { doubts, oldest, notAnAddress }: ReplayTally,
   policy: CompiledPolicy,
   now: number,
 ): Generator<string> {
@@ -79,7 +79,10 @@ export function* warningsOn(
   if (doubts.cloudflare) {
     yield `${claims(doubts.cloudflare)} came from Cloudflare's addresses and not the client's, and so stayed unverified. Have the server log CF-Connecting-IP.`;
   }
-  if (doubts.missing) yield `${claims(doubts.missing)} had no client address, and so stayed unverified.`;
+  if (doubts.missing) {
+    const example = notAnAddress ? ` The first had ${quote(notAnAddress)} where one IP address belongs.` : "";
+    yield `${claims(doubts.missing)} had no client address, and so stayed unverified.${example}`;
+  }
   if (doubts.private)
     yield `${claims(doubts.private)} came from private addresses. If those are your own proxy's, real crawlers look fake in this log.`;
   if (doubts.dnsFailed)

@@ -37,6 +37,8 @@ export class ReplayTally {
   readonly marks = new Map<string, number>();
   readonly doubts = { cloudflare: 0, private: 0, missing: 0, dnsFailed: 0, noHost: 0 };
   oldest: number | undefined;
+  /** What the first claim with no usable address had in its place. */
+  notAnAddress: string | undefined;
   #impostors = new Map<string, Impostor>();
   readonly #policy: CompiledPolicy;
   readonly #defaultHost: string;
@@ -58,6 +60,7 @@ export class ReplayTally {
     }));
     counts[verdict.kind]++;
     if (doubt) this.doubts[doubt]++;
+    if (doubt === "missing") this.notAnAddress ??= entry.address;
     if (verdict.evidence.dns?.result === "failed") this.doubts.dnsFailed++;
     if (entry.time !== undefined && entry.time < (this.oldest ?? Number.POSITIVE_INFINITY))
       this.oldest = entry.time;

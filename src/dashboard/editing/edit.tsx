@@ -3,8 +3,10 @@ import { Problem } from "../../api/problem.ts";
 import { type Current, currentPolicy, revisionNumbered, savePolicy } from "../../api/revisions.ts";
 import type { AppContext } from "../../api/services.ts";
 import { previewOf } from "../../api/sites.ts";
+import { CompiledPolicy } from "../../policy/compile.ts";
 import { consequencesOf } from "../../policy/consequences.ts";
-import { differenceOf } from "../../policy/difference.ts";
+import { type Change, differenceOf } from "../../policy/difference.ts";
+import { wholeSiteLosses } from "../../policy/lint/rules.ts";
 import type { Policy } from "../../policy/policy.ts";
 import type { PolicyIssue, Validated } from "../../policy/validate.ts";
 import { Card, Notice } from "../parts/basics.tsx";
@@ -27,6 +29,10 @@ export interface Edit {
   readonly section: Section;
   /** The dashboard path to go to afterwards. */
   readonly doneAt: string;
+  /** The id of the element to come back to there. */
+  readonly anchor?: string;
+  /** What else to say when someone has saved in the meantime. */
+  readonly aboutConflict?: (current: Current) => string | undefined;
   /** Makes the draft from the newest policy, so that other people's changes are kept. */
   readonly draft: (current: Current) => Validated;
   /** The form that the change was typed in, if it was typed. */
@@ -38,8 +44,11 @@ export interface Edit {
 }
 
 /**
- * The one road by which the dashboard changes the policy. The form's `intent` says how far to go: `edit` back to
- * the form, `save` all the way, `quick` all the way unless that costs something, and otherwise to a review.
+ * The one road by which the dashboard changes the policy. The form's `intent` says how far to go:
+ * - `edit`: back to the form
+ * - `quick`: saved, unless it has a side effect
+ * - `save`: saved, unless it takes the whole site out of search
+ * - `confirm`: saved, from the review that every other case leads to
  */
 export async function runEdit(c: AppContext, values: URLSearchParams, edit: Edit): Promise<Response> {
   const current = await currentPolicy(c);
@@ -59,20 +68,34 @@ export async function runEdit(c: AppContext, values: URLSearchParams, edit: Edit
       current,
       form: { values },
       status: 409,
-      notice: <Conflict seen={seen.policy} current={current} author={author} />,
+      notice: (
+        <Conflict seen={seen.policy} current={current} author={author} more={edit.aboutConflict?.(current)} />
+      ),
     };
     return edit.previewsItself && edit.showForm ? edit.showForm(attempt) : review(c, edit, attempt, policy);
   }
   if (intent === "edit" && edit.showForm) return edit.showForm({ current, form: { values } });
 
   const changes = differenceOf(current.policy, policy);
-  if (intent !== "save" && (intent !== "quick" || consequencesOf(changes, policy).length > 0)) {
+  if (needsReview(intent, changes, current, policy))
     return review(c, edit, { current, form: { values } }, policy);
-  }
-  if (changes.length === 0) return c.redirect(to(edit.doneAt), 303);
+  const done = (saved?: number): Response =>
+    c.redirect(to(edit.doneAt, { saved }) + (edit.anchor ? `#${encodeURIComponent(edit.anchor)}` : ""), 303);
+  if (changes.length === 0) return done();
   const saved = await savePolicy(c, policy, current.revision);
   // Someone saved in the last instant. Going round again finds the conflict and says so.
-  return saved === undefined ? runEdit(c, values, edit) : c.redirect(to(edit.doneAt, { saved }), 303);
+  return saved === undefined ? runEdit(c, values, edit) : done(saved);
+}
+
+function needsReview(
+  intent: string | null,
+  changes: readonly Change[],
+  { compiled }: Current,
+  draft: Policy,
+): boolean {
+  if (intent === "save")
+    return wholeSiteLosses(new CompiledPolicy(draft)).length > wholeSiteLosses(compiled).length;
+  return intent === "quick" ? consequencesOf(changes, draft).length > 0 : intent !== "confirm";
 }
 
 /** A form's text fields, as they were sent. */
@@ -108,12 +131,17 @@ function withIssues(
   return { form: { values, errors }, notice };
 }
 
-const Conflict: FC<{ seen: Policy; current: Current; author: string }> = ({ seen, current, author }) => (
+const Conflict: FC<{ seen: Policy; current: Current; author: string; more?: string }> = ({
+  seen,
+  current,
+  author,
+  more,
+}) => (
   <Notice tone="warn" isUrgent>
     <strong>Someone else saved while you were editing.</strong>
     <p>
       Revision {current.revision}, by {author}, is now the newest. Your edit is kept below and is not saved
-      yet. Check it against what changed, then save again.
+      yet. Check it against what changed, then save again. {more && <strong>{more}</strong>}
     </p>
     <Changes changes={differenceOf(seen, current.policy)} />
   </Notice>
@@ -141,7 +169,7 @@ async function review(
       </div>
       <form method="post" action={c.req.path} class="actions">
         <Hidden values={[...form.values].filter(([name]) => name !== "intent")} />
-        <button type="submit" class="primary" name="intent" value="save">
+        <button type="submit" class="primary" name="intent" value="confirm">
           Confirm and save
         </button>
         {edit.showForm ? (

@@ -30,9 +30,14 @@ export function valuesFromRule(rule: Rule): URLSearchParams {
   return values;
 }
 
-/** The rule as typed. It is not validated here. */
-export function ruleFromValues(values: URLSearchParams): Record<string, unknown> {
-  const paths = linesIn(values.get("path"));
+/** The rule as typed, which is not validated here. `sites` are the origins whose URLs may be pasted as paths. */
+export function ruleFromValues(values: URLSearchParams, sites: readonly string[]): Record<string, unknown> {
+  const paths = linesIn(values.get("path"))
+    .flatMap(pathsInLine)
+    .map((path) => {
+      const site = sites.find((origin) => path.startsWith(`${origin}/`));
+      return site ? path.slice(site.length) : path;
+    });
   const header = linesIn(values.get("header")).map((line) => /^([^:]*):?(.*)$/s.exec(line)?.slice(1) ?? []);
   const fields: Record<string, string | object> = {
     ...Object.fromEntries(SINGLE.map((key) => [key, values.get(key)?.trim() ?? ""])),
@@ -43,6 +48,12 @@ export function ruleFromValues(values: URLSearchParams): Record<string, unknown>
     directives: directivesIn(values),
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => Object.keys(value).length > 0));
+}
+
+/** A line of a pasted list may have a bullet, and more than one path. */
+function pathsInLine(line: string): string[] {
+  const text = line.replace(/^[-•*]\s+/, "");
+  return /^(?:\/|https?:)/.test(text) ? text.split(/[,;]?\s{1,20}(?=\/|https?:\/\/)/) : [text];
 }
 
 function directivesIn(values: URLSearchParams): string[] {

@@ -15,6 +15,7 @@ import { Hidden, Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
+const VERDICTS = { "": "Any", spoofed: "Fake", unverified: "Unverified", verified: "Real" };
 const OUTCOMES = { "": "Any", block: "Blocked (403)", defer: "Deferred (503)", pass: "Let through" };
 
 export const activityRoutes = new Hono<AppEnv>()
@@ -24,7 +25,7 @@ export const activityRoutes = new Hono<AppEnv>()
     const crawlers = [...current.compiled.catalogue.crawlers.values()].map(
       ({ id, token }) => [id, token] as const,
     );
-    const isFiltered = ["q", "crawler", "action"].some((name) => form.values.get(name));
+    const isFiltered = ["q", "crawler", "verdict", "action"].some((name) => form.values.get(name));
     return page(
       c,
       {
@@ -41,6 +42,7 @@ export const activityRoutes = new Hono<AppEnv>()
             label="Claims to be"
             options={{ "": "Any", ...Object.fromEntries(crawlers.sort()) }}
           />
+          <Select form={form} name="verdict" label="Verdict" options={VERDICTS} />
           <Select form={form} name="action" label="Outcome" options={OUTCOMES} />
           <button type="submit">Filter</button>
         </form>
@@ -111,7 +113,9 @@ const Row: FC<{ sighting: Sighting; current: Current; now: number }> = ({ sighti
           <a href={to("/inspect/visitor", { ip: address, ua: userAgent })} title={userAgent}>
             Evidence<span class="unseen"> for {address}</span>
           </a>
-          {address && sighting.enforcedAction !== "pass" && <Trust address={address} current={current} />}
+          {address && verdict !== "verified" && sighting.enforcedAction !== "pass" && (
+            <Trust address={address} current={current} />
+          )}
         </div>
       </td>
     </tr>

@@ -60,6 +60,7 @@ export const crawlerRoutes = new Hono<AppEnv>()
       title: `${isChoice ? CHOICES[access as Access] : "Change"} this crawler on the whole site?`,
       section: "Crawlers",
       doneAt: "/crawlers",
+      anchor: `crawler-${id}`,
       draft: ({ policy, compiled }) => {
         const crawler = compiled.catalogue.crawlers.get(id);
         return crawler && isChoice
@@ -96,7 +97,7 @@ const CrawlerRow: FC<{ crawler: Crawler; clauses: readonly Clause[]; revision: n
   const { id, token, operator, robotsOnly, ignoresRobots } = crawler;
   const { access, rule } = accessOf(crawler, clauses);
   return (
-    <tr>
+    <tr id={`crawler-${id}`}>
       <th scope="row">
         {token}
         <p class="hint">

@@ -25,6 +25,10 @@ const LEADS = {
     "The file that crawlers get. Lines marked + are crawlgate's, and the rest are the site's own.",
 };
 
+const NO_USER_AGENT = new Map([
+  ["ua", ["Say which crawler it claims to be. An address alone makes no claim."]],
+]);
+
 export const inspectRoutes = new Hono<AppEnv>()
   .get("/", async (c) => {
     const url = c.req.query("url");
@@ -55,7 +59,7 @@ export const inspectRoutes = new Hono<AppEnv>()
   .get("/visitor", async (c) => {
     const { ip, ua } = c.req.query();
     const { form, result } = await attempt(c, "ip", (policy) =>
-      ua === undefined ? undefined : verification(c, policy, { ip, ua }),
+      ua?.trim() ? verification(c, policy, { ip, ua }) : undefined,
     );
     return show(
       c,
@@ -64,7 +68,12 @@ export const inspectRoutes = new Hono<AppEnv>()
         <Card>
           <form method="get" action={to("/inspect/visitor")} class="filters">
             <Input form={form} name="ip" label="IP address" placeholder="66.249.66.1" />
-            <Input form={form} name="ua" label="User agent" placeholder="Googlebot/2.1" />
+            <Input
+              form={ua?.trim() === "" ? { ...form, errors: NO_USER_AGENT } : form}
+              name="ua"
+              label="User agent"
+              placeholder="Googlebot/2.1"
+            />
             <button type="submit" class="primary">
               Check
             </button>

@@ -3,7 +3,7 @@ import type { Child } from "hono/jsx";
 import { Problem } from "../../api/problem.ts";
 import { type Current, currentPolicy, revisionNumbered } from "../../api/revisions.ts";
 import type { AppContext, AppEnv } from "../../api/services.ts";
-import { previewOf } from "../../api/sites.ts";
+import { previewOf, sitesOf } from "../../api/sites.ts";
 import type { Policy, Rule } from "../../policy/policy.ts";
 import { type Validated, validatePolicy } from "../../policy/validate.ts";
 import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
@@ -42,9 +42,13 @@ export const ruleEditorRoutes = new Hono<AppEnv>()
       section: "Rules",
       doneAt: "/rules",
       previewsItself: true,
+      aboutConflict: ({ policy }) =>
+        original && positionOf(original, policy) < 0
+          ? "They changed or deleted this very rule, so yours will be added as a new one."
+          : undefined,
       draft: ({ policy }) => {
         position = placeFor(original, policy);
-        return withRule(policy, position, values);
+        return withRule(policy, position, ruleFromValues(values, sitesOf(c)));
       },
       fieldOf: (issue) => fieldOfRuleIssue(issue, position, values),
       showForm: (attempt) => showEditor(c, attempt),
@@ -93,9 +97,9 @@ function placeFor(original: Original | undefined, policy: Policy): number {
   return position < 0 ? (policy.rules?.length ?? 0) : position;
 }
 
-function withRule(policy: Policy, position: number, values: URLSearchParams): Validated {
+function withRule(policy: Policy, position: number, rule: unknown): Validated {
   const rules: unknown[] = policy.rules ?? [];
-  return validatePolicy({ ...policy, rules: rules.toSpliced(position, 1, ruleFromValues(values)) });
+  return validatePolicy({ ...policy, rules: rules.toSpliced(position, 1, rule) });
 }
 
 function startingValues(rule: Rule, { revision }: Current): URLSearchParams {
@@ -105,11 +109,12 @@ function startingValues(rule: Rule, { revision }: Current): URLSearchParams {
 }
 
 async function previewFor(c: AppContext, current: Current, values: URLSearchParams): Promise<Child> {
-  if (Object.keys(ruleFromValues(values)).length === 0)
+  const rule = ruleFromValues(values, sitesOf(c));
+  if (Object.keys(rule).length === 0)
     return <p class="hint">Choose what crawlers should be told, and the effect shows here.</p>;
   try {
     const position = placeFor(await ruleAt(c, values.get("rule")), current.policy);
-    const { policy, issues } = withRule(current.policy, position, values);
+    const { policy, issues } = withRule(current.policy, position, rule);
     if (!policy) return <p class="hint">Not ready yet. {issues[0]?.message}</p>;
     const preview = await previewOf(c, current.compiled, policy, {
       url: values.get("sample"),

@@ -1,8 +1,9 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { currentPolicy } from "../../api/revisions.ts";
+import { currentPolicy, revisionNumbered } from "../../api/revisions.ts";
 import type { AppContext, AppEnv } from "../../api/services.ts";
 import { PURPOSE_WORDS } from "../../policy/describe.ts";
+import { differenceOf, withChanges } from "../../policy/difference.ts";
 import { LIMITS } from "../../policy/policy.ts";
 import { validatePolicy } from "../../policy/validate.ts";
 import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
@@ -25,11 +26,15 @@ export const settingsRoutes = new Hono<AppEnv>()
   })
   .post("/", async (c) => {
     const values = await valuesOf(c);
+    // The form holds every setting as it was when it was opened. Only those that were edited are saved.
+    const opened = (await revisionNumbered(c, values.get("opened") ?? values.get("revision") ?? 0)).policy;
+    const typed = validatePolicy(withSettings(opened, values));
     return runEdit(c, values, {
       title: "Save these settings?",
       section: "Rules",
       doneAt: "/settings",
-      draft: ({ policy }) => validatePolicy(withSettings(policy, values)),
+      draft: ({ policy }) =>
+        typed.policy ? validatePolicy(withChanges(policy, differenceOf(opened, typed.policy))) : typed,
       fieldOf: (issue) => fieldOfSettingsIssue(issue, values),
       showForm: (attempt) => showSettings(c, attempt),
     });
@@ -54,7 +59,9 @@ function showSettings(
     <>
       {notice}
       <form method="post" action={to("/settings")}>
-        <Hidden values={[["revision", form.values.get("revision") ?? current.revision]]} />
+        <Hidden
+          values={["opened", "revision"].map((name) => [name, form.values.get(name) ?? current.revision])}
+        />
         <div class="columns">
           <div>
             <Card>

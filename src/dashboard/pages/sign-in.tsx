@@ -1,12 +1,13 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { BASE } from "../../api/config.ts";
+import type { FC } from "hono/jsx";
+import type { Config } from "../../api/config.ts";
 import { Problem } from "../../api/problem.ts";
 import type { AppContext, AppEnv } from "../../api/services.ts";
 import { shutReason, signIn, signOut } from "../../api/sign-in.ts";
 import { valuesOf } from "../editing/edit.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
-import { Hidden, Input } from "../parts/fields.tsx";
+import { type Form, Hidden, Input } from "../parts/fields.tsx";
 import { Document, Logo } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
@@ -42,36 +43,10 @@ export function showSignIn(c: AppContext, next?: string, error?: string): Respon
         <Logo />
         <Card>
           <h1>Sign in</h1>
-          {!isRead && !error && (
-            <Notice tone="warn">
-              Your session has ended, so nothing was saved. Sign in from a new tab, then reload this one to
-              send the form again.
-            </Notice>
-          )}
-          {config.adminToken ? (
-            <form method="post" action={to("/sign-in")}>
-              <Hidden values={[["next", next ?? (isRead ? pathname + search : `${BASE}/`)]]} />
-              <Input
-                form={form}
-                name="token"
-                type="password"
-                autocomplete="current-password"
-                label="Admin token"
-                hint={
-                  <>
-                    The Worker's <code>ADMIN_TOKEN</code> secret.
-                  </>
-                }
-              />
-              <button type="submit" class="primary">
-                Sign in
-              </button>
-            </form>
+          {isRead || error ? (
+            <SignIn config={config} form={form} next={next ?? pathname + search} />
           ) : (
-            <p>
-              {shutReason(config) ??
-                "Sign in through Cloudflare Access, which has not vouched for this request."}
-            </p>
+            <Resend />
           )}
         </Card>
       </main>
@@ -79,3 +54,40 @@ export function showSignIn(c: AppContext, next?: string, error?: string): Respon
   );
   return c.html(body, 401);
 }
+
+const SignIn: FC<{ config: Config; form: Form; next: string }> = ({ config, form, next }) =>
+  config.adminToken ? (
+    <form method="post" action={to("/sign-in")}>
+      <Hidden values={[["next", next]]} />
+      <Input
+        form={form}
+        name="token"
+        type="password"
+        autocomplete="current-password"
+        label="Admin token"
+        hint={
+          <>
+            The Worker's <code>ADMIN_TOKEN</code> secret.
+          </>
+        }
+      />
+      <button type="submit" class="primary">
+        Sign in
+      </button>
+    </form>
+  ) : (
+    <p>
+      {shutReason(config) ?? "Sign in through Cloudflare Access, which has not vouched for this request."}
+    </p>
+  );
+
+/** This tab still holds the form that was sent, so signing in must not happen in it. */
+const Resend: FC = () => (
+  <Notice tone="warn">
+    Your session has ended, and your edit is not saved yet.{" "}
+    <a href={to("/")} target="_blank" rel="noopener">
+      Sign in from a new tab
+    </a>
+    , then reload this one to send it again.
+  </Notice>
+);

@@ -28,6 +28,18 @@ export function lint(policy: CompiledPolicy, sites: readonly SiteRobots[]): Find
   return findings.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
 }
 
+/** What lint finds in a draft that it does not find in the saved policy. */
+export function newFindings(
+  saved: CompiledPolicy,
+  draft: CompiledPolicy,
+  sites: readonly SiteRobots[],
+): Finding[] {
+  // Rules are renumbered when one goes, so a finding is known by its words without the numbers of rules.
+  const keyOf = ({ host, message }: Finding): string => `${host} ${message.replace(/\brule \d+/gi, "")}`;
+  const known = new Set(lint(saved, sites).map(keyOf));
+  return lint(draft, sites).filter((each) => !known.has(keyOf(each)));
+}
+
 function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[]): Generator<Finding> {
   const hosts = sites.map(({ host }) => host);
   for (const rule of policy.rules) {

@@ -68,6 +68,13 @@ export function* lintRule(
   }
 }
 
+/** The rules that take every host out of search. It is cheap enough to ask on any page. */
+export function wholeSiteLosses(policy: CompiledPolicy): Finding[] {
+  return policy.rules
+    .filter(({ source }) => !source.host)
+    .flatMap((rule) => [...outOfSearch(rule, policy, [])]);
+}
+
 function* outOfSearch(
   rule: CompiledRule,
   policy: CompiledPolicy,
@@ -96,7 +103,7 @@ function* outOfSearch(
     `takes ${host ?? "the whole site"} out of search for ${series(lost)}.`,
     host
       ? "Make sure that this host is not the public site."
-      : "Give the rule a path, or name the host that it is meant for.",
+      : "If that is not meant, limit the rule to a path, a kind of file or a host.",
     { severity },
   );
 }
