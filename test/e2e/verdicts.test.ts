@@ -201,9 +201,9 @@ test("an owner's crawler is checked in a cold isolate too, which does not know i
   expect((await cold.send("/", { ua: "PartnerBot/1", ip: STRANGER })).status).toBe(403);
   // One that has idled still knows it, and so does not ask the origin ahead of the verdict.
   await cold.rig({ advance: 600_000 });
-  cold.outside.hits.clear();
-  expect([
-    (await cold.send("/", { ua: "PartnerBot/1", ip: STRANGER })).status,
-    cold.outside.hits.size,
-  ]).toEqual([403, 0]);
+  const asked = [];
+  cold.outside.site = (request, response) => echo(request, response, asked.push(request.url));
+  expect((await cold.send("/idle", { ua: "PartnerBot/1", ip: STRANGER })).status).toBe(403);
+  await cold.send("/later", PERSON);
+  expect(asked.filter((url) => url !== "/")).toEqual(["/later"]);
 });
