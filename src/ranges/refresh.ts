@@ -9,8 +9,6 @@ import { type FeedRecord, readFeedRecord, writeFeedRecord } from "./record.ts";
 const RUN_MS = 5 * MINUTE;
 /** Each feed has its turn once an hour, so a skipped run still leaves it refreshed within two. */
 const TURNS = HOUR / RUN_MS;
-/** How many feeds a run takes out of turn. A free run has 10 ms of CPU. */
-const CATCH_UP = 1;
 /** An unchanged feed is written this often, to show that it is still fresh. */
 const HEARTBEAT_MS = 6 * HOUR;
 const KV_TIME_LIMIT_MS = 5 * SECOND;
@@ -38,9 +36,14 @@ export async function refreshDueFeeds(
   const record = await within(KV_TIME_LIMIT_MS, () => readFeedRecord(kv));
   const turn = Math.floor(scheduledTime / RUN_MS) % TURNS;
   const inTurn = sources.filter((_, index) => index % TURNS === turn);
-  const behind = sources.filter((source) => !inTurn.includes(source) && isBehind(source, record, host.now()));
-  const copies = await refreshAll([...inTurn, ...behind.slice(0, CATCH_UP)], record, host);
-  if (!copies.some(([id, copy]) => isNews(record.feeds[id], copy))) return record;
+  const copies = await refreshAll(inTurn, record, host);
+  const hasNews = (): boolean => copies.some(([id, copy]) => isNews(record.feeds[id], copy));
+  // One more feed is taken out of turn, but only with nothing else to save: if it is behind because it overruns
+  // the CPU limit, it must not take the others' news down with it. The very first run has no such history.
+  const behind = sources.find((source) => !inTurn.includes(source) && isBehind(source, record, host.now()));
+  if (behind && (record.writtenAt === 0 || !hasNews()))
+    copies.push(...(await refreshAll([behind], record, host)));
+  if (!hasNews()) return record;
   const stillWanted = Object.entries(record.feeds).filter(([id]) =>
     sources.some((source) => source.id === id),
   );

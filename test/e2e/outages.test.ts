@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
 import {
   APPLEBOT,
   answer,
@@ -84,6 +85,32 @@ describe.each(Object.keys(HANDLERS))(
       expect((await underLoad(gate)) > 0).toBe(hasPolicy);
       expect(gate.events("fault")).toEqual([]);
     });
+  },
+);
+
+test.each(Object.keys(HANDLERS))(
+  "each feed in turn may %s, and its own crawler still gets its tagged PDF",
+  async (fault) => {
+    const gate = await gateWithPolicy();
+    gate.outside.feeds.clear();
+    await gate.cronHour();
+    await gate.rig({ hurry: 200 });
+    for (const id of BUILT_IN.feeds.keys()) {
+      const { token } = [...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(id));
+      gate.outside.overrides.set(id, HANDLERS[fault]);
+      expect((await gate.api(`/feeds/${id}/refresh`, { method: "POST" })).json.fresh).toBe(false);
+      for (const isolate of [{}, { cold: {} }]) {
+        await gate.rig(isolate);
+        expect(await gate.send(PDF, { ua: `${token}/1`, ip: "192.0.2.1" }), id).toMatchObject({
+          status: 200,
+          tags: ["noindex"],
+        });
+        // An address that the failed refresh might have brought is not called a fake.
+        expect((await gate.send(PDF, { ua: `${token}/1`, ip: "192.0.2.99" })).status, id).not.toBe(403);
+      }
+      gate.outside.overrides.clear();
+      await gate.api(`/feeds/${id}/refresh`, { method: "POST" });
+    }
   },
 );
 

@@ -190,6 +190,9 @@ describe("limits", () => {
       (count) => ({ rules: [rule("/".repeat(count))] }),
       "limit of 2,000 characters",
     ],
+    ["addresses", 5000, (count) => ({ trustedIps: many(count, () => "192.0.2.1") }), "limit is 5,000"],
+    ["a list", 200, (count) => ({ rules: [{ directives: many(count, () => "noindex") }] }), "limit is 200"],
+    ["a note", 500, (count) => ({ rules: [{ ...rule("/"), note: "a".repeat(count) }] }), "limit of 500"],
     ["bytes", 1050, (count) => ({ rules: many(count, () => rule("/".repeat(966))) }), "1 MB"],
   ])("on %s: %i pass, and one more does not", (_, limit, make, message) => {
     expect(validatePolicy({ version: 1, ...make(limit) }).issues).toBeUndefined();

@@ -124,6 +124,24 @@ describe("a day of cron runs", () => {
       expect(day.now - copy.refreshedAt).toBeLessThanOrEqual(7 * HOUR);
   });
 
+  test("a feed whose run always dies does not keep the others from being refreshed", async () => {
+    const sources = [...BUILT_IN.feeds.values()];
+    const host = testHost(() => new Response(feed("192.0.2.0/24")));
+    const isFatal = () => host.fetched.includes(sources[4].url);
+    const kv = {
+      get: (key) => env.KV.get(key),
+      put: async (key, value) => isFatal() || env.KV.put(key, value),
+    };
+    for (let run = 0; run < 288; run++, host.time += 5 * MINUTE) {
+      host.fetched = [];
+      await refreshDueFeeds(sources, host.time, kv, host);
+    }
+    const { feeds } = await env.KV.get("crawlgate:feeds", "json");
+    const stale = sources.filter(({ id }) => !(host.time - feeds[id]?.refreshedAt <= 7 * HOUR));
+    // The other one shares its turn.
+    expect(stale).toEqual([sources[4], sources[16]]);
+  });
+
   test("stays under 300 writes when 20 more feeds are added and every one changes each time", async () => {
     const custom = Array.from({ length: 20 }, (_, n) => ({
       token: `Bot${n}`,
