@@ -22,11 +22,16 @@ export function pathStartOf(url: string): number {
 export function locationOf(written: string): Location {
   const url = resolved(written);
   const pathStart = pathStartOf(url);
-  const host = url.slice(url.indexOf("/") + 2, pathStart).toLowerCase();
   return {
-    host: host.includes(":") || host.endsWith(".") ? host.replace(/\.?(?::\d+)?$/, "") : host,
+    host: hostNameIn(url.slice(url.indexOf("/") + 2, pathStart)),
     target: canonical(url.slice(pathStart)),
   };
+}
+
+/** `Example.com.:8443` as rules name it. */
+export function hostNameIn(authority: string): string {
+  const host = authority.toLowerCase();
+  return host.includes(":") || host.endsWith(".") ? host.replace(/\.?(?::\d+)?$/, "") : host;
 }
 
 export function pathOf({ target }: Location): string {

@@ -201,6 +201,17 @@ test("--policy reports what would have been blocked and tagged, in monitor mode 
   );
 });
 
+test("a logged path meets the rules as the gate would have it, however it is spelled", async () => {
+  const policy = { version: 1, rules: [{ path: "/admin", crawlers: ["googlebot"], access: "block" }] };
+  const log = ["/%61dmin", "/x/../admin", "/x/%2e%2E/admin", "/admin/../open"].map((path) =>
+    combined(["66.249.66.1", path, GOOGLEBOT]),
+  );
+  const blocked = async (lines) =>
+    (await replay(lines.join("\n"), ["--json", "--policy", "p.json"], { "p.json": policy })).json.policy
+      .blocked;
+  expect([await blocked(log.slice(0, 3)), await blocked(log.slice(3))]).toEqual([3, 0]);
+});
+
 test("it fetches the feeds, and asks DNS once for each address, a few at a time", async () => {
   const outside = new Outside(() => {});
   onTestFinished(() => outside.close());

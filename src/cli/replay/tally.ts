@@ -1,9 +1,8 @@
 import { decide } from "../../gate/decision.ts";
-import { type Location, locationOf } from "../../gate/location.ts";
+import { hostNameIn, type Location, locationOf } from "../../gate/location.ts";
 import { formatAddress } from "../../net/address.ts";
 import type { CompiledPolicy } from "../../policy/compile.ts";
 import { marksFor } from "../../policy/marks.ts";
-import { canonical } from "../../robots/pattern.ts";
 import { remember } from "../../runtime/remember.ts";
 import type { Verdict } from "../../verify/verdict.ts";
 import type { Entry } from "./entry.ts";
@@ -107,7 +106,9 @@ export class ReplayTally {
     // A request line may hold a whole URL, as one meant for a proxy does.
     if (!target.startsWith("/") && URL.canParse(target) && /^http/i.test(target))
       return locationOf(new URL(target).href);
-    return { host: host.toLowerCase().replace(/\.?(?::\d+)?$/, ""), target: canonical(target) };
+    // The logged host may be missing or junk, so the path is read under one that is neither.
+    const path = target.startsWith("/") ? locationOf(`https://log.invalid${target}`).target : target;
+    return { host: hostNameIn(host), target: path };
   }
 }
 
