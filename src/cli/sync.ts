@@ -47,7 +47,7 @@ ${CONNECTION_HELP}
         );
     }
     await write(file, formatPolicy(remote.policy, local?.$schema));
-    await remember(file, gate, remote);
+    await writeLock(file, gate, remote);
     const changes = local?.policy ? differenceOf(local.policy, remote.policy) : [];
     return {
       json: { file, revision: remote.revision, changes },
@@ -99,7 +99,7 @@ ${CONNECTION_HELP}
     }
     if (flags["dry-run"]) return result(false, remote.revision, "A dry run: nothing was pushed.");
     const saved = changes.length > 0 ? await gate.put(policy, remote.revision) : remote;
-    await remember(file, gate, saved);
+    await writeLock(file, gate, saved);
     const message =
       changes.length > 0
         ? `Pushed ${file} as revision ${saved.revision}.`
@@ -123,7 +123,7 @@ async function readLock(file: string): Promise<v.InferOutput<typeof Lock>["gates
   return lock.success ? lock.output.gates : {};
 }
 
-async function remember(file: string, gate: GateClient, { revision, policy }: Revision): Promise<void> {
+async function writeLock(file: string, gate: GateClient, { revision, policy }: Revision): Promise<void> {
   const gates = { ...(await readLock(file)), [gate.origin]: { revision, digest: digestOf(policy) } };
   await write(`${file}.lock`, `${JSON.stringify({ format: 1, gates }, null, 2)}\n`);
 }

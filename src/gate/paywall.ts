@@ -1,5 +1,6 @@
 import type { Clause } from "../policy/compile.ts";
 import { mediaTypeByName } from "../policy/file-type.ts";
+import { selectsPages } from "../policy/policy.ts";
 import { standing } from "../policy/standing.ts";
 import { isDecoded } from "../runtime/read-at-most.ts";
 import { collectJsonLd, paywallMarkupIn } from "./json-ld.ts";
@@ -28,7 +29,7 @@ export function needsWholePage(clauses: readonly Clause[], location: Location, i
   if (!clauses.some(({ rule }) => rule.source.paywalled)) return false;
   const forPages = clauses.filter(({ rule: { source } }) => {
     const isPossible = source.header ? isCrawler && source.paywalled : true;
-    return isPossible && (source.types?.some((type) => type === "html" || type === "text/html") ?? true);
+    return isPossible && selectsPages(source);
   });
   const mediaType = mediaTypeByName(pathOf(location)) ?? "text/html";
   return mediaType === "text/html" && standing(forPages, "paywalled", "*").length > 0;

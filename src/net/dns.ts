@@ -8,8 +8,8 @@ export type RecordType = keyof typeof RECORD_TYPES;
 /** Resolves to a name's records: none, when DNS says that there are none. Rejects when DNS does not say. */
 export type Resolver = (name: string, type: RecordType, signal: AbortSignal) => Promise<readonly string[]>;
 
-const FIRST = "https://cloudflare-dns.com/dns-query";
-const SECOND = "https://dns.google/resolve";
+const FIRST_RESOLVER = "https://cloudflare-dns.com/dns-query";
+const SECOND_RESOLVER = "https://dns.google/resolve";
 /** Short enough that two look-ups in a row fit the deadline of a check while the first resolver hangs. */
 const HEAD_START_MS = 600;
 const LARGEST_REPLY = 64 * 1024;
@@ -33,11 +33,11 @@ export function createResolver(fetch: Fetch): Resolver {
     const ask = async (service: string): Promise<string[]> =>
       readRecords(await fetch(`${service}?${new URLSearchParams({ name, type })}`, init), type);
 
-    const first = ask(FIRST);
+    const first = ask(FIRST_RESOLVER);
     const second = new Promise<void>((start) => {
       const timer = setTimeout(start, HEAD_START_MS);
       first.catch(() => start()).finally(() => clearTimeout(timer));
-    }).then(() => ask(SECOND));
+    }).then(() => ask(SECOND_RESOLVER));
     try {
       return await Promise.any([first, second]);
     } catch {

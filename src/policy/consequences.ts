@@ -1,7 +1,7 @@
 import { series } from "../runtime/words.ts";
 import { CompiledPolicy, type CompiledRule } from "./compile.ts";
 import type { Change } from "./difference.ts";
-import type { Policy, Rule } from "./policy.ts";
+import { type Policy, type Rule, saysNoindex } from "./policy.ts";
 import { reaches, restricts } from "./standing.ts";
 
 /** What a change does beyond what it says, in sentences for the owner to read before saving. */
@@ -54,10 +54,7 @@ function* consequencesOfRule(rule: CompiledRule, { catalogue }: CompiledPolicy):
       yield "A disallowed URL can still be listed in search, without its content. To remove one, use noindex instead.";
     }
   }
-  if (
-    source.host &&
-    source.directives?.some((directive) => directive === "noindex" || directive === "none")
-  ) {
+  if (source.host && saysNoindex(source)) {
     yield `This keeps ${source.host} out of search results. Anyone can still open it: only a password hides it.`;
   }
   if (source.paywalled)

@@ -54,3 +54,12 @@ export const LIMITS = {
 export function pathsOf({ path = "/" }: Rule): string[] {
   return typeof path === "string" ? [path] : path;
 }
+
+export function saysNoindex({ directives = [] }: Rule): boolean {
+  return directives.includes("noindex") || directives.includes("none");
+}
+
+/** Whether the rule's `types`, if it has any, take in HTML pages. */
+export function selectsPages({ types }: Rule): boolean {
+  return types?.some((type) => type === "html" || type === "text/html") ?? true;
+}

@@ -30,7 +30,11 @@ export function sumCounts(all: readonly Counts[]): Counts {
   return sum;
 }
 
-export function claimsIn({ verified, unverified, spoofed }: Counts): number {
+export function claimsIn({
+  verified,
+  unverified,
+  spoofed,
+}: Pick<Counts, "verified" | "unverified" | "spoofed">): number {
   return verified + unverified + spoofed;
 }
 

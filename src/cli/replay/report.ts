@@ -2,6 +2,7 @@ import type { CompiledPolicy } from "../../policy/compile.ts";
 import { ruleName, summarise } from "../../policy/describe.ts";
 import { DAY } from "../../runtime/time.ts";
 import { count, figure, quote } from "../../runtime/words.ts";
+import { claimsIn } from "../../traffic/tally.ts";
 import { stepsOf } from "../../verify/explain.ts";
 import { table } from "../terminal.ts";
 import type { LogReader, Sample } from "./reader.ts";
@@ -33,9 +34,9 @@ export function reportOf(
   policy: CompiledPolicy | undefined,
   warnings: readonly string[],
 ): Report {
-  const claims = ({ verified, spoofed, unverified }: CrawlerCounts): number =>
-    verified + spoofed + unverified;
-  const crawlers = [...tally.crawlers].sort((a, b) => claims(b[1]) - claims(a[1]) || (a[0] < b[0] ? -1 : 1));
+  const crawlers = [...tally.crawlers].sort(
+    (a, b) => claimsIn(b[1]) - claimsIn(a[1]) || (a[0] < b[0] ? -1 : 1),
+  );
   const total = (key: keyof CrawlerCounts): number =>
     crawlers.reduce((sum, [, counts]) => sum + counts[key], 0);
   return {

@@ -2,17 +2,12 @@ import type { Crawler } from "../../crawlers/crawler.ts";
 import { type Clause, CompiledPolicy, type CompiledRule } from "../../policy/compile.ts";
 import { disallowingClause, switchesFor } from "../../policy/demands.ts";
 import { ruleName } from "../../policy/describe.ts";
-import { coversWholeSite } from "../../policy/lint/rules.ts";
+import { siteWideClauses } from "../../policy/lint/rules.ts";
 import type { Policy, Rule } from "../../policy/policy.ts";
 import { blockingRule, standing } from "../../policy/standing.ts";
 import { refused, type Validated, validatePolicy } from "../../policy/validate.ts";
 
 export type Access = NonNullable<Rule["access"]>;
-
-/** The clauses that hold for every path of every host. */
-export function siteWideClauses(policy: CompiledPolicy): Clause[] {
-  return policy.match("", "/").filter(({ pattern }) => coversWholeSite(pattern));
-}
 
 /** How a crawler stands on the whole site, and the rule that puts it there. */
 export function accessOf(

@@ -9,10 +9,11 @@ import { type Clause, type CompiledPolicy, type CompiledRule, hostCovers } from 
 import { disallowingClause } from "../demands.ts";
 import { ruleName } from "../describe.ts";
 import { exampleTarget } from "../example.ts";
+import { saysNoindex } from "../policy.ts";
 import { reaches } from "../standing.ts";
 import { standingDirectives } from "../standing-directives.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
-import { coversWholeSite, MAIN_SEARCH, saysNoindex } from "./rules.ts";
+import { coversWholeSite, MAIN_SEARCH } from "./rules.ts";
 
 /** One crawler on one host, with the lines that the site's file has for it. */
 interface Visit {
@@ -41,7 +42,7 @@ export function* hiddenNoindex(
       () => new PatternIndex(groupsFor(file, crawler).groups.flatMap(({ rules }) => rules)),
     );
 
-  for (const rule of policy.rules.filter(saysNoindex)) {
+  for (const rule of policy.rules.filter(({ source }) => saysNoindex(source))) {
     // A rule for another host meets the policy's own lines there, but not this site's file.
     const isHere = !siteHost || hostCovers(rule.source.host, siteHost);
     const host = (isHere && siteHost) || (rule.source.host ?? "");

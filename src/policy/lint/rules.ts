@@ -1,10 +1,11 @@
 import type { Crawler } from "../../crawlers/crawler.ts";
 import { covers } from "../../robots/overlap.ts";
-import { compilePattern, exampleOf, matches, type Pattern } from "../../robots/pattern.ts";
+import { compilePattern, exampleOf, type Pattern } from "../../robots/pattern.ts";
 import { series } from "../../runtime/words.ts";
-import type { CompiledPolicy, CompiledRule } from "../compile.ts";
+import type { Clause, CompiledPolicy, CompiledRule } from "../compile.ts";
 import { nameOf } from "../directives.ts";
 import { readsHeaders } from "../marks.ts";
+import { saysNoindex, selectsPages } from "../policy.ts";
 import { blockingRule, reaches, restricts, SWITCHES, standing } from "../standing.ts";
 import { standingDirectives } from "../standing-directives.ts";
 import { type Finding, ruleFinding } from "./finding.ts";
@@ -18,8 +19,9 @@ export function coversWholeSite(pattern: Pattern): boolean {
   return covers(pattern, WHOLE_SITE);
 }
 
-export function saysNoindex({ source }: CompiledRule): boolean {
-  return source.directives?.some((directive) => directive === "noindex" || directive === "none") ?? false;
+/** The clauses that hold for every path of a host, or with no host, of every host. */
+export function siteWideClauses(policy: CompiledPolicy, host = ""): Clause[] {
+  return policy.match(host, "/").filter(({ pattern }) => coversWholeSite(pattern));
 }
 
 /** Whether a pattern names a file so exactly that the same file with a query slips past it. */
@@ -33,11 +35,13 @@ export function* lintRule(
   policy: CompiledPolicy,
   hosts: readonly string[],
 ): Generator<Finding> {
-  const reached = [...policy.catalogue.crawlers.values()].filter(({ id }) => reaches(rule, id));
   yield* outOfSearch(rule, policy, hosts);
   yield* appleSlips(rule, policy);
-  yield* unheard(rule, reached, policy);
-  yield* ignoredDirectives(rule, reached);
+  if (rule.reach) {
+    const reached = [...policy.catalogue.crawlers.values()].filter(({ id }) => reaches(rule, id));
+    yield* unheard(rule, reached, policy);
+    yield* ignoredDirectives(rule, reached);
+  }
 
   const { source, clauses } = rule;
   const isRestriction =
@@ -57,7 +61,7 @@ export function* lintRule(
         `Add ${withQuery} to its paths, or drop the $.`,
       );
     }
-    if (matches(compilePattern("/_crawlgate/"), pattern.head)) {
+    if (pattern.head.startsWith("/_crawlgate/")) {
       yield ruleFinding(
         "rule-never-applies",
         rule,
@@ -80,12 +84,13 @@ function* outOfSearch(
   policy: CompiledPolicy,
   hosts: readonly string[],
 ): Generator<Finding> {
-  const { host, types, header, directives = [] } = rule.source;
+  const { host, header, directives = [] } = rule.source;
   if (!rule.clauses.some(({ pattern }) => coversWholeSite(pattern))) return;
-  const isForPages = !header && (types?.some((type) => type === "html" || type === "text/html") ?? true);
+  const isForPages = !header && selectsPages(rule.source);
   const isUnlisted =
-    isForPages && (saysNoindex(rule) || directives.some((each) => nameOf(each) === "unavailable_after"));
-  const atRoot = policy.match(host ?? "", "/").filter(({ pattern }) => coversWholeSite(pattern));
+    isForPages &&
+    (saysNoindex(rule.source) || directives.some((each) => nameOf(each) === "unavailable_after"));
+  const atRoot = siteWideClauses(policy, host);
   const isLost = (id: string): boolean =>
     standing(atRoot, "access", id).some((clause) => clause.rule === rule) ||
     (isUnlisted &&
@@ -129,11 +134,7 @@ function* appleSlips(rule: CompiledRule, policy: CompiledPolicy): Generator<Find
   }
   if (source.access !== "block" || !reaches(rule, "itms")) return;
   const host = source.host ?? "";
-  if (
-    clauses.some(({ pattern }) =>
-      blockingRule(policy.match(host, pattern.head + pattern.tails.join("")), "itms"),
-    )
-  ) {
+  if (clauses.some(({ pattern }) => blockingRule(policy.match(host, exampleOf(pattern)), "itms"))) {
     yield ruleFinding(
       "itms-blocked",
       rule,
@@ -150,8 +151,7 @@ function* unheard(
   { catalogue }: CompiledPolicy,
 ): Generator<Finding> {
   const { source } = rule;
-  if (!source.crawlers) return;
-  const names = series(source.crawlers);
+  const names = series(source.crawlers ?? []);
   const never = (predicate: string, fix: string): Finding =>
     ruleFinding("rule-never-applies", rule, predicate, fix);
   for (const wish of ["aiTraining", "aiAnswers"] as const) {
