@@ -35,7 +35,7 @@ const FORMATS = {
     }),
 };
 
-/** One line in ten claims to be Googlebot, and one in five of those is from one of 2,000 impostors. */
+/** One line in ten claims to be Googlebot. One in five of those is from an impostor: 200 new ones in each block. */
 function writeLog(file, format, lines) {
   const random = seeded(1);
   const request = (_, n) => {
@@ -44,12 +44,12 @@ function writeLog(file, format, lines) {
     return {
       ...CRAWLER,
       path,
-      address: n % 50 ? `66.249.66.${random.below(32)}` : `198.51.${random.below(8)}.${random.below(250)}`,
+      address: n % 50 ? `66.249.66.${random.below(32)}` : `2001:db8:BLOCK::${Math.floor(n / 500)}`,
     };
   };
   const block = `${Array.from({ length: BLOCK }, request).map(format).join("\n")}\n`;
   const descriptor = openSync(file, "w");
-  for (let written = 0; written < lines; written += BLOCK) writeSync(descriptor, block);
+  for (let n = 0; n < lines / BLOCK; n++) writeSync(descriptor, block.replaceAll("BLOCK", n));
   closeSync(descriptor);
 }
 

@@ -262,3 +262,16 @@ test("memory stays flat: half a million lines from distinct impostors fit a heap
   const { json } = await replay(log, ["--json"], {}, { env: { NODE_OPTIONS: "--max-old-space-size=96" } });
   expect(json.crawlers.googlebot.spoofed).toBe(500_000);
 });
+
+test("memory stays flat: impostors scattered through 300 MB of people's lines fit a heap of 96 MB", async () => {
+  const people = gzipSync(`${combined(["192.0.2.1", `/${"a".repeat(1000)}`, "Firefox/140"])}\n`.repeat(100));
+  const impostor = (n) => combined([`2001:db8:${n}::1234`, `/articles/number-${n}`, `${GOOGLEBOT} (${n})`]);
+  const log = Buffer.concat(
+    Array.from({ length: 3000 }, (_, n) => [
+      people,
+      gzipSync(`host-${n}.example:443 ${impostor(n)}\n`),
+    ]).flat(),
+  );
+  const { json } = await replay(log, ["--json"], {}, { env: { NODE_OPTIONS: "--max-old-space-size=96" } });
+  expect(json.crawlers.googlebot.spoofed).toBe(3000);
+});

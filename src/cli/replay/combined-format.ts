@@ -17,23 +17,28 @@ export function readCombined(line: string): Line {
     refererEnd < 0 || !line.startsWith(' "', refererEnd + 1) ? -1 : closingQuote(line, refererEnd + 3);
   if (agentEnd < 0) return "unreadable";
 
-  const entry = (): Entry => {
-    const timeStart = line.lastIndexOf("[", timeEnd);
-    const requestStart = line.indexOf(" ", timeEnd + 3) + 1;
-    const protocol = line.lastIndexOf(" HTTP/", requestEnd);
-    const isRequest = requestStart > 0 && requestStart < requestEnd;
-    const { address, host } = clientOf(line);
-    return {
-      address,
-      host,
-      target: isRequest
-        ? unescaped(line.slice(requestStart, protocol > requestStart ? protocol : requestEnd))
-        : undefined,
-      status: Number(line.slice(requestEnd + 2, requestEnd + 5)) || undefined,
-      time: dayOf(line.slice(timeStart + 1, timeStart + 12)),
-    };
+  return {
+    userAgent: unescaped(line.slice(refererEnd + 3, agentEnd)),
+    // An entry outlives its chunk of the log, and V8 keeps all of a string alive for any piece cut from it.
+    entry: () => entryOf(Buffer.from(line).toString(), timeEnd, requestEnd),
   };
-  return { userAgent: unescaped(line.slice(refererEnd + 3, agentEnd)), entry };
+}
+
+function entryOf(line: string, timeEnd: number, requestEnd: number): Entry {
+  const timeStart = line.lastIndexOf("[", timeEnd);
+  const requestStart = line.indexOf(" ", timeEnd + 3) + 1;
+  const protocol = line.lastIndexOf(" HTTP/", requestEnd);
+  const isRequest = requestStart > 0 && requestStart < requestEnd;
+  const { address, host } = clientOf(line);
+  return {
+    address,
+    host,
+    target: isRequest
+      ? unescaped(line.slice(requestStart, protocol > requestStart ? protocol : requestEnd))
+      : undefined,
+    status: Number(line.slice(requestEnd + 2, requestEnd + 5)) || undefined,
+    time: dayOf(line.slice(timeStart + 1, timeStart + 12)),
+  };
 }
 
 function clientOf(line: string): Pick<Entry, "address" | "host"> {
