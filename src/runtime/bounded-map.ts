@@ -9,7 +9,8 @@ export class BoundedMap<K, V> {
   }
 
   get(key: K): V | undefined {
-    return this.#young.get(key) ?? this.#old.get(key);
+    const young = this.#young.get(key);
+    return young === undefined ? this.#old.get(key) : young;
   }
 
   set(key: K, value: V): V {

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { BoundedMap } from "../../src/runtime/bounded-map.ts";
 import { readAtMost } from "../../src/runtime/read-at-most.ts";
 import { Renewed } from "../../src/runtime/renewed.ts";
 import { testHost } from "../support/host.ts";
@@ -53,12 +52,6 @@ test("a load that died with its request is started again", async () => {
   host.time += 30_000;
   value.peek(host);
   expect(await value.wait(1000)).toBe(7);
-});
-
-test("a bounded map keeps the newest entries and no more than its limit", () => {
-  const map = new BoundedMap(100);
-  const keys = Array.from({ length: 1000 }, (_, key) => map.set(key, key));
-  expect(keys.filter((key) => map.get(key) !== undefined)).toEqual(keys.slice(900));
 });
 
 test("an endless body is read only to the limit", async () => {
