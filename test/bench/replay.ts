@@ -40,7 +40,11 @@ function writeLog(file, format, lines) {
   const random = seeded(1);
   const request = (_, n) => {
     const path = `/articles/${random.below(99_999)}`;
-    if (n % 10) return { ...PERSON, path, address: `192.0.${random.below(256)}.${random.below(256)}` };
+    if (n % 10) {
+      // 5,000 browsers, a few of them common and most of them rare.
+      const userAgent = `${PERSON.userAgent}.${Math.floor(5000 ** (random.below(1e6) / 1e6))}`;
+      return { userAgent, path, address: `192.0.${random.below(256)}.${random.below(256)}` };
+    }
     return {
       ...CRAWLER,
       path,
