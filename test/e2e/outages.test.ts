@@ -26,17 +26,22 @@ const HANDLERS = {
   rubbish: answer(200, {}, '{"Status":0,"Answer":7,"prefixes":[{"ipv4Prefix":"0.0.0.0/0"}]}'),
 };
 const RESOLVERS = ["cloudflare-dns.com", "dns.google"];
-const FEEDS = ["applebot", "google-common", "gptbot"];
+const FEEDS = [...BUILT_IN.feeds.keys()];
+const FEEDS_OF_REAL_CRAWLERS = ["applebot", "google-common", "gptbot"];
 
 /** What is broken together: bindings by the rig's names, and hosts or feeds by the stand-in's. */
 const OUTAGES = {
   KV: ["kv.get", "kv.put"],
   "the ledger": ["ledger"],
   "KV and the ledger": ["kv.get", "kv.put", "ledger"],
-  ...Object.fromEntries([...RESOLVERS, ...FEEDS].map((name) => [name, [name]])),
+  ...Object.fromEntries([...RESOLVERS, ...FEEDS_OF_REAL_CRAWLERS].map((name) => [name, [name]])),
   "both resolvers": RESOLVERS,
   everything: ["kv.get", "kv.put", "ledger", ...RESOLVERS, ...FEEDS],
 };
+
+function userAgentOf(feed) {
+  return `${[...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(feed)).token}/1`;
+}
 
 async function gateWithPolicy() {
   const gate = await freshGate();
@@ -95,22 +100,46 @@ test.each(Object.keys(HANDLERS))(
     gate.outside.feeds.clear();
     await gate.cronHour();
     await gate.rig({ hurry: 200 });
-    for (const id of BUILT_IN.feeds.keys()) {
-      const { token } = [...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(id));
+    for (const id of FEEDS) {
+      const ua = userAgentOf(id);
       gate.outside.overrides.set(id, HANDLERS[fault]);
       expect((await gate.api(`/feeds/${id}/refresh`, { method: "POST" })).json.fresh).toBe(false);
       for (const isolate of [{}, { cold: {} }]) {
         await gate.rig(isolate);
-        expect(await gate.send(PDF, { ua: `${token}/1`, ip: "192.0.2.1" }), id).toMatchObject({
+        expect(await gate.send(PDF, { ua, ip: "192.0.2.1" }), id).toMatchObject({
           status: 200,
           tags: ["noindex"],
         });
         // An address that the failed refresh might have brought is not called a fake.
-        expect((await gate.send(PDF, { ua: `${token}/1`, ip: "192.0.2.99" })).status, id).not.toBe(403);
+        expect((await gate.send(PDF, { ua, ip: "192.0.2.99" })).status, id).not.toBe(403);
       }
       gate.outside.overrides.clear();
       await gate.api(`/feeds/${id}/refresh`, { method: "POST" });
     }
+  },
+);
+
+test.each(Object.keys(HANDLERS))(
+  "all feeds may %s at once while the cron runs under load, and every crawler still gets its tagged PDF",
+  async (fault) => {
+    const gate = await gateWithPolicy();
+    gate.outside.feeds.clear();
+    await gate.cronHour();
+    const asked = new Set();
+    for (const id of FEEDS)
+      gate.outside.overrides.set(id, (request, response) => {
+        asked.add(id);
+        return HANDLERS[fault](request, response);
+      });
+    await gate.rig({ advance: 7 * 3_600_000, hurry: 200 });
+    for (let run = 0; run < 12; run++) {
+      const [, ...answers] = await Promise.all([
+        gate.rig({ advance: 300_000, cron: true }),
+        ...FEEDS.map((id) => gate.send(PDF, { ua: userAgentOf(id), ip: "192.0.2.1" })),
+      ]);
+      expect(answers).toMatchObject(FEEDS.map(() => ({ status: 200, tags: ["noindex"] })));
+    }
+    expect([asked, gate.events("fault")]).toEqual([new Set(FEEDS), []]);
   },
 );
 
