@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import example from "../../demo/policy.json" with { type: "json" };
 import { sampleTraffic, setTheScene } from "../../demo/traffic.ts";
-import { axeViolations, CHROMIUM, launchBrowser, PAGES } from "../support/browser.ts";
+import { axeViolations, CHROMIUM, controlsThatTabMisses, launchBrowser, PAGES } from "../support/browser.ts";
 import { answer, FAKE_APPLEBOT, freshGate, GOOGLEBOT, STRANGER, TOKEN } from "../support/gate.ts";
 
 test.runIf(process.env.CI === "true")("CI has a browser, so the tests below are not skipped", () =>
@@ -41,6 +41,13 @@ async function signedIn(options = {}) {
     sees: (text) => expect.poll(() => page.locator("main").innerText()).toContain(text),
     policy: async () => (await gate.api("/policy")).json,
   };
+}
+
+async function withSampleTraffic(gate) {
+  setTheScene(gate.outside);
+  await gate.save(example);
+  for (const { path, userAgent, address } of sampleTraffic())
+    await gate.send(path, { ua: userAgent, ip: address });
 }
 
 describe.skipIf(!browser)("the dashboard", () => {
@@ -329,6 +336,15 @@ describe.skipIf(!browser)("the dashboard", () => {
     expect((await policy()).rules).toEqual([{ types: ["pdf"], directives: ["noindex"] }]);
   });
 
+  test("Tab reaches every control of every page, and shows where it is", async () => {
+    const { gate, page, go } = await signedIn();
+    await withSampleTraffic(gate);
+    for (const [name, path] of Object.entries(PAGES)) {
+      await go(path);
+      expect(await controlsThatTabMisses(page), name).toEqual([]);
+    }
+  });
+
   test("what strangers write stays text", async () => {
     const { gate, page, go, sees } = await signedIn();
     const evil = "\"'><img src=x class=injected>";
@@ -377,10 +393,7 @@ describe.skipIf(!browser)("the dashboard", () => {
         problems.push(`${name} scrolls sideways`);
     };
     await examine("first steps");
-    setTheScene(gate.outside);
-    await gate.save(example);
-    for (const { path, userAgent, address } of sampleTraffic())
-      await gate.send(path, { ua: userAgent, ip: address });
+    await withSampleTraffic(gate);
     for (const [name, path] of Object.entries(PAGES)) {
       await go(path);
       await examine(name);

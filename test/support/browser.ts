@@ -24,6 +24,25 @@ export async function axeViolations(page) {
   return violations.flatMap(({ id, nodes }) => nodes.slice(0, 3).map(({ html }) => `${id}: ${html}`));
 }
 
+/** The controls on show that Tab never marks with a focus ring. Arrow keys lead through a group of radio buttons. */
+export async function controlsThatTabMisses(page) {
+  const missed = await page.evaluateHandle(() => {
+    const controls = new Set(
+      [...document.querySelectorAll("a, button, input, select, textarea, summary")].filter(
+        (control) => control.checkVisibility() && !control.matches(":disabled, [type=radio]:not(:checked)"),
+      ),
+    );
+    document.addEventListener("focusin", ({ target }) => {
+      if (getComputedStyle(target).outlineStyle !== "none") controls.delete(target);
+    });
+    return controls;
+  });
+  // A date field takes several presses, and the first press may start in the middle of the page.
+  const presses = await missed.evaluate((controls) => controls.size + 20);
+  for (let press = 0; press < presses; press++) await page.keyboard.press("Tab");
+  return missed.evaluate((controls) => [...controls].map((control) => control.outerHTML));
+}
+
 /** Every page of the dashboard, under the sample policy. */
 export const PAGES = {
   overview: "/",
