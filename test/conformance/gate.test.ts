@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
 import { formatAddress } from "../../src/net/address.ts";
 import { parsePrefix } from "../../src/net/prefix.ts";
-import { answer, echo, freshGate, GOOGLEBOT, inParallel, STRANGER } from "../support/gate.ts";
+import { answer, echo, freshGate, GOOGLEBOT, inParallel, STRANGER, userAgentOf } from "../support/gate.ts";
 import { DATA, dataFile, dataLines, hasData } from "../support/shared-data.ts";
 
 const feedIndex = () =>
@@ -31,7 +31,7 @@ describe.skipIf(!hasData)("the Worker on the operators' real feeds", () => {
     const gate = await gateOnRealFeeds();
     for (const [id, url, count] of feedIndex()) {
       expect(BUILT_IN.feeds.get(id).url).toBe(url);
-      const { token } = [...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(id));
+      const ua = userAgentOf(id);
       const prefixes = JSON.parse(dataFile(`feeds/${id}.json`)).prefixes.map(
         (entry) => entry.ipv4Prefix ?? entry.ipv6Prefix,
       );
@@ -41,8 +41,8 @@ describe.skipIf(!hasData)("the Worker on the operators' real feeds", () => {
       ]);
       const addresses = prefixes.flatMap(endsOf);
       await inParallel(addresses.length, 8, async (index) => {
-        const { json } = await gate.send("/", { ua: `${token}/1.0`, ip: addresses[index] });
-        expect(json.headers["crawlgate-verdict"], `${token} ${addresses[index]}`).toBe("verified");
+        const { json } = await gate.send("/", { ua, ip: addresses[index] });
+        expect(json.headers["crawlgate-verdict"], `${ua} ${addresses[index]}`).toBe("verified");
       });
     }
     expect(gate.outside.hits.get("cloudflare-dns.com")).toBeUndefined();

@@ -10,6 +10,7 @@ import {
   PERSON,
   REAL_APPLEBOT,
   REAL_GOOGLEBOT,
+  userAgentOf,
 } from "../support/gate.ts";
 
 const PDF = "/reports/q3.pdf";
@@ -38,10 +39,6 @@ const OUTAGES = {
   "both resolvers": RESOLVERS,
   everything: ["kv.get", "kv.put", "ledger", ...RESOLVERS, ...FEEDS],
 };
-
-function userAgentOf(feed) {
-  return `${[...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(feed)).token}/1`;
-}
 
 async function gateWithPolicy() {
   const gate = await freshGate();
@@ -120,7 +117,7 @@ test.each(Object.keys(HANDLERS))(
 );
 
 test.each(Object.keys(HANDLERS))(
-  "all feeds may %s at once while the cron runs under load, and every crawler still gets its tagged PDF",
+  "all feeds may %s at once while the cron runs under load, and each one's crawler still gets its tagged PDF",
   async (fault) => {
     const gate = await gateWithPolicy();
     gate.outside.feeds.clear();

@@ -5,6 +5,7 @@ import { afterAll, expect, inject, onTestFinished } from "vitest";
 import { runWorker } from "../../demo/local-worker.ts";
 import { Outside } from "../../demo/outside.ts";
 import { sampleSite } from "../../demo/site.ts";
+import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
 
 export const TOKEN = "a-test-token-of-sufficient-length";
 export const HOST = "site.example";
@@ -19,6 +20,11 @@ export const PERSON = { ua: BROWSER, ip: "192.0.2.99" };
 export const REAL_APPLEBOT = { ua: APPLEBOT, ip: "17.166.20.7" };
 export const REAL_GOOGLEBOT = { ua: GOOGLEBOT, ip: "66.249.66.1" };
 export const FAKE_APPLEBOT = { ua: APPLEBOT, ip: STRANGER };
+
+/** The user agent of a crawler that the feed verifies. */
+export function userAgentOf(feed) {
+  return `${[...BUILT_IN.crawlers.values()].find(({ feeds }) => feeds?.includes(feed)).token}/1.0`;
+}
 
 /** The built Worker in workerd, on a socket of its own, with the outside world on another. */
 async function openGate({ variables = {}, site = sampleSite, modules, worker } = {}) {
