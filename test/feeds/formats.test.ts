@@ -37,6 +37,19 @@ describe("the same list in each format", () => {
       "records in an array",
       json({ errors: [], ips: [{ ip_address: "192.0.2.0/24" }, { ip_address: "2001:db8::1" }] }),
     ],
+    ["an array for each family", json({ status: "ok", result: { ipv4_cidrs: [BOTH[0]], ipv6: [BOTH[1]] } })],
+    ["arrays by service", json({ hooks: { ips: [BOTH[0]] }, "Old Bridge": [BOTH[1]], retired: [] })],
+    ["a list beside notes", json({ notes: "Retired ones are removed", client: "198.51.100.1", ips: BOTH })],
+    ["records by name", json({ a: { ip: BOTH[0] }, b: { ip: BOTH[1] }, c: { ip: BOTH[1] } })],
+    [
+      "records that are all in use",
+      json(BOTH.map((ip) => ({ ip, active: true, retired: null, state: "CA" }))),
+    ],
+    ["CSV that is all in use", `Place,IP,Status\n"Oslo, Norway",${BOTH[0]},active\nBergen,${BOTH[1]},Active`],
+    [
+      "Google's form with services",
+      json({ prefixes: BOTH.map((ipv4Prefix) => ({ ipv4Prefix, scope: "eu" })) }),
+    ],
     ["addresses as keys", json({ "192.0.2.0/24": "Oslo", "2001:db8::1": "Bergen" })],
     [
       "AWS's form",
@@ -73,9 +86,8 @@ test("a range written as two addresses is reported, and not read as its two ends
 });
 
 test.each([
-  json([{ start: "192.0.2.0", end: "192.0.2.255" }]),
   json([{ network: "192.0.2.0", prefix_length: 24 }]),
-  json({ ips: [{ ip: "192.0.2.0", netmask: "255.255.255.0" }] }),
+  '<pre>["192.0.2.1"]</pre><pre>[{"ip": "2001:db8::1", "active": false}]</pre>',
   json({ ips: ["192.0.2.1", "198.51.100.1-198.51.100.9"] }),
   json({ ips: ["192.0.2.1"], links: { next: "/ips?page=2" } }),
   "192.0.2.0,192.0.2.255\n198.51.100.0,198.51.100.255",
@@ -105,6 +117,58 @@ test.each([
   "",
 ])("an error page or a cut reply is no list, though it names an address: %j", (text) => {
   expect(parseFeed(text).error).toMatch(/^the reply /);
+});
+
+describe("a reply is refused, with the reason, where it is unclear which addresses are meant", () => {
+  const [A, B] = ["192.0.2.1", "198.51.100.1"];
+  test.each([
+    [{ status: "blocked", client: A, edge: B }, '"status: blocked"'],
+    [{ status: 403, via: [A, B] }, '"status: 403"'],
+    [{ client: A, edge: B }, '"client" is a single field'],
+    [{ request: { client: A, edge: B } }, '"client" is a single field'],
+    [{ client: { ip: A }, edge: { ip: B } }, '"ip" is a single field'],
+    [{ eu: [A], us: B }, '"us" is a single field'],
+    [{ current: [A], retired: [B] }, 'under "retired"'],
+    [{ ips: [A], until_2025: [B] }, 'under "until_2025"'],
+    [{ data: { activeIPs: [A], gamle: [B] } }, 'under "gamle"'],
+    [{ Oslo: [A], deprecated: { Bergen: [B] } }, 'under "deprecated"'],
+    [{ blocklist: [A, B] }, 'under "blocklist"'],
+    [{ [A]: true, [B]: false }, '"active: false"'],
+    [{ [A]: { status: "gone" } }, '"status: gone"'],
+    [[{ ip: A, status: "pending" }], '"status: pending"'],
+    [[{ ip: A, active: false }], '"active: false"'],
+    [[{ ip: A, retiredAt: "2025" }], '"retiredAt: 2025"'],
+    [[{ ip: A, tags: ["deprecated"] }], '"tags: deprecated"'],
+    [
+      [
+        { kind: "allow", ips: [A] },
+        { kind: "challenge", ips: [B] },
+      ],
+      '"kind: challenge"',
+    ],
+    [[{ start: A, end: B }], 'a record has one in "start"'],
+    [[{ ip: A, netmask: "255.255.255.0" }], 'a record has one in "ip"'],
+    [{ prefixes: [{ ipv4Prefix: A }], retired: [{ ipv4Prefix: B }] }, 'under "retired"'],
+    [{ prefixes: [{ ipv4Prefix: A }, { ipv4Prefix: B, action: "deny" }] }, '"action: deny"'],
+    [{ prefixes: [{ ipv4Prefix: A, replaces: B }] }, 'a record has one in "ipv4Prefix"'],
+  ])("%j", (document, reason) => {
+    expect(parseFeed(json(document)).error).toContain(reason);
+    expect(parseFeed(`<pre>${json(document)}</pre>`).error).toContain(reason);
+  });
+
+  test.each([
+    [`deny,${A}\ndeny,${B}`, 'says "deny"'],
+    [`allow,${A}\nchallenge,${B}`, 'says "challenge"'],
+    [`Place,IP,Status\n"Oslo, Norway",${A},active\nBergen,${B},gone`, '"Status: gone"'],
+    [`ip,enabled\n${A},1\n${B},0`, '"enabled: 0"'],
+    [`ip,previous_ip\n${A},${B}`, 'under "previous_ip"'],
+    [`Blocked addresses\n${A}\n${B}`, 'under "Blocked addresses"'],
+    [`Retired probes\nName,IP\na,${A}\nb,${B}`, 'says "Retired probes"'],
+    [`${A}\n${A}\nRetired:\n${B}`, 'says "Retired:"'],
+    [`${A} Oslo\n${B} Bergen (retired)`, 'says "Bergen (retired)"'],
+    [`${A}\n${A}\ndeny ${B};`, 'says "deny"'],
+    [`allow ${A};\ndeny ${B};`, "or a list with an address"],
+  ])("%j", (text, reason) => expect(parseFeed(text).error).toContain(reason));
 });
 
 test("deep nesting, too many entries and a partial reply are errors", async () => {

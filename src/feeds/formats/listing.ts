@@ -16,3 +16,7 @@ export function looksLikeAddress(text: string): boolean {
 export function looksLikeRange(text: string): boolean {
   return looksLikeAddress(/^([\da-f:.]{2,45})\s*[-–]\s*[\da-f:.]+$/i.exec(text)?.[1] ?? "");
 }
+
+export function mentionsAddress(text: string): boolean {
+  return /\d\.\d+\.\d|::|(?::\w+){7}/.test(text);
+}
