@@ -3,7 +3,7 @@ import { remember } from "../platform/remember.ts";
 import { type Crawler, canBeDisproved, type Operator } from "./crawler.ts";
 import { OPERATORS } from "./operators.ts";
 import { createPersonTest, type PersonTest } from "./people.ts";
-import { isProductName } from "./product-name.ts";
+import { isProductName, withSpaces } from "./product-name.ts";
 import { createSieve } from "./sieve.ts";
 
 /** What a user agent says that it is. */
@@ -37,7 +37,8 @@ export function createClaimReader(crawlers: readonly Crawler[]): ClaimReader {
   const mayHoldToken = createSieve(crawlers);
   let index: TokenIndex | undefined;
 
-  const read: ClaimReader = (userAgent) => {
+  const read: ClaimReader = (written) => {
+    const userAgent = withSpaces(written);
     index ??= indexOf(crawlers);
     let describesPerson: PersonTest | undefined;
     let best: Claim | undefined;

@@ -8,6 +8,20 @@ const STARTS_AN_ITEM = /(?:^|[(;,'"[])\s*$/;
 const ENDS_AN_ITEM = /^(?:\s*$|\s*[;),'"(\]]|\s+v?\d|\s+(?:- )?\+?(?:https?:|www\.|Mozilla\/))/;
 /** `Name (+https://…)` is the custom by which crawlers say where to read about them. */
 const CONTACT = /^ \(?\+https?:/;
+/** Not the `+` of `(+https://…)`, nor one that ends an app's name, as in `RTL+` and `Message+/2.4`. */
+const PLUS_FOR_SPACE = /(?<!\(|\+(?=\+http))\+(?=[^/])/g;
+const PLUS_BEFORE_COMMENT = /\+(?=\()/g;
+
+/**
+ * Puts back the spaces that IIS logs and old crawlers write as `+`. Where a user agent has real spaces, a `+` is
+ * more likely part of a URL or of a mail address.
+ *
+ * @example
+ * withSpaces("Baiduspider+(+http://www.baidu.com/)"); // "Baiduspider (+http://www.baidu.com/)"
+ */
+export function withSpaces(userAgent: string): string {
+  return userAgent.replace(userAgent.includes(" ") ? PLUS_BEFORE_COMMENT : PLUS_FOR_SPACE, " ");
+}
 
 /**
  * Whether the text from `start` to `end` is the name of the client, and not part of a URL or of a remark.

@@ -56,7 +56,7 @@ function tokensMissedBy(pattern: RegExp, crawlers: readonly CrawlerEntry[]): str
 function sourceFor(tokens: readonly string[]): string {
   const byInitial = new Map<string, Set<string>>();
   for (const token of tokens) {
-    const prefix = token.slice(0, PREFIX).toLowerCase();
+    const prefix = token.slice(0, PREFIX).toLowerCase().replaceAll(" ", "[ +]");
     remember(byInitial, prefix.charAt(0), () => new Set()).add(prefix.slice(1));
   }
   const groups = [...byInitial].map(([initial, rests]) => `${initial}(?:${[...rests].join("|")})`);

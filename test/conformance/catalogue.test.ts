@@ -75,6 +75,16 @@ describe.skipIf(!hasData)("the catalogue on others' lists", () => {
     expect(strings.length - unclaimed.length).toBeGreaterThan(350);
   });
 
+  test("a user agent makes the same claim with + for its spaces, as IIS logs it", () => {
+    const traps = dataLines("user-agents/traps.tsv").map((line) => line.split("\t")[2]);
+    const claimOf = (text) => {
+      const claim = BUILT_IN.readClaim(text);
+      return `${claim?.crawler.id} ${claim?.isShared}`;
+    };
+    const userAgents = [...dataLines("user-agents/browsers.txt"), ...traps, ...reportedCrawlers()];
+    expect(userAgents.filter((text) => claimOf(text.replaceAll(" ", "+")) !== claimOf(text))).toEqual([]);
+  });
+
   test("no browser or app is an unknown bot", () =>
     expect(dataLines("user-agents/browsers.txt").filter((text) => readUnknownBot(text, BUILT_IN))).toEqual(
       [],

@@ -35,7 +35,18 @@ test.each([
   ["bigsur.ai (+https://example.com)", "bigsur.ai"],
   [`${CHROME} PlayStore-Google`, "playstore-google"],
   [`${CHROME} Devin/1.0`, "devin"],
-])("%s claims %s", (userAgent, id) => expect(claimOf(userAgent)).toBe(id));
+  ["Baiduspider+(+http://www.baidu.com/search/spider.htm)", "baiduspider"],
+  ["Mozilla/5.0 (compatible; Baiduspider+(+http://www.baidu.com/search/spider.htm))", "baiduspider"],
+  ["Mozilla/5.0 (compatible; Yahoo Link Preview; https://help.yahoo.com/)", "yahoo link preview"],
+])("%s claims %s, also with + for its spaces", (userAgent, id) => {
+  expect(claimOf(userAgent)).toBe(id);
+  expect(claimOf(userAgent.replaceAll(" ", "+"))).toBe(id);
+});
+
+test.each(["Reader/1.0 (+https://example.com/?q=a+Googlebot/2.1)", "Slurp+", "Slurp+/2.4"])(
+  "the + in %s is no space",
+  (userAgent) => expect(claimOf(userAgent)).toBeUndefined(),
+);
 
 test.each([
   "",
@@ -57,7 +68,10 @@ test.each([
   "Kangaroo/1.0",
   "Kangaroo Botanist/1.0",
   "Reader/1.0 (+https://bigsur.ai/)",
-])("%j is no claim", (userAgent) => expect(claimOf(userAgent)).toBeUndefined());
+])("%j is no claim, nor with + for its spaces", (userAgent) => {
+  expect(claimOf(userAgent)).toBeUndefined();
+  expect(claimOf(userAgent.replaceAll(" ", "+"))).toBeUndefined();
+});
 
 test.each([
   "facebookexternalhit/1.1",
