@@ -15,6 +15,8 @@ export interface HostAccess {
   readonly host: string;
   /** `block` is what enforce mode does. */
   readonly access: Access;
+  /** robots.txt closes the host, which is all that a `block` does in monitor mode. */
+  readonly isDisallowed: boolean;
   /** The rule that closes the host. If `access` is `allow` all the same, robots.txt had no room for it. */
   readonly rule?: CompiledRule;
   /** The line of the site's own robots.txt that closes the host. */
@@ -52,14 +54,15 @@ export function accessOnHost(
 ): HostAccess {
   const outcome = evaluate(policy, { host, target: ANY_PAGE });
   const blocking = outcome.ruleThatBlocks(crawler.id);
-  const rule = blocking ?? disallowingClause(outcome.clauses, crawler)?.rule;
+  const disallowing = disallowingClause(outcome.clauses, crawler)?.rule;
   const own = files && askRobots(files.own, crawler, ANY_PAGE);
-  const isAllowed = files ? askRobots(files.served, crawler, ANY_PAGE).isAllowed : !rule;
+  const isAllowed = files ? askRobots(files.served, crawler, ANY_PAGE).isAllowed : !disallowing;
   const groups = files ? groupsFor(files.served, crawler).groups : [];
   return {
     host,
     access: blocking ? "block" : isAllowed ? "allow" : "disallow",
-    rule,
+    isDisallowed: !isAllowed,
+    rule: blocking ?? disallowing,
     line: own?.isAllowed ? undefined : own?.rule,
     hasExceptions: groups.some(({ rules }) => rules.some(({ isAllow }) => isAllow !== isAllowed)),
   };

@@ -79,7 +79,10 @@ export function extendCatalogue(
     ),
   ]);
   if (customCrawlers.length === 0) return { ...BUILT_IN, feeds };
-  const crawlers = [...custom.values(), ...builtInCrawlers.filter(({ id }) => !custom.has(id))];
+  const crawlers = withMisreadNames([
+    ...custom.values(),
+    ...builtInCrawlers.filter(({ id }) => !custom.has(id)),
+  ]);
   let directories: Catalogue["directories"] | undefined;
   return {
     crawlers: byId(crawlers),
@@ -96,6 +99,23 @@ export function extendCatalogue(
 /** All that the cron keeps fresh: the address lists, and then the key directories. */
 export function sourcesOf({ feeds, directories }: Catalogue): FeedSource[] {
   return [...feeds.values(), ...directories.values()];
+}
+
+/**
+ * Sets `readAs` where a name in robots.txt would be taken for another crawler's, since Google's parser cuts it at its
+ * first character outside `a-z A-Z _ -`. `MJ12bot` keeps its group for as long as no crawler is called `MJ`.
+ */
+function withMisreadNames(crawlers: readonly Crawler[]): Crawler[] {
+  const tokens = new Map<string, string>();
+  for (const { token, aliases = [], fallback } of crawlers) {
+    if (fallback) tokens.set(fallback, fallback);
+    for (const alias of aliases) tokens.set(alias.toLowerCase(), token);
+  }
+  for (const { id, token } of crawlers) tokens.set(id, token);
+  return crawlers.map((crawler) => {
+    const readAs = tokens.get(crawler.id.replace(/[^a-z_-].*/, ""));
+    return readAs && readAs !== crawler.token ? { ...crawler, readAs } : crawler;
+  });
 }
 
 function feedSource(id: string, url: string, crawlers: readonly Crawler[], isCustom: boolean): FeedSource {

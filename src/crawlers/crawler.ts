@@ -103,6 +103,8 @@ export interface Crawler extends CrawlerEntry {
   readonly dialect: NonNullable<CrawlerEntry["dialect"]>;
   readonly uses: readonly Use[];
   readonly isSteerable: boolean;
+  /** Whom a robots.txt group in its name would speak to: `Googlebot`, for `Googlebot2`. It then gets no group. */
+  readonly readAs?: string;
 }
 
 const BY_PURPOSE: Record<Purpose, Pick<Crawler, "dialect" | "uses" | "isSteerable">> = {

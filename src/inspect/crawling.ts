@@ -3,8 +3,7 @@ import type { Outcome } from "../gate/engine.ts";
 import { isRobotsTxt } from "../gate/location.ts";
 import { clip } from "../platform/words.ts";
 import type { Clause } from "../policy/compile.ts";
-import { restrictionsInForce } from "../policy/precedence.ts";
-import { isInRobotsTxt, switchesFor } from "../policy/robots-rules.ts";
+import { disallowingClauses, isInRobotsTxt } from "../policy/robots-rules.ts";
 import { askRobots, formatRule } from "../robots/match.ts";
 import { byRule, type Cause } from "./cause.ts";
 import type { Situation } from "./situation.ts";
@@ -34,9 +33,9 @@ export function readRobots(crawler: Crawler, { robots, robotsFailure, outcome }:
   const served = askRobots(robots.served, crawler, location.target);
   if (served.isAllowed || !served.rule) return { against: [], allowedBy: own.isAllowed ? line : undefined };
 
-  const against = switchesFor(crawler)
-    .flatMap((setting) => restrictionsInForce(robotsClauses(outcome), setting, crawler.id))
-    .map(({ rule, pattern }) => byRule(rule, addsLine(formatRule({ isAllow: false, pattern }))));
+  const against = disallowingClauses(outcome.clauses, crawler).map(({ rule, pattern }) =>
+    byRule(rule, addsLine(formatRule({ isAllow: false, pattern }))),
+  );
   if (line && !own.isAllowed) against.unshift(line);
   if (against.length === 0)
     against.push({ source: "rule", text: `The merge ${addsLine(formatRule(served.rule))}` });

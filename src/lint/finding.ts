@@ -23,6 +23,7 @@ export const SEVERITIES = {
   "replaces-built-in": "warning",
   "own-range-too-wide": "warning",
   "own-name-in-browsers": "warning",
+  "name-read-as-another": "warning",
   "trusts-many": "note",
   "rate-limit-never-ends": "warning",
   "rate-limit-too-long": "note",

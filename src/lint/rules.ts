@@ -6,7 +6,8 @@ import { tokensOf } from "../policy/describe.ts";
 import { nameOf } from "../policy/directives.ts";
 import { isForResponses } from "../policy/extent.ts";
 import { blockingRule, reaches } from "../policy/precedence.ts";
-import { restricts } from "../policy/settings.ts";
+import { isInRobotsTxt, switchesFor } from "../policy/robots-rules.ts";
+import { ROBOTS_SWITCHES, restricts, type Switch } from "../policy/settings.ts";
 import { signalsOf } from "../policy/signals.ts";
 import { readsHeaders } from "../policy/tag-lines.ts";
 import { coversWholeSite } from "../robots/overlap.ts";
@@ -17,6 +18,7 @@ import { type Finding, ruleFinding } from "./finding.ts";
 export function* lintAudience(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
   yield* appleSlips(rule, policy);
   yield* aiSettingsUnheard(rule, policy);
+  yield* misreadNames(rule, policy);
   if (!rule.reach) return;
   const reached = [...rule.reach].flatMap((id) => policy.catalogue.crawlers.get(id) ?? []);
   yield* unheard(rule, reached);
@@ -79,6 +81,34 @@ function* aiSettingsUnheard(rule: CompiledRule, policy: CompiledPolicy): Generat
       );
     }
   }
+}
+
+/** What a rule can only ask, in a group of robots.txt that one of its crawlers cannot have. */
+function* misreadNames(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
+  const { source, reach } = rule;
+  if (!policy.source.customCrawlers || !isInRobotsTxt(source) || source.access === "block") return;
+  const needsGroup = (crawler: Crawler, setting: Switch): boolean => {
+    if (source[setting] === undefined || !reaches(rule, crawler.id, setting)) return false;
+    if (setting === "access")
+      return reach !== undefined && (restricts(source, setting) || policy.rules.some(closesToAll));
+    const isSignalled = reach !== undefined && signalsOf(policy.source).some(({ field }) => field);
+    return restricts(source, setting) && (isSignalled || switchesFor(crawler).includes(setting));
+  };
+  for (const crawler of policy.catalogue.crawlers.values()) {
+    if (!crawler.readAs || !ROBOTS_SWITCHES.some((setting) => needsGroup(crawler, setting))) continue;
+    yield ruleFinding(
+      "name-read-as-another",
+      rule,
+      `cannot reach ${crawler.token} in robots.txt, where that name is read as ${crawler.readAs}.`,
+      source.access === "allow"
+        ? "It follows the * group, so name the crawlers to keep out instead of closing these paths to all."
+        : 'To keep it out, name it in a rule with access "block".',
+    );
+  }
+}
+
+function closesToAll({ source, reach }: CompiledRule): boolean {
+  return !reach && isInRobotsTxt(source) && restricts(source, "access");
 }
 
 /** Other settings that none of the crawlers named can be told. */

@@ -28,10 +28,15 @@ export function switchesFor(crawler: Crawler | undefined): Switch[] {
   );
 }
 
-/** Of the clauses that match a URL, one that closes it to a crawler in robots.txt. */
-export function disallowingClause(clauses: readonly Clause[], crawler: Crawler): Clause | undefined {
+/** Of the clauses that match a URL, those that close it to a crawler in robots.txt. */
+export function disallowingClauses(clauses: readonly Clause[], crawler: Crawler): Clause[] {
   const byUrl = clauses.filter(({ rule }) => isInRobotsTxt(rule.source));
-  return switchesFor(crawler).flatMap((setting) => restrictionsInForce(byUrl, setting, crawler.id))[0];
+  if (crawler.readAs) return restrictionsInForce(byUrl, "access", ANY_OTHER.id);
+  return switchesFor(crawler).flatMap((setting) => restrictionsInForce(byUrl, setting, crawler.id));
+}
+
+export function disallowingClause(clauses: readonly Clause[], crawler: Crawler): Clause | undefined {
+  return disallowingClauses(clauses, crawler)[0];
 }
 
 export interface TimedAdditions extends PolicyAdditions {
@@ -62,7 +67,9 @@ export function additionsFor(policy: CompiledPolicy, host: string, now: number):
   });
   const audienceOf = audienceReader(rules.flatMap(({ reach, trainingReach }) => [reach, trainingReach]));
   const byAudience = new Map<string, GroupAdditions>();
-  const forToken = (token: string): GroupAdditions => {
+  const forToken = (name: string): GroupAdditions => {
+    // Where the site's own file has a group for `Googlebot2`, Googlebot follows it, so it gets Googlebot's lines.
+    const token = catalogue.crawlers.get(name)?.readAs?.toLowerCase() ?? name;
     const crawler = catalogue.crawlers.get(token);
     const switches = switchesFor(crawler);
     const takesDelay = ends.length > 0 && honoursCrawlDelay(crawler);
@@ -87,11 +94,11 @@ export function additionsFor(policy: CompiledPolicy, host: string, now: number):
 
 const knownKinds = new WeakMap<Catalogue["crawlers"], Crawler[][]>();
 
-/** The crawlers in lists that read robots.txt alike. Those that fall back on another's group come last. */
+/** The crawlers that can have a group, in lists that read robots.txt alike. Those that fall back on another's group come last. */
 function kindsOf({ crawlers }: Catalogue): Crawler[][] {
   return remember(knownKinds, crawlers, () => {
     const kinds = grouped(
-      crawlers.values(),
+      [...crawlers.values()].filter(({ readAs }) => !readAs),
       (crawler) =>
         `${crawler.fallback} ${crawler.ignoresWildcardGroup} ${switchesFor(crawler)} ${honoursCrawlDelay(crawler)}`,
     );

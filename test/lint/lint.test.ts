@@ -19,7 +19,33 @@ test("each path of a rule that robots.txt hides is reported", () => {
   expect(found.filter(({ code }) => code === "noindex-hidden").map(({ line }) => line)).toEqual([2, 3]);
 });
 
+test.each([
+  [[{ crawlers: ["googlebot2"], access: "disallow" }], 1],
+  [[{ crawlers: ["ai-training"], access: "disallow", aiTraining: false }], 1],
+  [[{ aiTraining: false }], 1],
+  [
+    [
+      { path: "/a", access: "disallow" },
+      { path: "/a", crawlers: ["googlebot2"], access: "allow" },
+    ],
+    1,
+  ],
+  [[{ crawlers: ["googlebot2"], access: "block" }], 0],
+  [[{ path: "/a", access: "disallow" }], 0],
+  [[{ aiAnswers: false }], 0],
+])("a rule that needs a group for a name that is read as another's is reported: %j", (rules, times) => {
+  const found = findings(rules, "", own("Googlebot2", { purpose: "ai-training" }));
+  expect(found.filter(({ code }) => code === "name-read-as-another")).toHaveLength(times);
+});
+
 const CASES = [
+  [
+    "name-read-as-another",
+    [{ crawlers: ["googlebot2"], access: "disallow" }],
+    "",
+    "cannot reach Googlebot2 in robots.txt, where that name is read as Googlebot.",
+    own("Googlebot2"),
+  ],
   [
     "crawlers-not-told",
     [{ types: ["image"], crawlers: ["applebot", "oai-searchbot"], aiAnswers: false }],

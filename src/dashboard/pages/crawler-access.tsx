@@ -101,6 +101,12 @@ function obstaclesTo(press: Press, { compiled, revision }: Current, draft: Polic
     <>
       <strong>Something else decides this too. {press.crawler.token} would end up:</strong>
       <ServedAccess hosts={saved} revision={revision} isMonitoring={compiled.isMonitoring} namesHosts />
+      {press.crawler.readAs && (
+        <p>
+          It gets no lines of its own in robots.txt, where its name is read as {press.crawler.readAs}. Block
+          still refuses it.
+        </p>
+      )}
       {hosts.some(({ line }) => line) && (
         <p>crawlgate never opens what the site's own robots.txt closes. Change that line on the site.</p>
       )}

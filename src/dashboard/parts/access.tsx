@@ -70,7 +70,7 @@ export const ServedAccess: FC<{
 };
 
 const Line: FC<{ served: HostAccess; host?: string; revision: number; isMonitoring: boolean }> = ({
-  served: { access, rule, line, hasExceptions, host: robotsHost },
+  served: { access, isDisallowed, rule, line, hasExceptions, host: robotsHost },
   host,
   revision,
   isMonitoring,
@@ -78,7 +78,7 @@ const Line: FC<{ served: HostAccess; host?: string; revision: number; isMonitori
   const isOnlyCounted = access === "block" && isMonitoring;
   return (
     <p>
-      {STATES[isOnlyCounted ? "disallow" : access]}
+      {STATES[isOnlyCounted && isDisallowed ? "disallow" : access]}
       {host && ` on ${host}`}
       {rule && (
         <>

@@ -61,10 +61,15 @@ function bySiteLine({ line, text }: Extra): Cause {
 }
 
 /** The rules for which a signal's line denies a crawler this use. */
-function rulesAgainst(use: Use, signal: SignalName, { id }: Crawler, outcome: Outcome): CompiledRule[] {
+function rulesAgainst(
+  use: Use,
+  signal: SignalName,
+  { id, readAs }: Crawler,
+  outcome: Outcome,
+): CompiledRule[] {
   const setting = SETTINGS[use];
   if (!setting || !outcome.policy.source.signals?.includes(signal)) return [];
-  return restrictionsInForce(robotsClauses(outcome), setting, id).map(({ rule }) => rule);
+  return restrictionsInForce(robotsClauses(outcome), setting, readAs ? "*" : id).map(({ rule }) => rule);
 }
 
 function* inHeaders({ page }: Situation): Generator<Preference> {

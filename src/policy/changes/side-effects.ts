@@ -61,7 +61,9 @@ function* ofSharedTokens(rule: CompiledRule, crawlers: readonly Crawler[]): Gene
 }
 
 function* ofShuttingOut(rule: Rule, reached: readonly Crawler[]): Generator<string> {
-  const affected = reached.filter(({ ignoresRobots }) => rule.access === "block" || !ignoresRobots);
+  const affected = reached.filter(
+    ({ ignoresRobots, readAs }) => rule.access === "block" || !(ignoresRobots || (readAs && rule.crawlers)),
+  );
   // A variant's cost is part of its parent's.
   const ids = new Set(affected.map(({ id }) => id));
   const main = affected.filter(({ variantOf }) => !ids.has(variantOf ?? ""));
