@@ -32,13 +32,16 @@ export async function standingOf(file: string, gate: GateClient, remote: Revisio
   }
 
   const [latest] = history;
+  const lock = (await readLock(file))[gate.origin];
+  // Where git cannot say that this file comes after the last push, the lock file may show that it never saw it.
+  const isUnseen = !(commit && pushed) && lock !== undefined && lock.digest !== digestOf(remote.policy);
   // A gate that nobody has saved to yet has nothing to lose.
-  if (remote.revision === 0 || latest?.via === "push")
+  if (remote.revision === 0 || (latest?.via === "push" && !isUnseen))
     return { commit, needsRecord: pushed !== undefined && (await hasChangedSince(file, pushed)) };
 
   // A lock from before the last push is out of date: a revision that matches it again is someone's restore.
-  const lock = (await readLock(file))[gate.origin];
-  const isLockNewer = !lastPush || (lock !== undefined && lock.revision > lastPush.revision);
+  const isLockNewer =
+    !lastPush || latest === lastPush || (lock !== undefined && lock.revision > lastPush.revision);
   const known = isLockNewer ? lock?.digest : digestOf(await gate.policyAt(lastPush.revision));
   const edit = latest ? ` It is by ${latest.author}: ${latest.summary}.` : "";
   const objection = `The gate is at revision ${remote.revision}, which ${file} was not pulled from.${edit} Nothing was pushed. Take that revision with "pull --force", redo your edit and commit ${file}.lock with it, or overwrite it with "push --force".`;

@@ -16,12 +16,13 @@ export const push: Command = {
   summary: "Show how a file differs from a running gate's policy, and save it there.",
   help: `It refuses to overwrite an edit that was made in the dashboard or over the API and never pulled,
 and to replace what a newer commit has pushed. On a terminal, it asks before it pushes a new lint error.
+In CI, it stops on one that takes the site out of search.
 
 ${CONNECTION_HELP}
   --message TEXT  say why in History
   --dry-run       show the difference and save nothing; READ_TOKEN is enough
   --strict        stop on a new lint error
-  --yes           do not ask about one
+  --yes           do not ask about one, or stop
   --force         overwrite such an edit or commit`,
   options: {
     ...CONNECTION,
@@ -81,6 +82,14 @@ async function tryPush(
   if (differs && objection && !flags.force) return refusal(objection);
   if (hasError && flags.strict) return refusal("Nothing was pushed, since --strict stops on a lint error.");
   if (flags["dry-run"]) return outcome("A dry run: nothing was pushed.");
+  if (
+    !flags.yes &&
+    !isAttended() &&
+    findings.some(({ severity, code }) => severity === "error" && code === "site-out-of-search")
+  )
+    return refusal(
+      "Nothing was pushed, since this takes the site out of search. If that is meant, add --yes.",
+    );
   if (hasError && !flags.yes && isAttended()) {
     print(process.stderr, unprinted.splice(0));
     if (!(await confirms("Push it in spite of the error?"))) return refusal("Nothing was pushed.");

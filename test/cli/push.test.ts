@@ -49,6 +49,17 @@ describe("with nothing committed back", () => {
     ]);
   });
 
+  test("a colleague's push is not replaced by a file whose lock shows that it never saw it", async () => {
+    const mine = cloneWith("/a");
+    await run(mine, "push", "--force");
+    await pushed("/a", "/theirs");
+    edit(mine, "/b");
+    expect([await run(mine, "push"), await livePaths()]).toMatchObject([REFUSED, ["/a", "/theirs"]]);
+    await run(mine, "pull", "--force");
+    edit(mine, "/b", "/theirs");
+    expect([(await run(mine, "push")).code, await livePaths()]).toEqual([0, ["/b", "/theirs"]]);
+  });
+
   test("another's edit stops them until a commit has it, and then they go on", async () => {
     await pushed("/a");
     await gate.put(policyOf("/a", "/theirs"));
@@ -170,7 +181,13 @@ describe("lint", () => {
       [],
     ]);
     expect((await run(cloneWith("/hidden/a"), "push", "--strict")).code).toBe(0);
-    expect([(await run(cloneWith("/"), "push")).code, await livePaths()]).toEqual([0, ["/"]]);
+  });
+
+  test("with nobody to ask, taking the site out of search needs --yes", async () => {
+    await pushed();
+    for (const flags of [[], ["--force"]])
+      expect([await run(cloneWith("/"), "push", ...flags), await livePaths()]).toMatchObject([REFUSED, []]);
+    expect([(await run(cloneWith("/"), "push", "--yes")).code, await livePaths()]).toEqual([0, ["/"]]);
   });
 
   test.skipIf(process.platform !== "linux" || !existsSync("/usr/bin/script")).each([
