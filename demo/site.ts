@@ -61,8 +61,11 @@ export function sampleSite({ url = "/", headers }: IncomingMessage, response: Se
     return;
   }
   const [type, body] = FILES[path] ?? page("Not found", "");
+  const etag = `"${body.length}"`;
+  if (FILES[path] && headers["if-none-match"] === etag) return void response.writeHead(304, { etag }).end();
   response.writeHead(FILES[path] ? 200 : 404, {
     "content-type": type,
+    etag,
     ...(path === "/premium" && { "x-paywall": "1" }),
   });
   response.end(body);

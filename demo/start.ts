@@ -24,6 +24,13 @@ const signed = Object.entries(chatgpt.headersFor(`${origin}/whoami`)).map(
   ([name, value]) => `-H '${name}: ${value}'`,
 );
 
+const APPLEBOT = { "User-Agent": "Applebot/0.1", "CF-Connecting-IP": "17.58.101.179" };
+const asApplebot = `-A ${APPLEBOT["User-Agent"]} -H 'CF-Connecting-IP: ${APPLEBOT["CF-Connecting-IP"]}'`;
+const report = `${origin}/reports/q3.pdf`;
+const etagFor = async (headers: Record<string, string>): Promise<string | null> =>
+  (await fetch(report, { method: "HEAD", headers })).headers.get("etag");
+const [originsEtag, taggedEtag] = [await etagFor({}), await etagFor(APPLEBOT)];
+
 isReady = true;
 console.log(`
 crawlgate is in front of a sample site at ${origin}/
@@ -31,7 +38,7 @@ The dashboard is at ${origin}/_crawlgate/ (its traffic is simulated)
 The admin token is ${TOKEN}
 
 A real Applebot passes:
-  curl -i ${origin}/ -A Applebot/0.1 -H 'CF-Connecting-IP: 17.58.101.179'
+  curl -i ${origin}/ ${asApplebot}
 A fake one is refused:
   curl -i ${origin}/ -A Applebot/0.1 -H 'CF-Connecting-IP: 198.51.100.7'
 A PDF is tagged:
@@ -40,5 +47,9 @@ The policy is merged into robots.txt:
   curl ${origin}/robots.txt
 A signature proves ChatGPT's agent (with a key made for this demo, and for the next hour):
   curl ${origin}/whoami ${signed.join(" ")}
+Applebot asks about a copy from before the rule, and gets the tagged PDF in full:
+  curl -i ${report} ${asApplebot} -H 'If-None-Match: ${originsEtag}'
+It asks about the tagged copy, and gets a 304:
+  curl -i ${report} ${asApplebot} -H 'If-None-Match: ${taggedEtag}'
 
 Nothing is kept after Ctrl-C.`);

@@ -9,12 +9,13 @@ import { Reporter } from "./gate/report.ts";
 import type { Upstream } from "./gate/upstream.ts";
 import { type AnyCrawlerId, recordVerdict } from "./gate/verified-crawler.ts";
 import { createVerifier } from "./gate/verifier.ts";
+import { isObject } from "./platform/is-object.ts";
 import { type KeyValueStore, nativePlatform, type Tasks } from "./platform/platform.ts";
 import { remember } from "./platform/remember.ts";
 import { CompiledPolicy } from "./policy/compile.ts";
 import { validatePolicy } from "./policy/input/validate.ts";
 import { DEFAULT_POLICY, type Policy } from "./policy/policy.ts";
-import type { PolicySource } from "./policy/storage/store.ts";
+import { PolicyInCode } from "./policy/storage/in-code.ts";
 import { Limiter } from "./traffic/limiter.ts";
 import type { Verdict } from "./verify/verdict.ts";
 
@@ -55,27 +56,22 @@ function summaryOf({ kind, crawler }: Verdict): CrawlgateVerdict {
  */
 export function crawlgate({ policy, kv = "KV" }: CrawlgateOptions = {}): MiddlewareHandler {
   const compiled = compile(policy);
-  const policies: PolicySource = {
-    last: compiled,
-    peek: () => compiled,
-    waitBriefly: async () => compiled,
-    waitInFull: async () => compiled,
-  };
   const reporter = new Reporter(nativePlatform);
   const limiter = new Limiter(nativePlatform.now);
-  const partsByFeeds = new WeakMap<FeedStore, GateParts>();
+  const partsByStore = new WeakMap<KeyValueStore, GateParts>();
 
   return async function crawlgate(c, next) {
-    const feeds = feedsIn(c.env, kv);
-    const parts = remember(partsByFeeds, feeds, () => ({
-      policies,
+    const store = bindingIn(c.env, kv);
+    const parts = remember(partsByStore, store, () => ({
+      policies: new PolicyInCode(compiled, store, nativePlatform.now),
       limiter,
       reporter,
-      verifier: createVerifier(feeds, nativePlatform),
+      verifier: createVerifier(feedsIn(store), nativePlatform),
       log: nativePlatform.log,
     }));
 
     const upstream: Upstream = {
+      isAskedOnce: true,
       next: async (request, verdict) => {
         c.set("crawlgate", verdict ? summaryOf(verdict) : VISITOR);
         if (verdict) recordVerdict(c, verdict, compiled.catalogue);
@@ -115,7 +111,9 @@ export async function refreshFeeds(
   env: object,
   { policy, kv = "KV" }: CrawlgateOptions = {},
 ): Promise<void> {
-  await feedsIn(env, kv).refreshDue(sourcesOf(compile(policy).catalogue), controller.scheduledTime);
+  const [compiled, store] = [compile(policy), bindingIn(env, kv)];
+  await feedsIn(store).refreshDue(sourcesOf(compiled.catalogue), controller.scheduledTime);
+  await new PolicyInCode(compiled, store, nativePlatform.now).noteChanges();
 }
 
 const compiledPolicies = new WeakMap<object, CompiledPolicy>();
@@ -142,7 +140,10 @@ async function rejectUnbound(): Promise<never> {
   throw new Error('there is no KV binding. Add one named KV, or give its name as the "kv" option');
 }
 
-function feedsIn(env: unknown, name: string): FeedStore {
-  const kv: KeyValueStore = Object(env)[name] ?? UNBOUND;
+function bindingIn(env: unknown, name: string): KeyValueStore {
+  return ((isObject(env) && env[name]) || UNBOUND) as KeyValueStore;
+}
+
+function feedsIn(kv: KeyValueStore): FeedStore {
   return remember(stores, kv, () => new FeedStore(kv, nativePlatform));
 }

@@ -21,6 +21,9 @@ export interface Caller {
   readonly author: string;
   /** False for `READ_TOKEN`. */
   readonly mayChange: boolean;
+  /** In a session: what the dashboard's forms hold, and whether this request must have it. */
+  readonly formToken?: string;
+  readonly needsFormToken?: boolean;
 }
 
 /** The installation as one signed-in owner reaches it. */

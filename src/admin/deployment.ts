@@ -27,6 +27,11 @@ export function isCrawlgates(url: string, { siteFreeHost, hasOwnOrigin }: Deploy
   return siteFreeHost !== undefined && locationOf(url).host === siteFreeHost;
 }
 
+/** Whether only the hosts that are seen can tell if the workers.dev address is the site, or a copy of it. */
+export function goesByHostsSeen({ hasOwnOrigin, sites }: Deployment): boolean {
+  return hasOwnOrigin && sites.length === 0;
+}
+
 /** People leave out the scheme. */
 export function urlOf(text: string): URL | undefined {
   const whole = text.includes("://") ? text : `https://${text}`;

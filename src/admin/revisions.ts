@@ -34,8 +34,10 @@ export async function savePolicy(admin: Admin, save: Omit<Save, "author">): Prom
       `Nothing was saved, since KV could not be asked whether it holds an earlier policy: ${messageOf(error)}. Try again shortly.`,
     );
   });
+  const before = currentPolicy(admin).policy;
   const { isSaved, revision } = ledger.history.append({ ...save, author: caller.author }, platform.now());
   if (!isSaved) return undefined;
+  ledger.facts.noteSave(before, save.policy);
   await ledger.publisher.schedule();
   return revision;
 }

@@ -17,14 +17,11 @@ export async function observeRobots(admin: Admin): Promise<void> {
   // A save that is on its way to KV is served within minutes. One that KV refuses is not.
   const served = error ? revision : admin.ledger.history.latestNumber();
   for (const site of sites) {
+    const read = { at: admin.platform.now(), host: site.host, revision: served };
+    if (site.unmerged) robots.add({ ...read, unmerged: site.unmerged });
     if (!("bytes" in site)) continue;
     const { bytes } = servedRobots(admin.ledger.history.compiled(served), site.host, site.bytes);
-    robots.add({
-      at: admin.platform.now(),
-      host: site.host,
-      revision: served,
-      file: bytes.subarray(0, ROBOTS_LIMIT + 1),
-    });
+    robots.add({ ...read, file: bytes.subarray(0, ROBOTS_LIMIT + 1) });
   }
   robots.save();
 }

@@ -2,8 +2,8 @@ import { evaluate } from "../gate/engine.ts";
 import { locationOf } from "../gate/location.ts";
 import { type Inspection, inspect } from "../inspect/inspect.ts";
 import { type Preview, preview } from "../inspect/preview.ts";
+import type { FetchedRobots } from "../inspect/site.ts";
 import { fetchRobots } from "../inspect/site.ts";
-import type { SiteRobots } from "../lint/site.ts";
 import { messageOf } from "../platform/platform.ts";
 import { quote, series } from "../platform/words.ts";
 import type { CompiledPolicy } from "../policy/compile.ts";
@@ -72,7 +72,7 @@ export function addedHeaders(policy: CompiledPolicy, { url, mediaType, headers }
   return [...headers.map((line) => `X-Robots-Tag: ${line}`), ...signals.map((header) => header.join(": "))];
 }
 
-export function robotsOfSites(admin: Admin): Promise<SiteRobots[]> {
+export function robotsOfSites(admin: Admin): Promise<FetchedRobots[]> {
   return Promise.all(
     sitesOf(admin)
       .slice(0, MOST_SITES)

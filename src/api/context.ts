@@ -3,6 +3,7 @@ import type { Admin, Caller } from "../admin/admin.ts";
 import type { Deployment } from "../admin/deployment.ts";
 import type { FeedStore } from "../feeds/store.ts";
 import type { Verifier } from "../gate/verifier.ts";
+import type { Session } from "../ledger/sessions.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { PolicySource } from "../policy/storage/store.ts";
 import type { Credentials } from "./sign-in.ts";
@@ -19,6 +20,13 @@ export interface WorkerBindings {
   readonly policies: PolicySource;
   readonly feeds: FeedStore;
   readonly verifier: Verifier;
+  /** Throws a `Problem` if the ledger does not answer. */
+  readonly askLedger: <T>(ask: (ledger: SessionKeeper) => Promise<T>) => Promise<T>;
+}
+
+interface SessionKeeper {
+  formTokenOf(session: Session): Promise<string | undefined>;
+  endSession(session: Session): Promise<void>;
 }
 
 export type WorkerEnv<Bindings = WorkerBindings> = { Bindings: Bindings; Variables: { caller: Caller } };

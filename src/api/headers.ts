@@ -13,6 +13,7 @@ export const strictHeaders = secureHeaders({
   // With none at all, browsers send `Origin: null` with a form, which the check for forgery refuses.
   referrerPolicy: "same-origin",
   xFrameOptions: "DENY",
+  crossOriginOpenerPolicy: false,
   contentSecurityPolicy: {
     defaultSrc: ["'none'"],
     scriptSrc: ["'self'"],

@@ -3,6 +3,7 @@ import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { Problem, type ProblemKind } from "../admin/problem.ts";
 import { messageOf, type Platform } from "../platform/platform.ts";
+import { NOT_FROM_DASHBOARD } from "./site-scripts.ts";
 
 export const STATUS_OF: Readonly<Record<ProblemKind, ContentfulStatusCode>> = {
   "bad-request": 400,
@@ -36,10 +37,7 @@ export function answerProblems<E extends Env & { Bindings: { readonly platform: 
   app.onError((error, c) => {
     if (error instanceof Problem) return answer(c, error);
     if (error instanceof HTTPException && error.status === 403)
-      return answer(
-        c,
-        new Problem("forbidden", "This request did not come from the dashboard, so it was refused."),
-      );
+      return answer(c, new Problem("forbidden", NOT_FROM_DASHBOARD));
     c.env.platform.log("fault", { path: c.req.path, error: messageOf(error) });
     return answer(
       c,

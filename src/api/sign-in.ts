@@ -6,9 +6,11 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import type { Caller } from "../admin/admin.ts";
 import { BASE } from "../admin/deployment.ts";
 import { Problem } from "../admin/problem.ts";
+import type { Session } from "../ledger/sessions.ts";
 import { abortingAfter, HOUR, SECOND } from "../platform/time.ts";
 import { clip } from "../platform/words.ts";
 import type { WorkerContext, WorkerEnv } from "./context.ts";
+import { isFromBrowser, isNavigation, keepFromScripts, NOT_FROM_DASHBOARD } from "./site-scripts.ts";
 
 export interface Token {
   readonly secret: string;
@@ -34,8 +36,14 @@ const SESSION_MS = 12 * HOUR;
 const LONGEST_TOKEN = 5 * 1024;
 const LONGEST_NAME = 60;
 
+/** A caller, with their session unless they sent a Bearer token. */
+type Credential = Readonly<{ caller: Caller; session?: Session }>;
+
 export const requireCaller: MiddlewareHandler<WorkerEnv> = async (c, next) => {
-  const caller = await callerOf(c);
+  const credential = await credentialOf(c);
+  const caller = credential?.session
+    ? await inSession(c, credential.caller, credential.session)
+    : credential?.caller;
   if (!caller)
     throw new Problem(
       "not-signed-in",
@@ -43,7 +51,19 @@ export const requireCaller: MiddlewareHandler<WorkerEnv> = async (c, next) => {
     );
   c.set("caller", caller);
   await next();
+  if (credential?.session) keepFromScripts(c);
 };
+
+/**
+ * A browser sends the session with whatever the site's own scripts ask for. So it counts only for a page that is
+ * opened, or beside the token that the dashboard's forms hold, which the ledger looks for.
+ */
+async function inSession(c: WorkerContext, caller: Caller, session: Session): Promise<Caller | undefined> {
+  const isRead = c.req.method === "GET" || c.req.method === "HEAD";
+  if (isRead && isFromBrowser(c) && !isNavigation(c)) return undefined;
+  const formToken = await c.env.askLedger((ledger) => ledger.formTokenOf(session));
+  return formToken ? { ...caller, formToken, needsFormToken: !isRead && isFromBrowser(c) } : undefined;
+}
 
 const sameOrigin = csrf();
 
@@ -62,7 +82,7 @@ export async function signIn(c: WorkerContext, typedToken: string, typedName: st
   const token = await tokenLike(typedToken.trim(), c.env.credentials);
   if (!token) return false;
   const name = clip(typedName.replace(/[\s\p{C}]+/gu, " ").trim(), LONGEST_NAME).toWellFormed();
-  const session = `${c.env.platform.now() + SESSION_MS} ${name}`.trim();
+  const session = `${c.env.platform.now() + SESSION_MS} ${crypto.randomUUID()} ${name}`.trim();
   await setSignedCookie(c, COOKIE, session, token.secret, {
     path: BASE,
     httpOnly: true,
@@ -74,12 +94,17 @@ export async function signIn(c: WorkerContext, typedToken: string, typedName: st
 }
 
 /** Ends the session. Under Cloudflare Access, it gives the path that ends Access's session too. */
-export function signOut(c: WorkerContext): string | undefined {
+export async function signOut(c: WorkerContext): Promise<string | undefined> {
+  if (isFromBrowser(c) && !isNavigation(c)) throw new Problem("forbidden", NOT_FROM_DASHBOARD);
+  const session = (await cookieOf(c))?.session;
   deleteCookie(c, COOKIE, { path: BASE });
+  // The browser keeps pages with forms, so that Back can restore them.
+  c.header("clear-site-data", '"cache"');
+  if (session) await c.env.askLedger((ledger) => ledger.endSession(session));
   return c.env.credentials.access && jwtOf(c) ? "/cdn-cgi/access/logout" : undefined;
 }
 
-async function callerOf(c: WorkerContext): Promise<Caller | undefined> {
+async function credentialOf(c: WorkerContext): Promise<Credential | undefined> {
   const { credentials } = c.env;
   const bearer = bearerOf(c);
   const token = bearer === undefined ? undefined : await tokenLike(bearer, credentials);
@@ -87,15 +112,24 @@ async function callerOf(c: WorkerContext): Promise<Caller | undefined> {
   if (bearer !== undefined && !token) return undefined;
   const jwt = jwtOf(c);
   const identity = credentials.access && jwt ? await identityIn(jwt, credentials.access) : undefined;
-  const byToken = token ? { author: `API (${token.name})`, mayChange: token.mayChange } : await sessionOf(c);
-  return identity ? { author: identity, mayChange: byToken?.mayChange ?? true } : byToken;
+  if (token) return { caller: { author: identity ?? `API (${token.name})`, mayChange: token.mayChange } };
+  const cookie = await cookieOf(c);
+  if (!identity) return cookie;
+  return {
+    caller: { author: identity, mayChange: cookie?.caller.mayChange ?? true },
+    session: { ...cookie?.session, holder: identity },
+  };
 }
 
-async function sessionOf(c: WorkerContext): Promise<Caller | undefined> {
-  for (const token of c.env.credentials.tokens) {
-    const [expiresAt, ...name] = ((await getSignedCookie(c, token.secret, COOKIE)) || "").split(" ");
+async function cookieOf(c: WorkerContext): Promise<Credential | undefined> {
+  for (const { secret, name: holder, mayChange } of c.env.credentials.tokens) {
+    const value = (await getSignedCookie(c, secret, COOKIE)) || "";
+    const [, expiresAt, id, name = "Dashboard"] = /^(\d+) ([\da-f-]{36})(?: (.+))?$/.exec(value) ?? [];
     if (Number(expiresAt) > c.env.platform.now())
-      return { author: `${name.join(" ") || "Dashboard"} (${token.name})`, mayChange: token.mayChange };
+      return {
+        caller: { author: `${name} (${holder})`, mayChange },
+        session: { holder, id, expiresAt: Number(expiresAt) },
+      };
   }
   return undefined;
 }

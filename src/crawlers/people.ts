@@ -10,7 +10,7 @@ const BROWSERS =
 const SYSTEMS = "app|browser|cfnetwork|dalvik|darwin|ios|phone|webview";
 const COMMON_NAME = new RegExp(`^(?:${MAKERS}|${APPS}|${BROWSERS}|${SYSTEMS})$`, "i");
 
-const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\//;
+const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\/|AppleCoreMedia\//;
 /** Apps add whatever they like to the user agent of the browser inside them. */
 const IN_APP_BROWSER = /; wv\)|\bInstagram \d|\[FB|\bMobile\/\w+ (?!Safari\/)/;
 /** Android's first bracket describes the device. It may hold brackets of its own, as in `moto g(60)`. */
@@ -23,6 +23,11 @@ export function isCommonName(token: string): boolean {
   return COMMON_NAME.test(token);
 }
 
+/** Whether a user agent is a browser's or a phone app's, and gives no sign of being a crawler. */
+export function looksLikeAPerson(userAgent: string): boolean {
+  return BROWSER_OR_APP.test(userAgent) && !CRAWLER_SIGN.test(userAgent);
+}
+
 /** Whether a token, found at `start`, is part of a person's user agent and not the name of a crawler. */
 export type PersonTest = (token: string, start: number) => boolean;
 
@@ -33,7 +38,7 @@ export type PersonTest = (token: string, start: number) => boolean;
  * createPersonTest("Instagram 343.0 Android (34/14; Google/google; Pixel 8)")("Google", 32); // true
  */
 export function createPersonTest(userAgent: string): PersonTest {
-  if (!BROWSER_OR_APP.test(userAgent) || CRAWLER_SIGN.test(userAgent)) return () => false;
+  if (!looksLikeAPerson(userAgent)) return () => false;
   if (IN_APP_BROWSER.test(userAgent)) return () => true;
   const deviceEnd = DEVICE.exec(userAgent)?.[0].length ?? 0;
   return (token, start) => start < deviceEnd || isCommonName(token);

@@ -13,7 +13,10 @@ export function assetUrl(name: keyof typeof ASSETS): string {
   return `${BASE}/assets/${name}?v=${DIGEST}`;
 }
 
-export const assetRoutes = new Hono<WorkerEnv>();
+/** An empty service worker, for the dashboard's path. The narrowest one wins, so it keeps the site's own away. */
+export const assetRoutes = new Hono<WorkerEnv>().get("/service-worker.js", (c) =>
+  c.body("", { headers: { "content-type": "text/javascript" } }),
+);
 for (const [name, [type, text]] of Object.entries(ASSETS)) {
   assetRoutes.get(`/assets/${name}`, (c) =>
     c.body(text, { headers: { "content-type": type, "cache-control": "private, max-age=86400" } }),

@@ -1,14 +1,16 @@
+import { fingerprint } from "../platform/fingerprint.ts";
 import { isDecoded } from "../platform/read-at-most.ts";
+import { remember } from "../platform/remember.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../policy/compile.ts";
-import { mediaTypeByName, type ResponseHead } from "../policy/file-type.ts";
+import type { ResponseHead } from "../policy/file-type.ts";
 import { type Marks, marksFor, type Spelling, selectingClauses } from "../policy/marks.ts";
-import { selectsPages } from "../policy/policy.ts";
-import { blockingRule, restrictionsInForce } from "../policy/precedence.ts";
+import { pathsOf } from "../policy/policy.ts";
+import { blockingRule } from "../policy/precedence.ts";
 import { limitingClauses } from "../policy/rate-limit.ts";
 import type { Allowance, Limiter } from "../traffic/limiter.ts";
 import type { Verdict } from "../verify/verdict.ts";
 import type { Decision } from "./decision.ts";
-import { type Location, pathOf, secondSpelling } from "./location.ts";
+import { type Location, secondSpelling } from "./location.ts";
 import { isMergedFile } from "./merged-file.ts";
 
 /**
@@ -75,10 +77,9 @@ class Outcome {
 
   /** Claims that are not proved share an allowance of their own, so they never use up the real crawler's. */
   #allowances({ crawler, kind }: Verdict, now: number): (Allowance & { readonly rule: CompiledRule })[] {
-    // A key leaves out the rule's number, so that an unrelated save does not start the minute again.
     const byKey = this.rulesThatSlow(crawler.id, now).map((rule) => {
-      const { host = "", rateLimit: { perMinute = 0 } = {} } = rule.source;
-      const key = `${crawler.id} ${kind} ${perMinute} ${host}${rule.clauses[0]?.pattern.text}`;
+      const perMinute = rule.source.rateLimit?.perMinute ?? 0;
+      const key = `${crawler.id} ${kind} ${perMinute} ${placeOf(rule)}`;
       return [key, { key, perMinute, rule }] as const;
     });
     return [...new Map(byKey).values()];
@@ -96,25 +97,16 @@ class Outcome {
     const { ifMarkupFits, otherwise } = marksFor(this.policy, this.spellings, response);
     return ifMarkupFits && (takesMarkup ?? mayTakeMarkup(response)) ? ifMarkupFits : otherwise;
   }
-
-  /**
-   * Whether to ask the origin for a whole page, since its 304 would leave a copy from before the rule in use.
-   * A rule that goes by a response header could be for any page, so for those only crawlers pay that price.
-   */
-  needsWholePage(isCrawler: boolean): boolean {
-    return this.spellings.some(({ target, clauses }) => {
-      if (!clauses.some(({ rule }) => rule.source.paywalled)) return false;
-      const forPages = clauses.filter(({ rule: { source } }) => {
-        const isPossible = source.header ? isCrawler && source.paywalled : true;
-        return isPossible && selectsPages(source);
-      });
-      const mediaType = mediaTypeByName(pathOf({ target })) ?? "text/html";
-      return mediaType === "text/html" && restrictionsInForce(forPages, "paywalled", "*").length > 0;
-    });
-  }
 }
 
 export type { Outcome };
+
+const places = new WeakMap<CompiledRule, number>();
+
+/** Tells rules apart by their host and paths. Their numbers would start the minute again on an unrelated save. */
+function placeOf(rule: CompiledRule): number {
+  return remember(places, rule, () => fingerprint(JSON.stringify([rule.source.host, pathsOf(rule.source)])));
+}
 
 /** Paywall markup goes only into a whole HTML page that the runtime can decode. */
 export function mayTakeMarkup(response: ResponseHead): boolean {

@@ -1,5 +1,7 @@
 import { BUILT_IN } from "../crawlers/catalogue.ts";
+import { looksLikeAPerson } from "../crawlers/people.ts";
 import { readUnknownBot } from "../crawlers/unknown-bot.ts";
+import type { Address } from "../net/address.ts";
 import { clientAddress } from "../net/client-address.ts";
 import { discard } from "../platform/discard.ts";
 import { type Log, messageOf, type Tasks } from "../platform/platform.ts";
@@ -15,10 +17,13 @@ import { isRobotsTxt, type Location, locationOf } from "./location.ts";
 import type { Marked } from "./mark.ts";
 import { mark } from "./mark.ts";
 import { isMergedFile } from "./merged-file.ts";
+import { isPartOfMarkedPage, wholeIfMarked } from "./paywall/range.ts";
+import { allowingForProxy } from "./proxy.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
 import type { Reporter } from "./report.ts";
+import { keepsCopies, Revalidation } from "./revalidation.ts";
 import { serveMergedFile } from "./robots/merged-files.ts";
-import { type Upstream, VALIDATORS, WANTS_NO_MARKS, withoutHeaders, withVerdict } from "./upstream.ts";
+import { canBeCopied, type Upstream, WANTS_NO_MARKS, withVerdict } from "./upstream.ts";
 import type { Verifier } from "./verifier.ts";
 
 export interface GateParts {
@@ -41,9 +46,11 @@ export async function passThroughGate(
     return await gated.run();
   } catch (error) {
     parts.log("fault", { error: messageOf(error) });
-    return gated.sent ?? upstream.next(withVerdict(request, undefined));
+    return neverStored(await (gated.sent ?? upstream.next(withVerdict(request, undefined))));
   }
 }
+
+type Answer = Pick<Marked, "response"> & Partial<Marked>;
 
 /** One request on its way through. */
 class GatedRequest {
@@ -71,13 +78,19 @@ class GatedRequest {
   }
 
   async #underPolicy(policy: CompiledPolicy, location: Location, userAgent: string): Promise<Response> {
-    const { verifier, limiter, reporter } = this.#parts;
+    const { policies, verifier, limiter, reporter } = this.#parts;
     const [request, tasks] = [this.#request, this.#tasks];
     const outcome = evaluate(policy, location);
     const claim = claimOf(request, policy.catalogue, userAgent);
     if (!claim) return this.#forVisitor(outcome, userAgent);
 
-    const verdict = await verifier(claim, clientAddress(request.headers), policy, tasks);
+    const verify = (address: Address | undefined): Promise<Verdict> =>
+      verifier(claim, address, policy, tasks);
+    let verdict = await verify(clientAddress(request.headers));
+    if (verdict.action !== "pass") {
+      const isProxied = policies.facts.proxiedHosts?.includes(location.host) ?? false;
+      verdict = await allowingForProxy(verdict, request.headers, isProxied, verify);
+    }
     const visit = { request, outcome, decision: outcome.decide(verdict, limiter), tasks };
     reporter.decided(visit);
     const refusal = refusalFor(visit.decision);
@@ -100,31 +113,47 @@ class GatedRequest {
     if (token) this.#parts.reporter.unknownBot(token, this.#tasks);
   }
 
-  /** The site's answer, with the policy's marks. */
-  async #fromSite(outcome: Outcome, verdict?: Verdict): Promise<Marked> {
-    const { log } = this.#parts;
+  /** The site's answer with the policy's marks, which a 304 may go without. */
+  async #fromSite(outcome: Outcome, verdict?: Verdict): Promise<Answer> {
+    const { log, policies } = this.#parts;
     const { policy, location } = outcome;
-    let request = this.#request;
-    if (isMergedFile(policy, location) && isRead(request)) {
-      const next = (outgoing: Request): Promise<Response> => this.#send(outgoing, verdict);
-      return mark(
-        await serveMergedFile(request, location, policy, { ...this.#upstream, next }, log),
-        outcome,
-        log,
-      );
-    }
-    if (outcome.needsWholePage(verdict !== undefined) && isRead(request))
-      request = withoutHeaders(request, VALIDATORS);
-    return mark(await this.#send(request, verdict), outcome, log);
+    const request = this.#request;
+    if (!isRead(request)) return mark(await this.#send(request, verdict), outcome, log);
+    const revalidation = verdict && keepsCopies(verdict) ? new Revalidation(outcome) : undefined;
+    const asking = revalidation?.ask(request, () => policies.changeTimes(this.#tasks), Date.now()) ?? request;
+    const asked = asking instanceof Promise ? await asking : asking;
+
+    const next = (outgoing: Request): Promise<Response> =>
+      this.#send(outgoing === request ? asked : outgoing, verdict);
+    const response = await (isMergedFile(policy, location)
+      ? serveMergedFile(request, location, policy, { ...this.#upstream, next }, log)
+      : request.headers.has("range")
+        ? wholeIfMarked(asked, outcome, { ...this.#upstream, next })
+        : next(asked));
+    if (!revalidation) return mark(response, outcome, log);
+    const marked: Answer = revalidation.wouldMislead(response)
+      ? { response }
+      : await mark(response, outcome, log);
+    const isOwn = marked.response !== response;
+    return { response: revalidation.answer(marked.response, marked.marks, isOwn), marks: marked.marks };
   }
 
-  /** In a cold or idle isolate. A crawler waits for the policy, and is sent away without it. A person is not. */
+  /** In a cold or idle isolate. A bot waits for the policy, and is sent away without it. A person is not. */
   async #whilePolicyLoads(location: Location, userAgent: string): Promise<Response> {
     const { policies, log } = this.#parts;
-    const claim = claimOf(this.#request, policies.last?.catalogue ?? BUILT_IN, userAgent);
-    if (claim || isRobotsTxt(location) || userAgent.endsWith(WANTS_NO_MARKS)) {
+    const request = this.#request;
+    const catalogue = policies.last?.catalogue ?? BUILT_IN;
+    const claim = claimOf(request, catalogue, userAgent);
+    const needsPolicy =
+      claim !== undefined ||
+      isRobotsTxt(location) ||
+      userAgent.endsWith(WANTS_NO_MARKS) ||
+      (isRead(request) && readUnknownBot(userAgent, catalogue) !== undefined);
+    // Only the policy knows the owner's own crawlers, and any program may be one.
+    if (needsPolicy || (userAgent !== "" && !looksLikeAPerson(userAgent))) {
       const policy = await policies.waitInFull();
       if (policy) return this.#underPolicy(policy, location, userAgent);
+      if (!needsPolicy) return neverStored(await this.#send(request));
       log("refused", {
         crawler: claim?.crawler.id,
         action: "defer",
@@ -135,18 +164,15 @@ class GatedRequest {
     }
 
     // A read can be asked for while the policy loads, since it can safely be asked for again.
-    const early = isRead(this.#request) ? this.#send(this.#request) : undefined;
+    const early = isRead(request) ? this.#send(request) : undefined;
     const policy = (early ? undefined : policies.last) ?? (await policies.waitBriefly());
-    if (!policy) return early ?? this.#send(this.#request);
-    if (early && !claimOf(this.#request, policy.catalogue, userAgent) && !isMergedFile(policy, location)) {
+    if (!policy) return neverStored(await (early ?? this.#send(request)));
+    if (early && !claimOf(request, policy.catalogue, userAgent) && !isMergedFile(policy, location)) {
       const outcome = evaluate(policy, location);
       const response = await early;
-      if (response.status !== 304 || !outcome.needsWholePage(false)) {
-        this.#countUnknownBot(policy, userAgent);
-        return (await mark(response, outcome, log)).response;
-      }
+      if (!isPartOfMarkedPage(response, outcome)) return (await mark(response, outcome, log)).response;
     }
-    // It is a write, one of the owner's own crawlers after all, a file to merge, or a 304 that would hide a paywall rule.
+    // It is a write, one of the owner's own crawlers after all, a file to merge, or a part of a page that needs markup.
     early?.then(discard).catch(() => {});
     this.sent = undefined;
     return this.#underPolicy(policy, location, userAgent);
@@ -158,7 +184,9 @@ class GatedRequest {
   }
 }
 
+/** An answer without its marks must not outlive the request. */
 function neverStored(response: Response): Response {
+  if (!canBeCopied(response)) return response;
   const copy = new Response(response.body, response);
   overrideCaching(copy.headers, "no-store");
   return copy;

@@ -64,3 +64,14 @@ export function isSameSite(a: URL, b: URL): boolean {
 export function withoutWww(host: string): string {
   return host.replace(/^www\./, "");
 }
+
+export const WORKERS_DEV = ".workers.dev";
+
+export function isWorkersDev(host: string): boolean {
+  return host.endsWith(WORKERS_DEV);
+}
+
+/** Whether a host name is a domain of the owner's: not on workers.dev, and not this computer's in development. */
+export function isOwnHost(host: string): boolean {
+  return /\.[a-z][^.]*$/.test(host) && !isWorkersDev(host) && !host.endsWith(".localhost");
+}

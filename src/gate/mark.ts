@@ -3,6 +3,7 @@ import type { Marks } from "../policy/marks.ts";
 import type { Outcome } from "./engine.ts";
 import { withPaywallMarkup } from "./paywall/markup.ts";
 import { badGateway } from "./refusal.ts";
+import { canBeCopied } from "./upstream.ts";
 
 export interface Marked {
   readonly response: Response;
@@ -14,8 +15,7 @@ export function mark(response: Response, outcome: Outcome, log: Log): Marked | P
   const marks = outcome.marksOn(response);
   if (marks.hasMarkup) return markPage(response, outcome, log);
   if (marks.lines.length === 0 && marks.headers.length === 0) return { response, marks };
-  // A WebSocket is no document, and the runtime cannot copy a response with a status such as 999.
-  if (response.status < 200 || response.status > 599) return { response, marks };
+  if (!canBeCopied(response)) return { response, marks };
   return withHeaders(new Response(response.body, response), marks);
 }
 

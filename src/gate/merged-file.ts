@@ -7,3 +7,8 @@ import { isRobotsTxt, type Location, pathOf } from "./location.ts";
 export function isMergedFile(policy: CompiledPolicy, location: Location): boolean {
   return isRobotsTxt(location) || (reservesRights(policy) && pathOf(location) === TDMREP.file);
 }
+
+/** Whether a URL is a file in which some policy could be published, whatever this one says. */
+export function isPolicyFile(location: Location): boolean {
+  return isRobotsTxt(location) || pathOf(location) === TDMREP.file;
+}

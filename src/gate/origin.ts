@@ -1,10 +1,20 @@
 import { formatAddress } from "../net/address.ts";
 import { clientAddress } from "../net/client-address.ts";
 import { type Log, messageOf } from "../platform/platform.ts";
-import { isSameSite, locationOf, pathStartOf, resolved } from "./location.ts";
-import { badGateway } from "./refusal.ts";
+import type { SiteFacts } from "../policy/storage/published.ts";
+import {
+  isOwnHost,
+  isSameSite,
+  isWorkersDev,
+  locationOf,
+  pathOf,
+  pathStartOf,
+  resolved,
+  WORKERS_DEV,
+} from "./location.ts";
+import { badGateway, badRequest } from "./refusal.ts";
 import type { Upstream } from "./upstream.ts";
-import { SECRET } from "./upstream.ts";
+import { canBeCopied, namesLike, SECRET, VALIDATORS, withoutHeaders } from "./upstream.ts";
 
 /** A binding that answers requests: static assets, or another Worker. */
 export interface SiteBinding {
@@ -20,10 +30,14 @@ export interface OriginSettings {
   readonly secret?: string;
 }
 
-type Send = (request: Request) => Promise<Response>;
+type Send = Upstream["next"];
 
 /** The site's server, reached so that nobody notices the hop. No request is ever sent twice. */
-export function createOrigin({ origin, sites, secret }: OriginSettings, log: Log): Upstream {
+export function createOrigin(
+  { origin, sites, secret }: OriginSettings,
+  log: Log,
+  facts: () => SiteFacts,
+): Upstream {
   const unreachable = (error: unknown): Response => {
     log("origin-unreachable", { error: messageOf(error) });
     return badGateway();
@@ -37,15 +51,17 @@ export function createOrigin({ origin, sites, secret }: OriginSettings, log: Log
   };
   let send = senderTo(origin);
   if (secret) send = withSecret(send, secret);
-  if (origin && sites.length > 0) send = hidingWorkersDev(send, sites);
-  const next: Send = (request) => send(request).then(answered, unreachable);
+  if (origin) send = hidingWorkersDev(send, sites, facts);
+  const next: Send = (request, verdict) => send(request, verdict).then(answered, unreachable);
   return {
     next,
     follow: (request, from) => {
       const to = new URL(request.url);
-      // On a Route, the same name with `www.` may be another server, which must not be given the secret.
+      // On a Route the URL is fetched as it stands. With `www.` it may be another server, and over http anyone can read
+      // the secret.
       const isSites = (origin ? isSameSite(to, from) : to.host === from.host) || sites.includes(to.origin);
-      return isSites ? next(request) : fetch(request).catch(unreachable);
+      const isExposed = !origin && to.protocol === "http:" && from.protocol === "https:";
+      return isSites && !isExposed ? next(request) : fetch(request).catch(unreachable);
     },
   };
 }
@@ -60,7 +76,7 @@ function withSecret(send: Send, secret: string): Send {
   return (request) => {
     // A server answers TRACE with the request that it got.
     if (request.method === "TRACE") return send(request);
-    const copy = new Request(request);
+    const copy = new Request(request, { redirect: "manual" });
     copy.headers.set(SECRET, secret);
     return send(copy).then(withoutSecret);
   };
@@ -75,21 +91,24 @@ function withoutSecret(response: Response): Response {
 }
 
 /** A deploy turns the Worker's workers.dev address back on. Unless that is the site, it is a copy to keep out of search. */
-function hidingWorkersDev(send: Send, sites: readonly string[]): Send {
+function hidingWorkersDev(send: Send, sites: readonly string[], facts: () => SiteFacts): Send {
   const hosts = sites.map((site) => new URL(site).hostname);
-  return (request) => {
+  /** This isolate may know before the ledger does. */
+  let hasSeenOwnHost = false;
+  return (request, verdict) => {
     const { url } = request;
-    const isCopy = url.includes(".workers.dev") && isWorkersDevCopy(locationOf(url).host, hosts);
-    return isCopy ? send(request).then(withNoindex) : send(request);
+    if (!url.includes(WORKERS_DEV) && (hasSeenOwnHost || hosts.length > 0)) return send(request);
+    const { host } = locationOf(url);
+    hasSeenOwnHost ||= isOwnHost(host);
+    const isElsewhere = hosts.length > 0 ? !hosts.includes(host) : hasSeenOwnHost || facts().hasOwnHost;
+    if (!isWorkersDev(host) || !isElsewhere) return send(request);
+    // A crawler's copy may be from before the header.
+    return send(verdict ? withoutHeaders(request, VALIDATORS) : request).then(withNoindex);
   };
 }
 
-function isWorkersDevCopy(host: string, siteHosts: readonly string[]): boolean {
-  return host.endsWith(".workers.dev") && !siteHosts.includes(host);
-}
-
 function withNoindex(response: Response): Response {
-  if (response.status < 200 || response.status > 599) return response;
+  if (!canBeCopied(response)) return response;
   const copy = new Response(response.body, response);
   copy.headers.append("x-robots-tag", "noindex");
   return copy;
@@ -97,6 +116,26 @@ function withNoindex(response: Response): Response {
 
 async function misconfigured(): Promise<Response> {
   return badGateway("The ORIGIN variable is not an http or https URL.");
+}
+
+/** In any spelling that a server hands to an app under the same name. */
+const FORWARDING_HEADER = /^(?:forwarded|x[\W_](?:forwarded[\W_](?:host|proto|for)|real[\W_]ip))$/;
+
+/**
+ * Whether some server would read a path as leaving its root. `fetch` has resolved each plain `..`, but nginx also
+ * takes `%2F` for a slash, IIS takes `%5C`, and Tomcat drops what follows `;` in a segment.
+ */
+function climbsOut(target: string): boolean {
+  const path = pathOf({ target }).replace(/%2e/gi, ".");
+  if (!path.includes("..")) return false;
+  return [/\//, /\/|%2f/i, /\/|%2f|%5c/i].some((slash) => {
+    let depth = 0;
+    return path.split(slash).some((segment) => {
+      const name = segment.replace(/(?:;|%3b).*/i, "");
+      depth += name === ".." ? -1 : Number(name !== "" && name !== ".");
+      return depth < 0;
+    });
+  });
 }
 
 function forwarderTo(origin: URL): Send {
@@ -117,18 +156,16 @@ function forwarderTo(origin: URL): Send {
     const url = resolved(request.url);
     const pathStart = pathStartOf(url);
     const colon = url.indexOf(":");
+    if (basePath && climbsOut(url.slice(pathStart))) return badRequest("The path leads out of the site.");
     // Joined as text: `new URL("//other.example/x", base)` would change the host.
     const outgoing = new Request(base + url.slice(pathStart), request);
     const { headers } = outgoing;
+    for (const name of namesLike(FORWARDING_HEADER, headers)) headers.delete(name);
     headers.set("x-forwarded-host", url.slice(colon + 3, pathStart));
     headers.set("x-forwarded-proto", url.slice(0, colon));
-    headers.delete("forwarded");
     const address = clientAddress(headers);
-    const client = address && formatAddress(address);
-    for (const name of ["x-forwarded-for", "x-real-ip"]) {
-      if (client) headers.set(name, client);
-      else headers.delete(name);
-    }
+    if (address)
+      for (const name of ["x-forwarded-for", "x-real-ip"]) headers.set(name, formatAddress(address));
 
     const response = await fetch(outgoing);
     const location = response.status > 200 && response.status < 400 && response.headers.get("location");

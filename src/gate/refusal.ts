@@ -34,6 +34,10 @@ export function noPolicy(verdict: "visitor" | "unverified"): Response {
   return unavailable("The site's crawler policy cannot be read at the moment.", verdict);
 }
 
+export function badRequest(reason: string): Response {
+  return plain(400, `Bad request. ${reason}`, {});
+}
+
 export function badGateway(reason = "The site's server could not be reached."): Response {
   return plain(502, `Bad gateway. ${reason}`, {});
 }

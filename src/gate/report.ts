@@ -16,7 +16,7 @@ import { type Decision, reasonFor } from "./decision.ts";
 import type { Outcome } from "./engine.ts";
 import { isRobotsTxt, type Location, pathOf, pathStartOf } from "./location.ts";
 import { isMergedFile } from "./merged-file.ts";
-import { mergedRobotsFor } from "./robots/serve.ts";
+import { mergeFor } from "./robots/serve.ts";
 
 /** A request that claimed a crawler, once it has been decided. People's requests never become one. */
 export interface Visit {
@@ -57,6 +57,9 @@ export class Reporter {
       if (action === "throttle") counts.throttled++;
       else if (isRefusal(enforcedAction)) counts[action === "pass" ? "wouldRefuse" : "refused"]++;
     }
+    const isDirect = verdict.reason === "feed" || verdict.reason === "dns";
+    if (isDirect || verdict.evidence.forwarded?.kind === "verified")
+      this.#counting?.counter.addArrival(visit.outcome.location.host, isDirect ? "direct" : "forwarded");
     if (verdict.kind !== "verified" || enforcedAction !== "pass") this.#describe(visit);
   }
 
@@ -118,7 +121,7 @@ export class Reporter {
   async #noteRobotsRead({ request, outcome, decision, tasks }: Visit, response: Response): Promise<void> {
     const { status } = response;
     const isEmpty = status >= 400 && status < 500 && status !== 429;
-    if (!this.#counting || request.method !== "GET" || !(status === 200 || status === 304 || isEmpty)) return;
+    if (!this.#counting || request.method !== "GET") return;
     const { counter, revision } = this.#counting;
     const read = {
       crawler: decision.verdict.crawler.id,
@@ -126,11 +129,12 @@ export class Reporter {
       host: outcome.location.host,
       revision: revision(),
     };
+    const { merged, unmerged } = mergeFor(request) ?? {};
+    if (unmerged) return counter.addFetch({ ...read, unmerged }, tasks);
+    if (status !== 200 && status !== 304 && !isEmpty) return;
     try {
       const body =
-        status === 200
-          ? (mergedRobotsFor(request) ?? (await readAtMost(response.clone(), ROBOTS_LIMIT)).bytes)
-          : undefined;
+        status === 200 ? (merged ?? (await readAtMost(response.clone(), ROBOTS_LIMIT)).bytes) : undefined;
       counter.addFetch({ ...read, file: isEmpty ? new Uint8Array() : body }, tasks);
     } catch {
       // The body broke off, so the crawler has not read the file either.

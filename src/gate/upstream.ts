@@ -6,12 +6,15 @@ export interface Upstream {
   readonly next: (request: Request, verdict?: Verdict) => Promise<Response>;
   /** Fetches where the site's robots.txt redirects to, or gives `undefined` if it cannot go there. */
   readonly follow: (request: Request, from: URL) => Promise<Response> | undefined;
+  /** `next` can be called only once for a request, as in a Hono app. */
+  readonly isAskedOnce?: true;
 }
 
 const VERDICT = "crawlgate-verdict";
 const CRAWLER = "crawlgate-crawler";
 export const SECRET = "crawlgate-secret";
-const OWN_HEADERS = [VERDICT, CRAWLER, SECRET];
+/** Servers hand `Crawlgate_Verdict` and `Crawlgate.Verdict` to an app under the same name as the real header. */
+const OWN_HEADER = /^crawlgate[\W_](?:verdict|crawler|secret)$/;
 
 /**
  * Ends the user agent when the dashboard fetches the site from another host, such as workers.dev. That fetch passes
@@ -21,16 +24,24 @@ export const WANTS_NO_MARKS = " crawlgate-unmarked";
 
 /** The request as the site should see it: with our verdict, and never with a client's own copy of our headers. */
 export function withVerdict(request: Request, verdict: Verdict | undefined): Request {
-  const sent = request.headers;
-  const isForged = sent.has(VERDICT) || sent.has(CRAWLER) || sent.has(SECRET);
-  if (!verdict && !isForged) return request;
-  const copy = withoutHeaders(request, isForged ? OWN_HEADERS : []);
+  const forged = namesLike(OWN_HEADER, request.headers);
+  if (!verdict && forged.length === 0) return request;
+  const copy = withoutHeaders(request, forged);
   if (verdict) {
     const { headers } = copy;
     headers.set(VERDICT, verdict.kind);
     headers.set(CRAWLER, verdict.crawler.id);
   }
   return copy;
+}
+
+export function namesLike(pattern: RegExp, headers: Headers): string[] {
+  return [...headers.keys()].filter((name) => pattern.test(name));
+}
+
+/** A WebSocket is no document, and the runtime cannot copy a response with a status such as 999. */
+export function canBeCopied({ status }: Response): boolean {
+  return status >= 200 && status <= 599;
 }
 
 export const VALIDATORS = ["if-none-match", "if-modified-since"];

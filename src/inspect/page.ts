@@ -1,6 +1,5 @@
 import { mayTakeMarkup } from "../gate/engine.ts";
 import { withPaywallMarkup } from "../gate/paywall/markup.ts";
-import { isDecodingError } from "../platform/decoding-error.ts";
 import { messageOf } from "../platform/platform.ts";
 import { isDecoded, joinBytes } from "../platform/read-at-most.ts";
 import type { ResponseHead } from "../policy/file-type.ts";
@@ -66,7 +65,7 @@ async function readBody(
       size += value.length;
     }
   } catch (error) {
-    if (!isDecodingError(error) || chunks.length === 0) unread = `it broke off (${messageOf(error)})`;
+    unread = `it broke off (${messageOf(error)})`;
   }
   if (signal.aborted) unread = "crawlgate stopped waiting for the rest, at its own time limit";
   hangUp();

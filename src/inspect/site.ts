@@ -1,5 +1,6 @@
 import { TDMREP } from "../crawlers/signals.ts";
 import { hostNameIn } from "../gate/location.ts";
+import type { FetchedFile } from "../gate/robots/fetch.ts";
 import { fetchSiteFile } from "../gate/robots/fetch.ts";
 import type { Upstream } from "../gate/upstream.ts";
 import type { SiteRobots } from "../lint/site.ts";
@@ -18,7 +19,7 @@ const TIME_LIMIT_MS = 10 * SECOND;
 const QUICK_TIME_LIMIT_MS = 4 * SECOND;
 
 /** `isOwnLimit`: the file went unread because of crawlgate, and crawlers may well get it. */
-export type FetchedRobots = SiteRobots & { readonly isOwnLimit?: boolean };
+export type FetchedRobots = SiteRobots & Readonly<{ isOwnLimit?: boolean }> & Pick<FetchedFile, "unmerged">;
 
 /** The site's own files that bear on all of its URLs. */
 export interface SiteFiles {
@@ -58,13 +59,13 @@ export async function fetchRobots(
 ): Promise<FetchedRobots> {
   const host = hostNameIn(new URL(origin).host);
   try {
-    const { response, bytes } = await withinOwnLimit(timeLimit, (signal) =>
+    const { response, bytes, unmerged } = await withinOwnLimit(timeLimit, (signal) =>
       fetchSiteFile(asPhone(`${origin}/robots.txt`, signal), upstream),
     );
     discard(response);
     if (bytes) return { host, bytes };
-    if (response.ok) throw new OwnLimit("it came in an encoding other than gzip or br");
-    return { host, error: `the site answered ${response.status}` };
+    if (response.ok && unmerged) return { host, error: unmerged, unmerged, isOwnLimit: true };
+    return { host, error: `the site answered ${response.status}`, unmerged };
   } catch (error) {
     return { host, error: messageOf(error), isOwnLimit: error instanceof OwnLimit };
   }

@@ -106,8 +106,7 @@ export class Intake {
 }
 
 function asKnownUrl({ by, against: _, ...fetch }: Judged): CrawlerFetch[] {
-  const isRefused = fetch.status === 403 || fetch.status === 429;
-  return addsKnownUrls(by) && (fetch.answer || isRefused) ? [fetch] : [];
+  return addsKnownUrls(by) && (fetch.answer || [304, 403, 429].includes(fetch.status)) ? [fetch] : [];
 }
 
 function tallyOf(fetches: readonly Judged[]): Tally {

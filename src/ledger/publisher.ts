@@ -1,6 +1,7 @@
 import { type KeyValueStore, messageOf, type Platform } from "../platform/platform.ts";
 import { MINUTE, SECOND, within } from "../platform/time.ts";
 import { validatePolicy } from "../policy/input/validate.ts";
+import type { Published } from "../policy/storage/published.ts";
 import {
   publish,
   publishedTextOf,
@@ -8,6 +9,7 @@ import {
   readPublishedText,
 } from "../policy/storage/published.ts";
 import type { History } from "./history.ts";
+import type { FactStore } from "./site-facts.ts";
 import { StoredValue } from "./stored-value.ts";
 
 /** How far KV has got. */
@@ -30,13 +32,21 @@ const KV_TIME_LIMIT_MS = 5 * SECOND;
 export class Publisher {
   readonly #storage: DurableObjectStorage;
   readonly #history: History;
+  readonly #facts: FactStore;
   readonly #kv: KeyValueStore;
   readonly #platform: Platform;
   readonly #state: StoredValue<Publication>;
 
-  constructor(storage: DurableObjectStorage, history: History, kv: KeyValueStore, platform: Platform) {
+  constructor(
+    storage: DurableObjectStorage,
+    history: History,
+    facts: FactStore,
+    kv: KeyValueStore,
+    platform: Platform,
+  ) {
     this.#storage = storage;
     this.#history = history;
+    this.#facts = facts;
     this.#kv = kv;
     this.#platform = platform;
     this.#state = new StoredValue(storage.sql, "publication", { revision: 0, triedAt: 0, failures: 0 });
@@ -46,16 +56,34 @@ export class Publisher {
     return this.#state.read();
   }
 
+  /** What KV should hold. */
+  get latest(): Published {
+    return { ...this.#history.latest(), facts: this.#facts.current };
+  }
+
+  /** Runs work that may teach the ledger something, and publishes again if it did. */
+  async learning(work: (facts: FactStore) => void): Promise<void> {
+    const before = JSON.stringify(this.#facts.current);
+    work(this.#facts);
+    if (JSON.stringify(this.#facts.current) === before) return;
+    // KV may hold an earlier installation's policy, which revision 0 must not replace.
+    await this.adoptIfNew();
+    await this.schedule();
+  }
+
   schedule(pauseMs = KV_WRITE_SPACING_MS): Promise<void> {
     return this.#storage.setAlarm(Math.max(this.#platform.now(), this.state.triedAt + pauseMs));
   }
 
   async attempt(): Promise<void> {
-    const latest = this.#history.latest();
+    // A change that KV has been refusing reaches crawlers only now.
+    if (this.state.failures > 0)
+      this.#facts.noteSave(this.#history.compiled(this.state.revision).source, this.#history.latest().policy);
+    const { latest } = this;
     try {
       await within(KV_TIME_LIMIT_MS, () => publish(this.#kv, latest));
       this.#state.write({ revision: latest.revision, triedAt: this.#platform.now(), failures: 0 });
-      if (this.#history.list(1)[0]?.revision !== latest.revision) await this.schedule();
+      if (publishedTextOf(this.latest) !== publishedTextOf(latest)) await this.schedule();
     } catch (cause) {
       const { revision, failures } = this.state;
       const error = messageOf(cause);
@@ -69,8 +97,9 @@ export class Publisher {
   async repair(): Promise<void> {
     const text = await within(KV_TIME_LIMIT_MS, () => readPublishedText(this.#kv));
     this.#adopt(text);
-    const latest = this.#history.latest();
-    if (latest.revision > 0 && text !== publishedTextOf(latest)) await this.schedule();
+    const { latest } = this;
+    if ((latest.revision > 0 || latest.facts || text !== null) && text !== publishedTextOf(latest))
+      await this.schedule();
   }
 
   /** A Worker that was deleted and deployed again has a new ledger, while its KV may still hold the policy. */
@@ -89,6 +118,7 @@ export class Publisher {
           policy: this.#history.latest().policy,
           message: "Published again, since KV held a policy that is not valid.",
         };
+    this.#facts.noteTimes(found.facts ?? {});
     const now = this.#platform.now();
     const number = found.revision + Number(!isValid);
     const { revision } = this.#history.append({ ...save, basedOn: "any", author: "crawlgate" }, now, number);

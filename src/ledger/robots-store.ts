@@ -26,6 +26,8 @@ export interface HostRobots {
   readonly revision: number;
   /** By crawler id. */
   readonly reads: Readonly<Record<string, LastRead>>;
+  /** Why the policy could not be merged in, if that is how the last fetch went. */
+  readonly unmerged?: string;
 }
 
 const UNSEEN: HostRobots = { versions: [], seenAt: 0, revision: 0, reads: {} };
@@ -72,10 +74,13 @@ export class RobotsStore {
     host,
     revision,
     file,
+    unmerged,
   }: Omit<RobotsRead, "crawler"> & { readonly crawler?: string }): void {
     const hosts = this.#hosts();
     if (!hosts.has(host) && hosts.size >= MOST.hosts) return;
     const known = this.of(host);
+    this.#hasUnsaved = true;
+    if (unmerged) return void hosts.set(host, { ...known, seenAt: Math.max(at, known.seenAt), unmerged });
     const versions = file ? this.#withVersion(host, known.versions, file, at) : known.versions;
     const read = { at, revision, version: versions.at(-1) };
     const isLatest = crawler !== undefined && at >= (known.reads[crawler]?.at ?? 0);
@@ -85,7 +90,6 @@ export class RobotsStore {
       revision,
       reads: isLatest ? { ...known.reads, [crawler]: read } : known.reads,
     });
-    this.#hasUnsaved = true;
     // At once, so that the list of versions always agrees with the rows.
     if (versions !== known.versions) this.save();
   }

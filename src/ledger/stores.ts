@@ -6,6 +6,8 @@ import { migrate } from "./migrations.ts";
 import { Outbox } from "./outbox.ts";
 import { Publisher } from "./publisher.ts";
 import { RobotsStore } from "./robots-store.ts";
+import { Sessions } from "./sessions.ts";
+import { FactStore } from "./site-facts.ts";
 import type { Database } from "./stored-value.ts";
 import { StoredValue } from "./stored-value.ts";
 import { TrafficStore } from "./traffic-store.ts";
@@ -15,6 +17,7 @@ import { Usage } from "./usage.ts";
 /** Everything that the ledger keeps. */
 export interface LedgerStores {
   readonly history: History;
+  readonly facts: FactStore;
   readonly publisher: Publisher;
   readonly feedRecord: FeedRecordStore;
   readonly traffic: TrafficStore;
@@ -23,6 +26,7 @@ export interface LedgerStores {
   readonly robots: RobotsStore;
   readonly sitemapImport: StoredValue<SitemapImport | null>;
   readonly outbox: Outbox;
+  readonly sessions: Sessions;
   readonly usage: Usage;
 }
 
@@ -55,16 +59,20 @@ export function openLedger(
   };
   const kv = usage.meteredKv(plainKv);
   const history = new History(storage);
+  const robots = new RobotsStore(sql, platform);
+  const facts = new FactStore(sql, robots, platform.now);
   return {
     history,
-    publisher: new Publisher(storage, history, kv, platform),
+    facts,
+    publisher: new Publisher(storage, history, facts, kv, platform),
     feedRecord: new FeedRecordStore(sql, kv, platform),
     traffic: new TrafficStore(sql, platform),
     activity: new ActivityStore(sql, platform),
     urls: new UrlStore(sql, platform),
-    robots: new RobotsStore(sql, platform),
+    robots,
     sitemapImport: new StoredValue(sql, "sitemaps", null),
     outbox: new Outbox(sql, platform),
+    sessions: new Sessions(sql, platform.now),
     usage,
   };
 }

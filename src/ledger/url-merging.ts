@@ -24,8 +24,8 @@ export function afterFetch(known: KnownUrl | undefined, fetch: CrawlerFetch): Kn
   // A redirect from http to https says nothing about the page itself.
   const isUpgrade = isSecure && origin.startsWith("http:") && status >= 300 && status < 400 && status !== 304;
   if (isUpgrade || at < (earlier?.at ?? 0)) return url;
-  // A refusal, or a 304 whose type cannot be told, leaves the crawler with the marks that it had.
-  const keepsMarks = !answer || (status === 304 && mediaType !== url.mediaType);
+  // A refusal or a 304 leaves the crawler with the marks that it had.
+  const keepsMarks = !answer || (status === 304 && (earlier !== undefined || mediaType !== url.mediaType));
   const notTheFile = status >= 300 && status !== 304 ? { status, mediaType } : undefined;
   return {
     // An error page or a 304 does not show what the file is.

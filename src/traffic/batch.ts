@@ -9,6 +9,13 @@ export interface Batch {
   /** In the order in which they were answered. */
   readonly fetches?: readonly (CrawlerFetch | RobotsRead)[];
   readonly allowances?: readonly AllowanceUse[];
+  readonly arrivals?: readonly (readonly [host: string, Arrivals])[];
+}
+
+/** How real crawlers' requests reached a host: from their own addresses, or forwarded from them by a stranger. */
+export interface Arrivals {
+  direct: number;
+  forwarded: number;
 }
 
 export interface BatchReply {
@@ -52,6 +59,8 @@ export interface RobotsRead {
   readonly revision: number;
   /** The file as it was served. Absent after a 304. */
   readonly file?: Uint8Array;
+  /** Why the policy's lines could not be merged into it, if they could not. */
+  readonly unmerged?: string;
 }
 
 /** How much of a rate limit's allowance one isolate has given out since its last batch. */

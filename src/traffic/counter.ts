@@ -2,7 +2,7 @@ import { messageOf, type Platform, type Tasks } from "../platform/platform.ts";
 import { remember } from "../platform/remember.ts";
 import { MINUTE, SECOND, sleep, within } from "../platform/time.ts";
 import { type ActivityRow, keptActivity, keyOf, ROOM } from "./activity.ts";
-import type { Batch, BatchReply, CrawlerFetch, RobotsRead } from "./batch.ts";
+import type { Arrivals, Batch, BatchReply, CrawlerFetch, RobotsRead } from "./batch.ts";
 import { type Counts, noCounts } from "./counts.ts";
 import type { Limiter } from "./limiter.ts";
 import { type Ranking, rankingOf, sumRankings } from "./ranking.ts";
@@ -25,6 +25,7 @@ export class Counter {
   readonly #platform: Platform;
   readonly #crawlers = new Map<string, Counts>();
   readonly #hosts = new Map<string, number>();
+  readonly #arrivals = new Map<string, Arrivals>();
   #activity = new Map<string, ActivityRow>();
   #fetches: (CrawlerFetch | RobotsRead)[] = [];
   #robotsBytes = 0;
@@ -47,6 +48,10 @@ export class Counter {
     if (this.#hosts.size < MOST.hosts || this.#hosts.has(host)) this.#hosts.set(host, now);
     this.#flushLater(now, tasks);
     return remember(this.#crawlers, crawler, noCounts);
+  }
+
+  addArrival(host: string, way: keyof Arrivals): void {
+    if (this.#hosts.has(host)) remember(this.#arrivals, host, () => ({ direct: 0, forwarded: 0 }))[way]++;
   }
 
   addActivity(row: Omit<ActivityRow, "count">): void {
@@ -118,8 +123,9 @@ export class Counter {
       sightings: [...this.#activity.values()],
       fetches: this.#fetches,
       allowances: this.#limiter.report(),
+      arrivals: [...this.#arrivals],
     };
-    for (const map of [this.#crawlers, this.#hosts, this.#activity]) map.clear();
+    for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals]) map.clear();
     [this.#fetches, this.#robotsBytes, this.#unknown] = [[], 0, []];
     return batch;
   }

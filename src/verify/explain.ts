@@ -65,6 +65,10 @@ function conclusionOf({ reason, crawler, evidence }: Verdict): string {
       return `${token}'s address list is the only check, and it is not fresh.`;
     case "no-forward-record":
       return `The host name fits ${token} but has no forward record, as is true of some real ones.`;
+    case "forwarded":
+      return `The address is not shown to be ${token}'s, but it may be a proxy's: it forwards one that may be ${token}'s.`;
+    case "behind-proxy":
+      return `This host is behind another proxy, and the address that it forwards may be ${token}'s. That cannot be proved.`;
     case "undecided":
       if (lacksKeys(evidence.signature)) return `The address is not shown to be ${token}'s.`;
       return evidence.dns?.result === "failed"

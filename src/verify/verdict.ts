@@ -15,16 +15,19 @@ export interface Evidence {
   readonly trustedPrefix?: string;
   /** The operator's own block that holds the address. */
   readonly operatorPrefix?: string;
+  /** The verdict on the address that the request says it was forwarded for, where that is not a fake's. */
+  readonly forwarded?: Verdict;
 }
 
 type Finding =
   | { readonly kind: "verified"; readonly action: "pass"; readonly reason: "signature" | "feed" | "dns" }
   | { readonly kind: "spoofed"; readonly action: "block"; readonly reason: "disproved" }
-  | { readonly kind: "unverified"; readonly action: "defer"; readonly reason: "undecided" }
+  | { readonly kind: "unverified"; readonly action: "defer"; readonly reason: "undecided" | "forwarded" }
   | { readonly kind: "unverified"; readonly action: "pass"; readonly reason: Doubt };
 
 type Doubt =
   | "no-address"
+  | "behind-proxy"
   | "trusted"
   | "operator"
   | "no-check"

@@ -2,7 +2,7 @@ import type { Caller } from "../admin/admin.ts";
 import { Problem } from "../admin/problem.ts";
 import { messageOf } from "../platform/platform.ts";
 import { SECOND, within } from "../platform/time.ts";
-import type { News } from "./ledger.ts";
+import type { LedgerStub, News } from "./ledger.ts";
 import { fetchSiteFor, withoutSignal } from "./rpc.ts";
 import type { Services } from "./services.ts";
 
@@ -11,14 +11,21 @@ const TIME_LIMIT_MS = 30 * SECOND;
 
 /** Has the ledger answer an admin request. It has 30 seconds of CPU for that, where the Worker has 10 ms. */
 export async function handOver(request: Request, caller: Caller, services: Services): Promise<Response> {
-  const { ledger, counter, deployment, log } = services;
+  const { counter, deployment } = services;
+  const { response, news } = await askLedger(services, async (ledger) => {
+    await counter.flush();
+    return ledger.serve(withoutSignal(request), { caller, deployment }, fetchSiteFor(request, services));
+  });
+  takeNews(news, services);
+  return new Response(response.body, response);
+}
+
+export async function askLedger<T>(
+  { ledger, log }: Pick<Services, "ledger" | "log">,
+  ask: (ledger: LedgerStub) => Promise<T>,
+): Promise<T> {
   try {
-    const { response, news } = await within(TIME_LIMIT_MS, async () => {
-      await counter.flush();
-      return ledger().serve(withoutSignal(request), { caller, deployment }, fetchSiteFor(request, services));
-    });
-    takeNews(news, services);
-    return new Response(response.body, response);
+    return await within(TIME_LIMIT_MS, () => ask(ledger()));
   } catch (error) {
     log("ledger-failed", { error: messageOf(error) });
     throw new Problem(

@@ -5,6 +5,7 @@ import { Problem } from "../admin/problem.ts";
 import { adminRoutes } from "../api/admin-routes.ts";
 import type { AdminEnv } from "../api/context.ts";
 import { answerProblems } from "../api/problems.ts";
+import { requireFormToken } from "../api/site-scripts.ts";
 import { pages } from "../dashboard/dashboard.tsx";
 import { showProblem } from "../dashboard/pages/problem.tsx";
 import { LARGEST_TEXT } from "../policy/input/policy-text.ts";
@@ -19,7 +20,7 @@ export function createLedgerApp(): Hono<AdminEnv> {
     throw new Problem("too-large", TOO_LARGE);
   };
   const app = new Hono<AdminEnv>({ strict: false });
-  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }));
+  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }), requireFormToken);
   app.route(`${BASE}/api`, adminRoutes);
   app.route(BASE, pages);
   answerProblems(app, showProblem);

@@ -3,13 +3,18 @@ import type { Hono } from "hono";
 import type { Admin, Installation } from "../admin/admin.ts";
 import { announce } from "../admin/alerts/webhook.ts";
 import type { Deployment } from "../admin/deployment.ts";
+import { goesByHostsSeen } from "../admin/deployment.ts";
 import { runUpkeep } from "../admin/upkeep.ts";
 import type { AdminEnv } from "../api/context.ts";
 import { FeedStore } from "../feeds/store.ts";
+import { locationOf } from "../gate/location.ts";
 import { createVerifier, type Verifier } from "../gate/verifier.ts";
 import { Intake } from "../ledger/intake.ts";
-import { type KeyValueStore, nativePlatform as platform } from "../platform/platform.ts";
-import { type PublishedRevision, publishedTextOf, type Revision } from "../policy/storage/published.ts";
+import type { Session } from "../ledger/sessions.ts";
+import type { FactStore } from "../ledger/site-facts.ts";
+import { type KeyValueStore, messageOf, nativePlatform as platform } from "../platform/platform.ts";
+import type { Published } from "../policy/storage/published.ts";
+import { type PublishedRevision, publishedTextOf } from "../policy/storage/published.ts";
 import type { Batch, BatchReply } from "../traffic/batch.ts";
 import { LedgerOfFirstRelease } from "./first-release.ts";
 import { createLedgerApp } from "./ledger-app.ts";
@@ -49,6 +54,9 @@ export class Ledger extends LedgerOfFirstRelease {
   ): Promise<{ response: Response; news: News }> {
     // Where KV cannot be read, pages are still shown. A save asks again, and is refused.
     await this.stores.publisher.adoptIfNew().catch(() => {});
+    const { host } = locationOf(request.url);
+    if (goesByHostsSeen(deployment) && host !== deployment.adminHost)
+      await this.#learn((facts) => facts.noteHost(host));
     const news = this.#watch();
     const admin: Admin = {
       ...this.#installation(deployment),
@@ -71,18 +79,42 @@ export class Ledger extends LedgerOfFirstRelease {
   }
 
   /** For an isolate that cannot read KV. */
-  async latest(): Promise<Revision> {
+  async latest(): Promise<Published> {
     this.stores.usage.add("ledgerRequests");
-    return this.stores.history.latest();
+    return this.stores.publisher.latest;
   }
 
-  async count(batch: Batch): Promise<BatchReply> {
+  async count(batch: Batch, notesHosts = false): Promise<BatchReply> {
     this.stores.usage.add("ledgerRequests");
-    return this.#intake.take(batch);
+    const learning = this.#learn((facts) => {
+      for (const [host] of notesHosts ? batch.tally.hosts : []) facts.noteHost(host);
+      for (const [host, arrivals] of batch.arrivals ?? []) facts.noteArrivals(host, arrivals);
+    });
+    const reply = this.#intake.take(batch);
+    await learning;
+    return reply;
+  }
+
+  /** Gives nothing if the session has been signed out. */
+  async formTokenOf(session: Session): Promise<string | undefined> {
+    this.stores.usage.add("ledgerRequests");
+    return this.stores.sessions.formTokenOf(session);
+  }
+
+  async endSession(session: Session): Promise<void> {
+    this.stores.usage.add("ledgerRequests");
+    this.stores.sessions.end(session);
   }
 
   override alarm(): Promise<void> {
     return this.stores.publisher.attempt();
+  }
+
+  /** A failure here must not fail the call. The cron publishes whatever KV lacks. */
+  #learn(work: (facts: FactStore) => void): Promise<void> {
+    return this.stores.publisher.learning(work).catch((error: unknown) => {
+      platform.log("ledger-failed", { error: messageOf(error) });
+    });
   }
 
   /** Begins a call of the cron or an owner. */
@@ -93,12 +125,12 @@ export class Ledger extends LedgerOfFirstRelease {
 
   /** Gives a function that says what has changed since this call. */
   #watch(): () => News {
-    const { history, feedRecord } = this.stores;
+    const { history, feedRecord, publisher } = this.stores;
     const [revision, writes] = [history.latestNumber(), feedRecord.writes];
     return () => {
-      const latest = history.latestNumber() > revision ? history.latest() : undefined;
+      const latest = history.latestNumber() > revision ? publisher.latest : undefined;
       return {
-        saved: latest && { revision: latest.revision, text: publishedTextOf(latest) },
+        saved: latest && { revision: latest.revision, text: publishedTextOf(latest), facts: latest.facts },
         hasNewFeeds: feedRecord.writes > writes,
       };
     };

@@ -1,3 +1,4 @@
+import { goesByHostsSeen } from "../admin/deployment.ts";
 import type { WorkerBindings } from "../api/context.ts";
 import { FeedStore } from "../feeds/store.ts";
 import type { GateParts } from "../gate/gate.ts";
@@ -11,6 +12,7 @@ import { PolicyStore } from "../policy/storage/store.ts";
 import { Counter } from "../traffic/counter.ts";
 import { Limiter } from "../traffic/limiter.ts";
 import { type Env, readConfig } from "./config.ts";
+import { askLedger } from "./hand-over.ts";
 import type { LedgerStub } from "./ledger.ts";
 
 /** All that one isolate holds. */
@@ -35,16 +37,21 @@ export function createServices(env: Env, platform: Platform): Services {
   const feeds = new FeedStore(env.KV, platform);
   const policies = new PolicyStore(env.KV, () => ledger().latest(), platform);
   const limiter = new Limiter(platform.now);
-  const counter = new Counter((batch) => ledger().count(batch), limiter, platform);
+  const counter = new Counter(
+    (batch) => ledger().count(batch, goesByHostsSeen(deployment)),
+    limiter,
+    platform,
+  );
   return {
     deployment,
     credentials,
     platform,
     ledger,
+    askLedger: (ask) => askLedger({ ledger, log: platform.log }, ask),
     feeds,
     counter,
     log: platform.log,
-    upstream: createOrigin(site, platform.log),
+    upstream: createOrigin(site, platform.log, () => policies.facts),
     policies,
     limiter,
     verifier: createVerifier(feeds, platform),

@@ -5,6 +5,7 @@ import { neverCachedOrIndexed, strictHeaders } from "../api/headers.ts";
 import { answerProblems } from "../api/problems.ts";
 import { publicRoutes } from "../api/public-routes.ts";
 import { refuseForgery, requireCaller } from "../api/sign-in.ts";
+import { preferHttps, withoutOpener } from "../api/site-scripts.ts";
 import { verifyRoute } from "../api/verify-route.ts";
 import { openPages } from "../dashboard/dashboard.tsx";
 import { showProblem } from "../dashboard/pages/problem.tsx";
@@ -26,7 +27,7 @@ export function createWorkerApp(): Hono<WorkerEnv<Services>> {
     const isElsewhere = adminHost !== undefined && locationOf(c.req.url).host !== adminHost;
     return isElsewhere ? c.text("Not found\n", 404) : next();
   });
-  app.use(strictHeaders, refuseForgery);
+  app.use(preferHttps, strictHeaders, withoutOpener, refuseForgery);
   app.get("/", (c) => c.redirect(`${BASE}/`));
   app.route(BASE, openPages);
   app.use(`${BASE}/*`, requireCaller);

@@ -5,6 +5,7 @@ import { bundleWorker } from "../../demo/local-worker.ts";
 import { benchCold } from "./cold.ts";
 import { benchDashboard } from "./dashboard.ts";
 import { benchParts } from "./parts.ts";
+import { benchPaywall } from "./paywall.ts";
 import { benchReplay } from "./replay.ts";
 import { benchRequests } from "./requests.ts";
 import { benchRobots } from "./robots.ts";
@@ -15,6 +16,7 @@ const BENCHES = {
   cold: benchCold,
   dashboard: benchDashboard,
   parts: benchParts,
+  paywall: benchPaywall,
   replay: benchReplay,
   robots: benchRobots,
   validation: benchValidation,

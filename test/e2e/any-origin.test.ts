@@ -3,7 +3,16 @@ import { request as httpRequest } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { answer, FAKE_APPLEBOT, HOST, PERSON, REAL_APPLEBOT, sharedGate, siteOf } from "../support/gate.ts";
+import {
+  answer,
+  FAKE_APPLEBOT,
+  freshGate,
+  HOST,
+  PERSON,
+  REAL_APPLEBOT,
+  sharedGate,
+  siteOf,
+} from "../support/gate.ts";
 
 const WORKERS_DEV = "gate.account.workers.dev";
 const filesOf = (name) => ({
@@ -63,6 +72,7 @@ describe.each(["assets", "service"])("with the site in a binding: %s", (name) =>
   const gate = gates[name];
 
   test.each([HOST, WORKERS_DEV])("on %s it is gated, marked, merged, inspected and linted", async (host) => {
+    await gate.rig({ cold: { SITE: `http://${host}` } });
     await gate.save(RULES);
     const home = await gate.send("/", { ...PERSON, host });
     expect([home.text, home.tags]).toEqual([filesOf(name)["index.html"], []]);
@@ -83,6 +93,7 @@ describe.each(["assets", "service"])("with the site in a binding: %s", (name) =>
   });
 
   test("its sitemaps are read", async () => {
+    await gate.rig({ cold: {} });
     await gate.api("/sitemaps", { method: "POST" });
     expect((await gate.api("/sitemaps/continue", { method: "POST" })).json.failures).toEqual([]);
     expect((await gate.api(`/urls?q=${name}`)).json.urls).toMatchObject([
@@ -90,12 +101,15 @@ describe.each(["assets", "service"])("with the site in a binding: %s", (name) =>
     ]);
   });
 
-  test("a second copy on workers.dev is alerted, and kept out of search once SITE says which is the site", async () => {
+  test("a second copy on workers.dev is kept out of search, and alerted until SITE says which is the site", async () => {
     for (const host of [HOST, WORKERS_DEV]) await gate.send("/", { ...REAL_APPLEBOT, host });
     await gate.countsSaved();
     const alerts = async () => codesIn((await gate.api("/alerts")).json.alerts);
     const tags = async (host) => (await gate.send("/", { ...REAL_APPLEBOT, host })).tags;
-    expect(await alerts()).toContain("workers-dev-copy");
+    expect([await alerts(), await tags(WORKERS_DEV)]).toEqual([
+      expect.arrayContaining(["workers-dev-copy"]),
+      ["noindex"],
+    ]);
     await gate.rig({ cold: { SITE: `http://${HOST}` } });
     expect([await tags(WORKERS_DEV), await tags(HOST)]).toEqual([["noindex"], []]);
     expect(await alerts()).not.toContain("workers-dev-copy");
@@ -131,6 +145,28 @@ test("another Worker gets the public URL, the body and the verdict, and its fail
   });
   expect((await gate.send("/broken")).status).toBe(502);
   await expect.poll(() => gate.events("origin-unreachable")).toMatchObject([{ error: "the site's own" }]);
+});
+
+test("workers.dev is the site until another host is known, and again when that has long been silent", async () => {
+  const gate = await freshGate({ variables: { ORIGIN: "https://origin.example" } });
+  const { etag } = (await gate.send("/", { ...REAL_APPLEBOT, host: WORKERS_DEV })).headers;
+  const inNewIsolate = async () => {
+    await gate.rig({ cold: {} });
+    const { status, tags } = await gate.send("/", {
+      ...REAL_APPLEBOT,
+      host: WORKERS_DEV,
+      headers: { "if-none-match": etag },
+    });
+    return [status, tags];
+  };
+  for (const host of [WORKERS_DEV, "localhost", "127.0.0.1"]) await gate.api("/policy", { host });
+  await gate.rig({ cron: true });
+  expect(await inNewIsolate()).toEqual([304, []]);
+  await gate.send("/", REAL_APPLEBOT);
+  await gate.api("/policy", { host: WORKERS_DEV });
+  await expect.poll(inNewIsolate).toEqual([200, ["noindex"]]);
+  await gate.rig({ advance: 31 * 86_400_000, cron: true });
+  await expect.poll(inNewIsolate).toEqual([304, []]);
 });
 
 describe("with the site on a server", async () => {

@@ -19,7 +19,7 @@ test("the demo's own curl lines do what it says, and the example policy works en
   });
   await expect.poll(() => printed, { timeout: 90_000 }).toContain("Ctrl-C");
 
-  const [real, fake, pdf, robots, signed] = printed
+  const [real, fake, pdf, robots, signed, outdated, current] = printed
     .match(/curl .*/g)
     .map((line) => execFileSync("sh", ["-c", `${line} -s`]).toString());
   expect(real).toMatch(/^HTTP\/1.1 200/);
@@ -29,6 +29,9 @@ test("the demo's own curl lines do what it says, and the example policy works en
   expect(robots).not.toContain("GPTBot");
 
   expect(signed).toBe("verdict: verified\ncrawler: chatgpt-agent\n");
+
+  expect(outdated).toMatch(/^HTTP\/1.1 200.*x-robots-tag: noindex.*%%EOF/is);
+  expect(current).toMatch(/^HTTP\/1.1 304/);
 
   const origin = /http:\/\/[\d.:]+/.exec(printed)[0];
   const get = (path, headers) => fetch(origin + path, { headers });

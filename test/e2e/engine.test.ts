@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { describe, expect, test, vi } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
 import { crawlgate } from "../../src/index.ts";
-import { answer, HOST, REAL_APPLEBOT, sharedGate, siteOf } from "../support/gate.ts";
+import { answer, HOST, REAL_APPLEBOT, sharedGate } from "../support/gate.ts";
 import { replay } from "../support/logs.ts";
 
 const PAGE = "<!doctype html><html><head><title>A</title></head><body></body></html>";
@@ -114,23 +114,23 @@ describe.each(Object.keys(ASKERS))("the %s", (asker) => {
   test.each(CASES)("$url", async (example) => expect(await ASKERS[asker](example)).toEqual(example.expected));
 });
 
-test("a cold isolate does not let a 304 hide a paywall rule, and still passes on other 304s", async () => {
+test("a cold isolate does not let a 304 hide a paywall rule from a crawler, and a person keeps the 304", async () => {
   const conditional = (request, response) =>
     (request.headers["if-none-match"] ? answer(304) : answer(200, { "content-type": "text/html" }, PAGE))(
       request,
       response,
     );
   await gate.published(1);
-  gate.outside.site = siteOf({ "/members/a": conditional, "/free": conditional });
-  const cold = async (path) => {
+  gate.outside.site = conditional;
+  const cold = async (path, client) => {
     await gate.rig({ cold: {} });
-    return gate.send(path, { headers: { "if-none-match": '"1"' } });
+    return gate.send(path, { ...client, headers: { "if-none-match": '"1"' } });
   };
-  expect(await cold("/members/a")).toMatchObject({
+  expect(await cold("/members/a", { ua: "Applebot/0.1", ip: "17.166.20.7" })).toMatchObject({
     status: 200,
     text: expect.stringContaining("isAccessibleForFree"),
   });
-  expect((await cold("/free")).status).toBe(304);
+  expect((await cold("/members/a")).status).toBe(304);
 });
 
 describe("the middleware under app.request() in Node", () => {
@@ -146,7 +146,7 @@ describe("the middleware under app.request() in Node", () => {
 
   test("logs a fault of the paywall code as its own, and serves the page with a header instead", async () => {
     const log = vi.spyOn(console, "log").mockImplementation(() => {});
-    const getReader = vi.spyOn(ReadableStream.prototype, "getReader").mockImplementationOnce(() => {
+    const getReader = vi.spyOn(ReadableStream.prototype, "getReader").mockImplementation(() => {
       throw new Error("a bug");
     });
     const response = await inNode.request("/members/a");

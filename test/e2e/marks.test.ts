@@ -92,11 +92,7 @@ describe("paywall markup", () => {
     const text = response.bytes.toString("latin1");
     expect(text).toMatch(MARKUP);
     expect(text.replace(MARKUP, "")).toBe(page);
-    expect([response.tags, response.headers.etag, response.headers["last-modified"]]).toEqual([
-      [],
-      undefined,
-      undefined,
-    ]);
+    expect(response.tags).toEqual([]);
   });
 
   test.each([
@@ -142,7 +138,7 @@ describe("paywall markup", () => {
     );
     expect(await through(answer(200, HTML, own), "/members/a")).toMatchObject({ text: own, tags: [] });
     for (const path of ["/members/free", "/about"])
-      expect(await through(answer(200, HTML, PAGE), path)).toMatchObject({
+      expect(await through(answer(200, HTML, PAGE), path, PERSON)).toMatchObject({
         text: PAGE,
         tags: [],
         headers: { etag: '"1"' },
@@ -156,20 +152,66 @@ describe("paywall markup", () => {
     const { tags, headers } = await through(answer(200, { ...HTML, "content-length": 80 }), "/members/a", {
       method: "HEAD",
     });
-    expect([tags, headers.etag, headers["content-length"]]).toEqual([[], undefined, undefined]);
+    expect([tags, headers.etag, headers["content-length"]]).toEqual([[], '"1"', undefined]);
   });
 
-  test("a validator from before the rule does not hide it behind a 304, and other files keep their 304", async () => {
+  test("a marked page has none of the origin's digests", async () => {
+    const digests = {
+      "content-digest": "sha-256=:a:",
+      "repr-digest": "sha-256=:a:",
+      digest: "a",
+      "content-md5": "a",
+    };
+    const { headers } = await through(answer(200, { ...HTML, ...digests }, PAGE), "/members/a");
+    expect(Object.keys(digests).filter((name) => name in headers)).toEqual([]);
+  });
+
+  test.each([
+    ["/members/a", HTML, 200],
+    ["/members/node.js", HTML, 200],
+    ["/about", { ...HTML, "x-paywall": "1" }, 200],
+    ["/about", HTML, 206],
+    ["/members/film", { "content-type": "video/mp4" }, 206],
+  ])("a Range of %s with %j is answered %i", async (path, headers, status) => {
     const site = (request, response) =>
-      answer(request.headers["if-none-match"] ? 304 : 200, HTML, PAGE)(request, response);
-    const status = async (path, client) =>
-      (await through(site, path, { ...client, headers: { "if-none-match": '"1"' } })).status;
-    expect([await status("/members/a", PERSON), await status("/about", REAL_APPLEBOT)]).toEqual([200, 200]);
-    expect([
-      await status("/members/a.css", REAL_APPLEBOT),
-      await status("/about", PERSON),
-      await status("/members/free", PERSON),
-    ]).toEqual([304, 304, 304]);
+      request.headers.range
+        ? response.writeHead(206, { ...headers, "content-range": "bytes 40-79/80" }).end(PAGE.slice(40))
+        : response.writeHead(200, headers).end(PAGE);
+    for (const cold of [undefined, {}]) {
+      await gate.published(1);
+      await gate.rig({ cold });
+      const response = await through(site, path, { ...PERSON, headers: { range: "bytes=40-" } });
+      expect([response.status, MARKUP.test(response.text)]).toEqual([status, status === 200]);
+    }
+  });
+
+  describe.each([
+    ["a template of 2 MB", `<template>${"<p class=a>text</p>".repeat(110_000)}</template>`],
+    [
+      "forty large JSON-LD scripts",
+      `<script type="application/ld+json">["${"a".repeat(50_000)}"]</script>`.repeat(40),
+    ],
+    ["one tag with endless attributes", `<meta ${"a=b ".repeat(100_000)}>`],
+  ])("a head with %s", (_, head) => {
+    const page = PAGE.replace("</head>", `${head}</head>`);
+
+    test("gets the header in place of the markup, and passes whole", async () => {
+      const response = await through(
+        answer(200, { ...HTML, "content-length": page.length }, page),
+        "/members/a",
+      );
+      expect([response.tags, response.text === page]).toEqual([FALLBACK, true]);
+    });
+
+    test("is followed by the markup if the response had already begun", async () => {
+      const { promise: origin, resolve } = Promise.withResolvers();
+      gate.outside.site = (_, response) =>
+        response.writeHead(200, HTML).write(page.slice(0, 30), () => resolve(response));
+      const client = await responseTo(gate.begin("/members/a").end());
+      (await origin).end(page.slice(30));
+      const text = String(await buffer(client));
+      expect([text.startsWith(page), text.slice(page.length)]).toEqual([true, expect.stringMatching(MARKUP)]);
+    });
   });
 
   test("a streamed fragment is not held back in wait for a head", async () => {
@@ -211,26 +253,26 @@ describe("paywall markup", () => {
   });
 
   describe.each([
-    ["gzip", "\n", gzipSync, gunzipSync],
-    ["gzip", "\r\n<!-- cached -->", gzipSync, gunzipSync],
-    ["br", "\n", brotliCompressSync, brotliDecompressSync],
-  ])("%s followed by %j arrives whole", (encoding, trailer, compress, decompress) => {
+    ["gzip", gzipSync],
+    ["br", brotliCompressSync],
+  ])("%s that is cut short never passes for a whole page", (encoding, compress) => {
+    const text = Array.from({ length: 20_000 }, (_, n) => n).join(" ");
     test.each([
-      ["a short page", PAGE, 1],
-      ["a long page", PAGE.replace("text", "text ".repeat(20_000)), 1],
-      ["a page that ends in its head", "<!doctype html><title>A</title>", 1],
-      ["a fragment", "<li>a</li>", 0],
-      ["a lone comment", "<!-- nothing -->", 0],
-    ])("for %s", async (_, page, markups) => {
-      const body = Buffer.concat([compress(page), latin1(trailer)]);
+      ["its head", PAGE.replace("A", text)],
+      ["its body", PAGE.replace("text", text)],
+      ["a fragment", `<li>${text}</li>`],
+    ])("in %s", async (_, page) => {
+      const body = compress(page).subarray(0, -2000);
       for (const length of [{}, { "content-length": body.length }]) {
-        const { headers, bytes } = await through(
+        const outcome = await through(
           answer(200, { ...HTML, ...length, "content-encoding": encoding }, body),
           "/members/a",
           { headers: { "accept-encoding": encoding } },
+        ).then(
+          ({ status }) => status,
+          () => "aborted",
         );
-        const parts = String(headers["content-encoding"] ? decompress(bytes) : bytes).split(MARKUP);
-        expect([parts.join(""), parts.length - 1]).toEqual([page, markups]);
+        expect([502, "aborted"]).toContain(outcome);
       }
     });
   });

@@ -13,7 +13,7 @@ app.use(async (c, next) => { c.header("x-early", "1"); await next(); c.header("x
 app.use(crawlgate({ policy }));
 app.all("/who", async (c) => c.json({ ...c.get("crawlgate"), header: c.req.header("crawlgate-verdict"), body: await c.req.text() }));
 app.get("/a.pdf", () => new Response("%PDF", { headers: [["content-type", "application/pdf"], ["x-robots-tag", "googlebot: nofollow"], ["set-cookie", "a=1"], ["set-cookie", "b=2"]] }));
-app.get("/members/:name", (c) => c.html("<!doctype html><html><head></head><body>" + c.req.param("name")));
+app.get("/members/:name", (c) => c.req.header("range") ? c.html("part", 206) : c.html("<!doctype html><html><head></head><body>" + c.req.param("name")));
 app.get("/robots.txt", (c) => c.req.query("none") ? c.notFound() : c.text("User-agent: *\\nDisallow: /a\\n"));
 app.get("/broken", () => { throw new Error("the app's own"); });
 app.onError((error, c) => c.text(error.message, 500));
@@ -48,6 +48,16 @@ test("marks are added to the app's own header lines, by GET and HEAD", async () 
     text: expect.stringMatching(/"isAccessibleForFree":false.*<body>ann$/),
     headers: { "x-early": "1" },
   });
+});
+
+test("a Range of a marked page gives the whole page, and a player keeps its ranges", async () => {
+  const status = async (path, headers) =>
+    (await gate.send(path, { headers: { range: "bytes=40-", ...headers } })).status;
+  expect([
+    await status("/members/ann"),
+    await status("/members/a.mp4"),
+    await status("/members/film", { "sec-fetch-dest": "video" }),
+  ]).toEqual([200, 206, 206]);
 });
 
 test("robots.txt is merged, whether the app has one or not", async () => {

@@ -139,6 +139,13 @@ describe("a rate limit", () => {
     return all;
   };
 
+  test("two rules whose first path is the same have an allowance each", async () => {
+    const gate = await freshGate();
+    await gate.save(["/a", "/b"].map((path) => ({ ...limit(), path: ["/shared", path] })));
+    for (const path of ["/a", "/b"])
+      expect(await statuses(gate.send, 4, REAL_APPLEBOT, path)).toEqual([404, 404, 404, 429]);
+  });
+
   test("answers 429 with Retry-After until its minute ends, and never for robots.txt or anyone else", async () => {
     const gate = await freshGate();
     await gate.save({ trustedIps: ["203.0.113.9"], rules: [limit()] });

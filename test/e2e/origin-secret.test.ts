@@ -41,6 +41,19 @@ describe.each([
         expect((await gate.send("/", { ...client, headers })).json.headers["crawlgate-secret"]).toBe(SECRET);
   });
 
+  test("a visitor's own copy of a header does not get through under another spelling", async () => {
+    gate.outside.site = echo;
+    const spellings = [
+      "Crawlgate_Verdict",
+      "crawlgate.crawler",
+      "CRAWLGATE_SECRET",
+      ...(placement.ORIGIN ? ["X_Forwarded_For", "X-Real_IP"] : []),
+    ];
+    const headers = Object.fromEntries(spellings.map((name) => [name, "forged"]));
+    for (const client of [PERSON, REAL_APPLEBOT])
+      expect((await gate.send("/", { ...client, headers })).text).not.toContain("forged");
+  });
+
   test("a server that repeats the request does not give the secret away", async () => {
     gate.outside.site = echo;
     const traced = await gate.send("/", { method: "TRACE" });
@@ -97,6 +110,42 @@ describe.each([
     const { headers } = (await gate.send("/", { ...PERSON, headers: FORGED })).json;
     expect(Object.keys(headers).filter((name) => name.startsWith("crawlgate"))).toEqual([]);
   });
+});
+
+test.each([
+  [`http://${HOST}/plain`, undefined],
+  [`https://${HOST}/plain`, SECRET],
+])("a robots.txt redirect from https to %s is followed with the secret %s", async (location, secret) => {
+  const gate = await freshGate({
+    variables: { ORIGIN_SECRET: SECRET, SITE: `https://${HOST}, http://${HOST}` },
+  });
+  const sent = [];
+  gate.outside.site = siteOf({
+    "/robots.txt": answer(301, { location }),
+    "/plain": ({ headers }, response) => response.end(void sent.push(headers["crawlgate-secret"])),
+  });
+  await gate.save([{ path: "/a", access: "disallow" }]);
+  await (await gate.miniflare.dispatchFetch(`https://${HOST}/robots.txt`)).text();
+  expect(sent).toEqual([secret]);
+});
+
+describe("with a path in ORIGIN", async () => {
+  const gate = await sharedGate({ site: echo, variables: { ORIGIN: "https://origin.example/blog" } });
+
+  test.each([
+    "/..%2Finternal/a.txt",
+    "/%2e%2E%2finternal/a.txt",
+    "/a/..%2F..%2Finternal",
+    "/a//..%2F..%2Finternal",
+    "/a%5Cb/..%2F..%2Finternal",
+    "/..%5Cinternal",
+    "/..;/internal",
+  ])("%s never reaches the server", async (path) => expect((await gate.send(path)).status).toBe(400));
+
+  test.each(["/a/..%2Fb", "/a%2Fb", "/a..b/...", "/a?next=..%2F..%2F"])(
+    "%s stays inside it, and passes",
+    async (path) => expect((await gate.send(path)).json.url).toBe(`/blog${path}`),
+  );
 });
 
 describe.skipIf(!hasNginx)("the nginx recipe", () => {

@@ -152,6 +152,41 @@ test("a person does not wait for stores that hang, though a crawler that came fi
   expect(answered).toEqual([200, 503]);
 });
 
+describe("while a new isolate has no policy", () => {
+  async function coldGate(faults) {
+    const gate = await freshGate({
+      site: answer(200, { "cache-control": "max-age=86400", "cdn-cache-control": "max-age=86400" }),
+    });
+    const customCrawlers = [{ token: "Harvester", purpose: "seo" }];
+    const rules = [
+      { path: PDF, directives: ["noindex"] },
+      { crawlers: ["harvester"], access: "block" },
+    ];
+    await gate.published(await gate.save({ customCrawlers, rules }));
+    await gate.rig({ faults, cold: {} });
+    return gate;
+  }
+
+  test("a self-named bot and an own crawler wait for it", async () => {
+    const gate = await coldGate({ "kv.get": "hang" });
+    const answers = await Promise.all(["AcmeBot/1.0", "Harvester/2"].map((ua) => gate.send(PDF, { ua })));
+    expect(answers).toMatchObject([{ status: 200, tags: ["noindex"] }, { status: 403 }]);
+  });
+
+  test("a bot is sent away without it, and what anyone else gets is never stored", async () => {
+    const gate = await coldGate({ "kv.get": "fail", ledger: "fail" });
+    expect((await gate.send(PDF, { ua: "AcmeBot/1.0" })).status).toBe(503);
+    for (const client of [PERSON, { ua: "curl/8.5.0" }, { ...PERSON, method: "POST" }]) {
+      const { status, headers } = await gate.send(PDF, client);
+      expect([status, headers["cache-control"], headers["cdn-cache-control"]]).toEqual([
+        200,
+        "no-store",
+        undefined,
+      ]);
+    }
+  });
+});
+
 test("fifty concurrent saves lose no revision, and KV ends on the newest though its writes fail for a while", async () => {
   const gate = await freshGate();
   await gate.rig({ faults: { "kv.put": "fail" } });

@@ -153,20 +153,52 @@ test.each([
 });
 
 test.each([
-  ["GZIP", gzipSync(FILE)],
-  ["x-gzip", gzipSync(FILE)],
-  ["Identity", FILE],
+  ["identity", FILE],
+  ["none", FILE],
   ["UTF-8", FILE],
-  ["gzip", Buffer.concat([gzipSync(FILE), Buffer.from("\n")])],
-  ["gzip", Buffer.concat([gzipSync(FILE), Buffer.from("\r\n<!-- cached -->")])],
-  ["br", Buffer.concat([brotliCompressSync(FILE), Buffer.from("\n")])],
+  ["gzip", gzipSync(FILE)],
+  ["br", brotliCompressSync(FILE)],
+])("Content-Encoding: %s keeps the site's lines", async (encoding, body) => {
+  expect(await robots(answer(200, { ...TEXT, "content-encoding": encoding }, body))).toMatchObject({
+    status: 200,
+    text: `${FILE}\n${ADDED}`,
+  });
+});
+
+test("it is asked for without compression", async () => {
+  const site = (request, response) =>
+    request.headers["accept-encoding"] === "identity"
+      ? answer(200, TEXT, FILE)(request, response)
+      : answer(200, { ...TEXT, "content-encoding": "deflate" }, deflateSync(FILE))(request, response);
+  expect((await robots(site, { headers: { "accept-encoding": "deflate" } })).text).toBe(`${FILE}\n${ADDED}`);
+});
+
+test.each([
+  [
+    "is cut at a line's end",
+    "gzip",
+    gzipSync(`${FILE}Disallow: /b\n`, { level: 0 }).subarray(0, -21),
+    502,
+    "broke off",
+  ],
+  ["is compressed in another way", "deflate", deflateSync(FILE), 200, 'as "deflate"'],
 ])(
-  "Content-Encoding: %s keeps the site's lines, with stray bytes at the end too (%#)",
-  async (encoding, body) => {
-    expect(await robots(answer(200, { ...TEXT, "content-encoding": encoding }, body))).toMatchObject({
-      status: 200,
-      text: `${FILE}\n${ADDED}`,
-    });
+  "a file that %s is not merged, and an alert says why until that is mended",
+  async (_, encoding, body, status, why) => {
+    const alerts = async () =>
+      (await gate.api("/alerts", { host: "admin.example" })).json.alerts.filter(
+        ({ code }) => code === "robots-unmerged",
+      );
+    const response = await robots(
+      answer(200, { ...TEXT, "content-encoding": encoding }, body),
+      REAL_GOOGLEBOT,
+    );
+    expect([response.status, response.text.includes(ADDED)]).toEqual([status, false]);
+    expect(await alerts()).toMatchObject([
+      { subject: "site.example", message: expect.stringContaining(why) },
+    ]);
+    await robots(answer(200, TEXT, FILE), REAL_GOOGLEBOT);
+    expect(await alerts()).toEqual([]);
   },
 );
 

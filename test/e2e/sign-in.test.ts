@@ -40,6 +40,7 @@ const PUBLIC = [
   "GET /_crawlgate/ranges/crawlers/:file",
   "GET /_crawlgate/health",
   "GET /_crawlgate/sign-in",
+  "GET /_crawlgate/service-worker.js",
   "GET /_crawlgate/sign-out",
   "POST /_crawlgate/sign-in",
   "POST /_crawlgate/sign-out",
@@ -304,6 +305,38 @@ describe("with both tokens and Access", async () => {
   ])("the name %j at sign-in is %j in History", async (name, author) => {
     expect(await authorOfSave({ cookie: await cookieFrom(gate, { name }) })).toBe(author);
     expect((await gate.page("/history")).text).not.toContain("<b> x");
+  });
+
+  test("in a browser, Access counts only for a page that is opened, or beside the token of its forms", async () => {
+    const as = async (destination, mode) => ({
+      ...(await withJwt()),
+      "sec-fetch-dest": destination,
+      "sec-fetch-mode": mode,
+    });
+    const opened = await as("document", "navigate");
+    for (const headers of [await as("empty", "cors"), await as("iframe", "navigate")])
+      expect((await gate.send("/_crawlgate/api/policy", { headers })).status).toBe(401);
+    const revision = await gate.save([]);
+    const { text } = await gate.send("/_crawlgate/", { headers: opened });
+    const [, token] = /name="form-token" value="(\w+)"/.exec(text);
+    const status = async (headers, sent) => {
+      const body = String(
+        new URLSearchParams({ mode: "monitor", revision, intent: "confirm", "form-token": sent }),
+      );
+      return (await gate.send("/_crawlgate/mode", { method: "POST", headers: { ...FORM, ...headers }, body }))
+        .status;
+    };
+    const colleague = { ...opened, ...(await withJwt({ email: "other@site.example" })) };
+    expect([await status(opened, ""), await status(colleague, token), await status(opened, token)]).toEqual([
+      403, 403, 303,
+    ]);
+  });
+
+  test("a browser on plain http is sent to https, where its requests can be told apart", async () => {
+    const { status, headers } = await gate.send("/_crawlgate/rules?q=a", {
+      headers: { "upgrade-insecure-requests": "1" },
+    });
+    expect([status, headers.location]).toEqual([307, `https://${HOST}/_crawlgate/rules?q=a`]);
   });
 
   test("an Access service token may save, and History has its client id", async () => {

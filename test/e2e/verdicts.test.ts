@@ -90,7 +90,7 @@ describe("the verdict table", () => {
   test("each check says no: spoofed, with a plain 403 and one log line, and the origin is not asked", async () => {
     const { status, headers, text } = await gate.send("/private?secret=1", {
       ...FAKE_APPLEBOT,
-      headers: { "x-forwarded-for": "17.166.20.7" },
+      headers: { "x-forwarded-for": "192.0.2.200" },
     });
     expect([status, headers["crawlgate-verdict"], headers["cache-control"], headers["content-type"]]).toEqual(
       [403, "spoofed", "no-store", "text/plain; charset=utf-8"],

@@ -72,9 +72,9 @@ test("the end of a long head is found at any distance from the start of its chun
   }
 });
 
-test("a head of endless elements gets the markup between two of them", async () => {
-  const { text } = await marked([`<html><head>${"<link>".repeat(5000)}</head>`]);
-  expect(text).toBe(`<html><head>${"<link>".repeat(998)}|${"<link>".repeat(4002)}</head>`);
+test("a head of endless elements is left as it is, for the header to speak for", async () => {
+  const text = `<html><head>${"<link>".repeat(5000)}</head>`;
+  expect(await marked([text])).toEqual({ text, hasMarkup: false });
 });
 
 test.each([

@@ -14,6 +14,7 @@ export interface Alert {
     | "feed-stale"
     | "feed-entries-skipped"
     | "robots-too-large"
+    | "robots-unmerged"
     | "webhook-failing";
   /** Where several can have one code: the crawler, host or quota that this one is about. */
   readonly subject?: string;

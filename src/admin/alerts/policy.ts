@@ -1,7 +1,7 @@
 import { wholeSiteLosses } from "../../lint/out-of-search.ts";
 import { STILL_SERVED } from "../../lint/site.ts";
 import { DAY, SECOND } from "../../platform/time.ts";
-import { servedRobots } from "../../policy/robots-rules.ts";
+import { additionsFor, servedRobots } from "../../policy/robots-rules.ts";
 import type { Installation } from "../admin.ts";
 import type { Current } from "../revisions.ts";
 import { type Alert, CLOUDFLARE } from "./alert.ts";
@@ -38,7 +38,16 @@ export function* policyAlerts(
     };
   }
 
-  for (const [host, { versions, seenAt }] of ledger.robots.hosts) {
+  for (const [host, { versions, seenAt, unmerged }] of ledger.robots.hosts) {
+    if (unmerged && additionsFor(compiled, host, platform.now())) {
+      yield {
+        code: "robots-unmerged",
+        subject: host,
+        message: `Your rules are missing from the robots.txt of ${host}, because ${unmerged}.`,
+        fix: "Have the site's server answer /robots.txt itself, whole and without compression.",
+        link: { text: "See what is served", to: "/inspect/robots" },
+      };
+    }
     const newest = versions.at(-1);
     if (newest === undefined || platform.now() - seenAt > 7 * DAY) continue;
     // Merging the served file again adds just what was left out of it.

@@ -1,8 +1,10 @@
+import { isWorkersDev } from "../../gate/location.ts";
 import { FREE_QUOTAS, type Quota } from "../../ledger/usage.ts";
 import { DAY } from "../../platform/time.ts";
 import { figure } from "../../platform/words.ts";
 import { claimsIn } from "../../traffic/counts.ts";
 import type { Admin, Installation } from "../admin.ts";
+import { goesByHostsSeen } from "../deployment.ts";
 import { seriesOf } from "../traffic.ts";
 import { type Alert, CLOUDFLARE } from "./alert.ts";
 
@@ -24,11 +26,11 @@ export function* setUpAlerts(installation: Installation): Generator<Alert> {
 
   const hosts = ledger.traffic.hosts().flatMap(([host, at]) => (platform.now() - at < 7 * DAY ? [host] : []));
   const copy = hosts.find(isWorkersDev);
-  if (copy && deployment.hasOwnOrigin && deployment.sites.length === 0 && !hosts.every(isWorkersDev)) {
+  if (copy && goesByHostsSeen(deployment) && ledger.facts.current?.hasOwnHost) {
     yield {
       code: "workers-dev-copy",
-      message: `Crawlers are fetching a second copy of the site at ${copy}. Each deploy turns that address back on.`,
-      fix: `Set SITE ${IN_SETTINGS}, which keeps the copy out of search, or put workers_dev = false in wrangler.toml.`,
+      message: `Crawlers are fetching a second copy of the site at ${copy}. It is marked noindex, since the site has another host.`,
+      fix: `Set SITE ${IN_SETTINGS} to the addresses that belong in search, or put workers_dev = false in wrangler.toml.`,
       link: CLOUDFLARE,
     };
   }
@@ -77,8 +79,4 @@ export function* dashboardAlerts({ deployment, openedAt, ledger }: Admin): Gener
       link: { text: "Send a test", to: "/alerts" },
     };
   }
-}
-
-function isWorkersDev(host: string): boolean {
-  return host.endsWith(".workers.dev");
 }

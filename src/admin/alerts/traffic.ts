@@ -1,6 +1,6 @@
 import type { Crawler } from "../../crawlers/crawler.ts";
 import { siteWideClauses } from "../../lint/out-of-search.ts";
-import { count, figure } from "../../platform/words.ts";
+import { count, figure, series } from "../../platform/words.ts";
 import type { CompiledPolicy } from "../../policy/compile.ts";
 import { disallowingClause } from "../../policy/robots-rules.ts";
 import { type Counts, claimsIn, sumCounts } from "../../traffic/counts.ts";
@@ -22,12 +22,23 @@ export function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy)
   const seen = [...ids].flatMap((id) => policy.catalogue.crawlers.get(id) ?? []);
 
   const google = seen.filter(({ operator }) => operator.name === "Google");
-  yield* proxyInFront(sumCounts(google.map(({ id }) => seriesOf(hours, "24h", id).totals)));
+  const { proxiedHosts } = ledger.facts.current ?? {};
+  if (proxiedHosts) yield behindProxy(proxiedHosts);
+  else yield* proxyInFront(sumCounts(google.map(({ id }) => seriesOf(hours, "24h", id).totals)));
   for (const crawler of seen.filter(({ purpose, uses }) => purpose === "search" && uses.includes("index"))) {
     yield* serverErrors(crawler, seriesOf(hours.slice(-ERRORS.hours), "24h", crawler.id).totals);
     if (!disallowingClause(siteWideClauses(policy), crawler))
       yield* absence(crawler, seriesOf(days, "30d", crawler.id).series);
   }
+}
+
+function behindProxy(hosts: readonly string[]): Alert {
+  return {
+    code: "proxy-in-front",
+    message: `Crawlers reach ${series(hosts)} only through another proxy or CDN, so they cannot be verified. Requests that forward a crawler's address now pass as unverified, and an impostor can forge that.`,
+    fix: "Take the other proxy out from in front of Cloudflare. This ends as soon as a crawler is verified directly.",
+    link: { text: "See the addresses", to: "/activity?verdict=unverified" },
+  };
 }
 
 function* proxyInFront(google: Counts): Generator<Alert> {

@@ -78,3 +78,16 @@ document.querySelectorAll<HTMLInputElement>("input[data-filters]").forEach(filte
 const form = document.querySelector<HTMLFormElement>("form[data-preview]");
 const preview = document.getElementById("preview");
 if (form?.dataset.preview && preview) keepPreviewLive(form, preview, form.dataset.preview);
+
+/** The site's service worker may store pages, or ask for them in a way that does not count as opening them. */
+async function leaveSiteServiceWorker(): Promise<void> {
+  const { active, installing, waiting } = await navigator.serviceWorker.register(
+    new URL("../service-worker.js", import.meta.url),
+  );
+  if (active || !document.querySelector("[data-reopens]")) return;
+  const own = installing ?? waiting;
+  own?.addEventListener("statechange", () => own.state === "activated" && location.reload());
+}
+
+// It fails over plain http and in some private windows, where the site can have none either.
+leaveSiteServiceWorker().catch(() => {});

@@ -2,6 +2,7 @@ import type { Child } from "hono/jsx";
 import { Problem } from "../../admin/problem.ts";
 import { type Current, currentPolicy, earlierSaveOf, policyAt, savePolicy } from "../../admin/revisions.ts";
 import type { AdminContext } from "../../api/context.ts";
+import { FORM_TOKEN } from "../../api/site-scripts.ts";
 import type { Save } from "../../ledger/history.ts";
 import { consequencesOf } from "../../policy/changes/consequences.ts";
 import { differenceOf } from "../../policy/changes/difference.ts";
@@ -108,7 +109,9 @@ export async function valuesOf(c: AdminContext): Promise<URLSearchParams> {
     throw new Problem("bad-request", "The form could not be read.");
   });
   return new URLSearchParams(
-    [...form].filter((entry): entry is [string, string] => typeof entry[1] === "string"),
+    [...form].filter(
+      (entry): entry is [string, string] => typeof entry[1] === "string" && entry[0] !== FORM_TOKEN,
+    ),
   );
 }
 

@@ -10,7 +10,7 @@ import { CompiledPolicy } from "../../policy/compile.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { Card, Notice } from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { Hidden } from "../parts/fields.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { PreviewView } from "../parts/preview.tsx";
@@ -57,7 +57,7 @@ export async function showReview(
           <PreviewView preview={{ ...preview, findings }} hasWarned={isDangerous} />
         </Card>
       </div>
-      <form method="post" action={c.req.path} class="actions">
+      <PostForm action={c.req.path} class="actions">
         <Hidden values={[...form.values].filter(([name]) => name !== "intent")} />
         <button
           type="submit"
@@ -77,7 +77,7 @@ export async function showReview(
             Cancel
           </a>
         )}
-      </form>
+      </PostForm>
     </>,
   );
 }

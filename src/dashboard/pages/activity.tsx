@@ -13,7 +13,7 @@ import { ROOM } from "../../traffic/activity.ts";
 import { findPrefix } from "../../verify/feed-check.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Table, VERDICT_LOOKS } from "../parts/basics.tsx";
-import { Hidden, Input, Select } from "../parts/fields.tsx";
+import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
@@ -170,12 +170,12 @@ const Trust: FC<{ address: string; current: Current }> = ({ address, current: { 
   findPrefix(compiled.source.trustedIps, parseAddress(address) ?? []) ? (
     <Badge tone="plain">Now trusted</Badge>
   ) : (
-    <form method="post" action={to("/activity/trust")}>
+    <PostForm action={to("/activity/trust")}>
       <Hidden values={Object.entries({ address, revision })} />
       <button type="submit" class="link">
         Trust this address<span class="unseen">: {address}</span>
       </button>
-    </form>
+    </PostForm>
   );
 
 function outcomeOf({ action, enforcedAction }: ActivityRow): string {

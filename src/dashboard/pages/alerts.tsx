@@ -7,6 +7,7 @@ import type { AdminContext, AdminEnv } from "../../api/context.ts";
 import { count } from "../../platform/words.ts";
 import { Alerts } from "../parts/alerts.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
+import { PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
@@ -44,9 +45,9 @@ async function showAlerts(c: AdminContext, notice?: Child): Promise<Response> {
               clears, and for each save.
               {waiting.length > 0 && ` Still to be delivered: ${count(waiting.length, "post")}.`}
             </p>
-            <form method="post" action={to("/alerts/test")}>
+            <PostForm action={to("/alerts/test")}>
               <button type="submit">Send a test</button>
-            </form>
+            </PostForm>
           </>
         ) : (
           <p>

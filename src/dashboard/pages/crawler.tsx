@@ -14,7 +14,7 @@ import { claimsIn, STATUS_CLASSES } from "../../traffic/counts.ts";
 import { fetchesForAPerson } from "../../traffic/known-url.ts";
 import { Ago, Badge, Card, Empty, Table } from "../parts/basics.tsx";
 import { Chart } from "../parts/chart.tsx";
-import { Hidden } from "../parts/fields.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { PeriodTabs } from "../parts/periods.tsx";
@@ -167,9 +167,9 @@ const Actions: FC<{ crawler: Crawler; current: Current }> = ({
       {compiled.isMonitoring ? ", but in monitor mode nothing is refused." : "."}
     </p>
   ) : (
-    <form method="post" action={to("/crawlers/access")} class="actions">
+    <PostForm action={to("/crawlers/access")} class="actions">
       <Hidden values={Object.entries({ crawler: id, access: "block", revision })} />
       <button type="submit">Block {token}</button>
-    </form>
+    </PostForm>
   );
 };

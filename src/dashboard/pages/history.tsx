@@ -12,7 +12,7 @@ import type { AdminEnv } from "../../api/context.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, formatTime, Table } from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { Hidden } from "../parts/fields.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
@@ -108,10 +108,10 @@ const Restore: FC<{ revision: number; newest: number }> = ({ revision, newest })
   revision === newest ? (
     <Badge tone="good">Current</Badge>
   ) : (
-    <form method="post" action={to(`/history/${revision}/restore`)}>
+    <PostForm action={to(`/history/${revision}/restore`)}>
       <Hidden values={[["revision", newest]]} />
       <button type="submit">
         Restore<span class="unseen"> revision {revision}</span>
       </button>
-    </form>
+    </PostForm>
   );

@@ -24,7 +24,7 @@ import { MATCH_WORDS } from "../editing/rule-paths.ts";
 import { type Referenced, referenceTo, ruleAt, ruleNow } from "../editing/rule-reference.ts";
 import { valuesFromRule } from "../editing/rule-values.ts";
 import { Card, Notice } from "../parts/basics.tsx";
-import { Hidden, Input } from "../parts/fields.tsx";
+import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { PreviewView } from "../parts/preview.tsx";
@@ -135,7 +135,7 @@ async function showEditor(c: AdminContext, { current, form, notice, status }: At
     },
     <>
       {notice}
-      <form method="post" action={to("/rules/save")} data-preview={to("/rules/preview")}>
+      <PostForm action={to("/rules/save")} data-preview={to("/rules/preview")}>
         <Hidden values={kept} />
         <DisputedRule admin={c.env} form={form} current={current} />
         <div class="columns editor">
@@ -176,7 +176,7 @@ async function showEditor(c: AdminContext, { current, form, notice, status }: At
             </div>
           </Card>
         </div>
-      </form>
+      </PostForm>
     </>,
   );
 }

@@ -15,7 +15,7 @@ import { PRESETS } from "../editing/presets.ts";
 import { searchRules } from "../editing/rule-search.ts";
 import { Card, Empty, Table, Tabs } from "../parts/basics.tsx";
 import { Findings } from "../parts/changes.tsx";
-import { Hidden, Input } from "../parts/fields.tsx";
+import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { Pager } from "../parts/pager.tsx";
@@ -146,12 +146,12 @@ const RuleRow: FC<{
         <div class="row-actions">
           <a href={to(`/rules/${number}`, { revision })}>Edit{name}</a>
           <a href={to("/rules/new", { copy: number, revision })}>Duplicate{name}</a>
-          <form method="post" action={to("/rules/delete")}>
+          <PostForm action={to("/rules/delete")}>
             <Hidden values={Object.entries({ revision, rule: `${revision}/${number}` })} />
             <button type="submit" class="link">
               Delete{name}
             </button>
-          </form>
+          </PostForm>
         </div>
       </td>
     </tr>

@@ -9,7 +9,7 @@ import { widenedRangesCaution } from "../editing/settings-caution.tsx";
 import { DisputedSettings, SETTINGS_EDIT } from "../editing/settings-edit.tsx";
 import { valuesFromSettings } from "../editing/settings-values.ts";
 import { Card } from "../parts/basics.tsx";
-import { Check, type Form, Group, Hidden, Input, TextArea } from "../parts/fields.tsx";
+import { Check, type Form, Group, Hidden, Input, PostForm, TextArea } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { PolicyTabs } from "./rules.tsx";
@@ -50,7 +50,7 @@ function showSettings(
     },
     <>
       {notice}
-      <form method="post" action={to("/settings/save")}>
+      <PostForm action={to("/settings/save")}>
         <Hidden values={[["revision", current.revision], ...disputed]} />
         <DisputedSettings form={form} current={current} />
         <div class="columns">
@@ -68,7 +68,7 @@ function showSettings(
             Review changes
           </button>
         </div>
-      </form>
+      </PostForm>
     </>,
   );
 }

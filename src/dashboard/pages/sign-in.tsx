@@ -4,6 +4,7 @@ import type { Child, FC } from "hono/jsx";
 import type { WorkerContext, WorkerEnv } from "../../api/context.ts";
 import type { Credentials } from "../../api/sign-in.ts";
 import { shutReason, signIn, signOut } from "../../api/sign-in.ts";
+import { isFromBrowser, isNavigation } from "../../api/site-scripts.ts";
 import { Card, Notice } from "../parts/basics.tsx";
 import { type Form, Hidden, Input } from "../parts/fields.tsx";
 import { Document, Logo } from "../parts/layout.tsx";
@@ -25,8 +26,8 @@ export const signInRoutes = new Hono<WorkerEnv>()
     return c.redirect(/^\/_crawlgate\/(?!sign-in)[!-~]*$/.test(next) ? next : to("/"), 303);
   })
   .on("GET", ["/sign-in", "/sign-out"], (c) => c.redirect(to("/")))
-  .post("/sign-out", (c) => {
-    const accessLogout = signOut(c);
+  .post("/sign-out", async (c) => {
+    const accessLogout = await signOut(c);
     if (!accessLogout) return c.redirect(to("/"), 303);
     // Access sends the browser on to its own domain, which the CSP forbids for the redirects of a form.
     c.header("refresh", `0; url=${accessLogout}`);
@@ -56,7 +57,9 @@ export function showSignIn(
     ) : (
       <Resend />
     );
-  return c.html(<Door title="Sign in">{content}</Door>, 401);
+  // The site's service worker may have asked in the browser's place. The script steps round it, and opens the page again.
+  const reopens = c.req.method === "GET" && isFromBrowser(c) && !isNavigation(c);
+  return c.html(<Door title="Sign in">{reopens ? <div data-reopens>{content}</div> : content}</Door>, 401);
 }
 
 const Door: FC<{ title: string; children: Child }> = ({ title, children }) => (

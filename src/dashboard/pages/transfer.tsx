@@ -7,7 +7,7 @@ import { readPolicyBytes } from "../../policy/input/policy-text.ts";
 import { type Attempt, type Edit, runEdit, valuesOf } from "../editing/edit.tsx";
 import { importEdit } from "../editing/import-edit.tsx";
 import { Card } from "../parts/basics.tsx";
-import { Hidden, Input, TextArea } from "../parts/fields.tsx";
+import { Hidden, Input, PostForm, TextArea } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 import { PolicyTabs } from "./rules.tsx";
@@ -67,7 +67,7 @@ function showTransfer(
       {notice}
       <div class="columns">
         <Card title="Import" note="You see the difference before anything is saved.">
-          <form method="post" action={to("/import")} enctype="multipart/form-data">
+          <PostForm action={to("/import")} enctype="multipart/form-data">
             <Hidden values={[["revision", form.values.get("revision") ?? current.revision]]} />
             <p class="field">
               A policy file replaces the whole policy. The <code>X-Robots-Tag</code> lines of nginx
@@ -101,7 +101,7 @@ function showTransfer(
             <button type="submit" class="primary">
               Review changes
             </button>
-          </form>
+          </PostForm>
         </Card>
         <Card title="Export">
           <p>Revision {current.revision}, to keep in version control or to move to another site.</p>

@@ -10,7 +10,7 @@ import { validatePolicy } from "../../policy/input/validate.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Card, Empty, Table } from "../parts/basics.tsx";
 import { CrawlerTabs } from "../parts/crawler-tabs.tsx";
-import { Hidden } from "../parts/fields.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { to } from "../parts/links.ts";
 
@@ -67,7 +67,7 @@ const BotRow: FC<{ token: string; requests: number; revision: number }> = ({ tok
       {figure(requests)}
     </td>
     <td>
-      <form method="post" action={to("/crawlers/unknown")} class="filters add-bot">
+      <PostForm action={to("/crawlers/unknown")} class="filters add-bot">
         <Hidden values={Object.entries({ token, revision, intent: "quick" })} />
         <div class="field">
           <label for={`purpose-${token}`}>
@@ -83,7 +83,7 @@ const BotRow: FC<{ token: string; requests: number; revision: number }> = ({ tok
         <button type="submit">
           Add as own crawler<span class="unseen">: {token}</span>
         </button>
-      </form>
+      </PostForm>
     </td>
   </tr>
 );

@@ -4,7 +4,7 @@ import type { Crawler } from "../../crawlers/crawler.ts";
 import { clip, count } from "../../platform/words.ts";
 import { ruleName } from "../../policy/describe.ts";
 import { formatRule } from "../../robots/match.ts";
-import { Hidden } from "./fields.tsx";
+import { Hidden, PostForm } from "./fields.tsx";
 import { to } from "./links.ts";
 
 export const ACCESS_CHOICES: Readonly<Record<Access, string>> = {
@@ -27,7 +27,7 @@ export const AccessChoice: FC<{
   revision: number;
   query?: Readonly<Record<string, string>>;
 }> = ({ crawler: { id, token }, hosts, revision, query }) => (
-  <form method="post" action={to("/crawlers/access")} class="choice">
+  <PostForm action={to("/crawlers/access")} class="choice">
     <Hidden values={Object.entries({ ...query, crawler: id, revision, intent: "quick" })} />
     <span class="tabs">
       {Object.entries(ACCESS_CHOICES).map(([choice, words]) => (
@@ -42,7 +42,7 @@ export const AccessChoice: FC<{
         </button>
       ))}
     </span>
-  </form>
+  </PostForm>
 );
 
 /** What is served and where it comes from: in one line if the hosts agree, and otherwise in one for each. */

@@ -3,6 +3,7 @@ import type { FeedStatus } from "../../admin/feeds.ts";
 import { SECOND } from "../../platform/time.ts";
 import { count, figure } from "../../platform/words.ts";
 import { Ago, ago, Badge, Card, Notice, Table } from "./basics.tsx";
+import { PostForm } from "./fields.tsx";
 import { to } from "./links.ts";
 
 /** `refreshed` is the id of a feed that the owner has just refreshed. */
@@ -97,11 +98,11 @@ const FeedRow: FC<{ feed: FeedStatus; entries: string; now: number }> = ({ feed,
                 <span class="unseen">{id}</span>.{format}
               </a>
             ))}
-          <form method="post" action={to(`/crawlers/feeds/${encodeURIComponent(id)}/refresh`)}>
+          <PostForm action={to(`/crawlers/feeds/${encodeURIComponent(id)}/refresh`)}>
             <button type="submit">
               Refresh now<span class="unseen">: {id}</span>
             </button>
-          </form>
+          </PostForm>
         </div>
       </td>
     </tr>

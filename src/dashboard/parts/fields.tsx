@@ -1,4 +1,5 @@
-import type { Child, FC } from "hono/jsx";
+import { type Child, createContext, type FC, type JSX, useContext } from "hono/jsx";
+import { FORM_TOKEN } from "../../api/site-scripts.ts";
 
 /** A form as it was typed, with what is wrong in it by field name. Fields show exactly this, so nothing is lost. */
 export interface Form {
@@ -124,6 +125,16 @@ export const Check: FC<{
       {props.children} {props.code && <code>{props.code}</code>}
     </span>
   </label>
+);
+
+export const FormToken = createContext<string | undefined>(undefined);
+
+/** A form that changes something. Its token shows that it is the dashboard's own. */
+export const PostForm: FC<JSX.IntrinsicElements["form"]> = ({ children, ...attributes }) => (
+  <form method="post" {...attributes}>
+    <input type="hidden" name={FORM_TOKEN} value={useContext(FormToken)} />
+    {children}
+  </form>
 );
 
 export const Hidden: FC<{ values: Iterable<readonly [string, string | number]> }> = ({ values }) => (

@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { Admin } from "../../admin/admin.ts";
 import { VERSION } from "../../platform/version.ts";
 import { assetUrl } from "../assets.ts";
+import { FormToken } from "./fields.tsx";
 import { to } from "./links.ts";
 import { ReadOnlyNotice, SaveNotice } from "./save-notice.tsx";
 
@@ -72,7 +73,7 @@ export function page(
       </footer>
     </Document>
   );
-  return c.html(body, status);
+  return c.html(<FormToken.Provider value={admin?.caller.formToken}>{body}</FormToken.Provider>, status);
 }
 
 export const Document: FC<{ title: string; children: Child }> = ({ title, children }) => (

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { Hidden } from "./fields.tsx";
+import { Hidden, PostForm } from "./fields.tsx";
 import { to } from "./links.ts";
 
 export const ModeButton: FC<{
@@ -8,10 +8,10 @@ export const ModeButton: FC<{
   isPrimary?: boolean;
   children: string;
 }> = ({ mode, revision, isPrimary, children }) => (
-  <form method="post" action={to("/mode")}>
+  <PostForm action={to("/mode")}>
     <Hidden values={Object.entries({ mode, revision, intent: "save" })} />
     <button type="submit" class={isPrimary ? "primary" : undefined}>
       {children}
     </button>
-  </form>
+  </PostForm>
 );

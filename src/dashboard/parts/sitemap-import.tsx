@@ -2,10 +2,11 @@ import type { FC } from "hono/jsx";
 import type { SitemapImport } from "../../ledger/stores.ts";
 import { count } from "../../platform/words.ts";
 import { Ago, Notice } from "./basics.tsx";
+import { PostForm } from "./fields.tsx";
 import { to } from "./links.ts";
 
 export const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
-  <form method="post" action={to(last?.pending.length ? "/urls/sitemaps/continue" : "/urls/sitemaps")}>
+  <PostForm action={to(last?.pending.length ? "/urls/sitemaps/continue" : "/urls/sitemaps")}>
     <button type="submit" class={last && last.pending.length === 0 ? undefined : "primary"}>
       {last
         ? last.pending.length
@@ -13,7 +14,7 @@ export const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
           : "Read sitemaps again"
         : "Add the site's sitemaps"}
     </button>
-  </form>
+  </PostForm>
 );
 
 export const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({

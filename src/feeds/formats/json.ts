@@ -1,3 +1,4 @@
+import { isObject } from "../../platform/is-object.ts";
 import { clip, quote } from "../../platform/words.ts";
 import {
   doubtAboutHeadings,
@@ -134,8 +135,4 @@ function joined(parts: readonly Contents[], doubt?: string): Contents {
 
 function hasEntries({ entries }: Contents): boolean {
   return entries.length > 0;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -15,10 +15,12 @@ const STAYS_IN_HEAD = new Set([
 ]);
 const ENDS_THE_HEAD = new Set(["</head", "</body", "</html", "</br"]);
 
-/** After this many tokens the head is taken to end, which bounds the CPU that a page can cost. */
-const MOST_TOKENS = 1000;
+/** In bytes of plain text, such as a style's. It keeps the scan of any head under 3 ms. */
+const MAX_COST = 384 * 1024;
+/** Parsing a byte of JSON takes as long as scanning so many. */
+const COST_OF_JSON = 4;
 /** A chunk is decoded a slice at a time, since it may hold the whole page. */
-const SLICE = 16 * 1024;
+const SLICE = 8 * 1024;
 
 /** Follows a page's bytes as they arrive, up to the place where a browser ends its head. */
 export class HeadScanner {
@@ -26,9 +28,11 @@ export class HeadScanner {
   kind: BodyKind | undefined;
   /** The head has ended, or the body is not a page. */
   isDone = false;
+  /** The head is too large to follow to its end. */
+  hasGivenUp = false;
   /** The bytes given so far end between two of the head's elements, apart from those that `scan` held back. */
   isBetweenElements = false;
-  /** The text of the head's JSON-LD scripts. */
+  /** The text of those JSON-LD scripts in the head that speak of a paywall. */
   readonly jsonLd: string[] = [];
   readonly #input = new HtmlInput();
   readonly #reading = this.#readHead();
@@ -38,8 +42,9 @@ export class HeadScanner {
     for (let end = SLICE; ; end += SLICE) {
       this.#input.add(chunk.subarray(end - SLICE, end));
       const { done = false, value } = this.#reading.next();
-      this.isDone = done;
-      if (done || end >= chunk.length) return value + Math.max(0, chunk.length - end);
+      this.hasGivenUp = !done && this.#input.cost > MAX_COST;
+      this.isDone = done || this.hasGivenUp;
+      if (this.isDone || end >= chunk.length) return value + Math.max(0, chunk.length - end);
     }
   }
 
@@ -47,7 +52,7 @@ export class HeadScanner {
     const input = this.#input;
     // Whitespace and UTF-8's byte order mark.
     yield* input.skipPast(/(?=[^\t\n\f\r \xef\xbb\xbf])/g);
-    for (let tokens = 0; tokens < MOST_TOKENS; tokens++) {
+    for (;;) {
       this.isBetweenElements = true;
       yield* input.skipPast(/(?=[^\t\n\f\r ])/g);
       const opening = yield* input.peekOpening();
@@ -56,7 +61,10 @@ export class HeadScanner {
       this.isBetweenElements = false;
       if (opening === "<script") {
         const text = yield* readScript(input);
-        if (text) this.jsonLd.push(text);
+        if (text?.includes("isAccessibleForFree")) {
+          this.jsonLd.push(text);
+          input.cost += text.length * COST_OF_JSON;
+        }
       } else yield* opening === "<template" ? skipTemplate(input) : skipToken(input, opening);
     }
     this.isBetweenElements = true;

@@ -3,6 +3,8 @@ export type Reading<Result> = Generator<number, Result, void>;
 
 /** No pattern given to `skipPast` matches more than this, so no match is lost between two chunks. */
 const LONGEST_MATCH = 16;
+/** Each tag takes a few steps, and one takes as long as scanning so many bytes. */
+const COST_OF_STEP = 256;
 const LONGEST_RECORDING = 128 * 1024;
 /** `<`, `</he` or `<!doc` at the end of the input: the next chunk decides what it is. */
 const UNFINISHED_OPENING = /(?:<\/?[^\t\n\f\r />]{0,10})?$/y;
@@ -13,6 +15,8 @@ const OPENING = /<!--|<!doctype|<\/?[a-z][^\t\n\f\r />]{0,10}|<[!?/]|/iy;
  * Tags are the same bytes in UTF-8 and in the legacy charsets, so the page's own charset does not matter.
  */
 export class HtmlInput {
+  /** The work done so far, in bytes of plain text. */
+  cost = 0;
   readonly #bytewise = new TextDecoder("latin1");
   #text = "";
   #at = 0;
@@ -25,10 +29,12 @@ export class HtmlInput {
   add(bytes: Uint8Array): void {
     this.#text = this.#text.slice(this.#at) + this.#bytewise.decode(bytes);
     this.#at = 0;
+    this.cost += bytes.length;
   }
 
   /** Reads to the end of a global pattern's next match, and gives the match in lower case. */
   *skipPast(pattern: RegExp): Reading<string> {
+    this.cost += COST_OF_STEP;
     for (;;) {
       pattern.lastIndex = this.#at;
       const match = pattern.exec(this.#text);
@@ -36,6 +42,14 @@ export class HtmlInput {
       if (match) return match[0].toLowerCase();
       yield 0;
     }
+  }
+
+  /** Reads a sticky pattern's match, if that is what comes next. */
+  skipIfNext(pattern: RegExp): boolean {
+    const isNext = this.#matchHere(pattern) !== undefined;
+    if (isNext) this.#moveTo(pattern.lastIndex);
+    this.cost += COST_OF_STEP;
+    return isNext;
   }
 
   /** How the next token opens, without reading it: `<meta`, `</head`, `<!--` and so on, or "" for text. */

@@ -44,7 +44,11 @@ export function* skipTemplate(input: HtmlInput): Reading<void> {
   }
 }
 
+/** Most tags have all arrived, and have only quoted values with no Japanese escape. They take one step. */
+const PLAIN_TAG = /[^=>]*(?:="[ !#-\uffff]*"[^=>]*|='[ -&(-\uffff]*'[^=>]*)*>/y;
+
 function* skipTag(input: HtmlInput): Reading<void> {
+  if (input.skipIfNext(PLAIN_TAG)) return;
   while ((yield* input.skipPast(/[=>]/g)) === "=") {
     const first = yield* input.skipPast(/[^\t\n\f\r ]/g);
     if (first === '"' || first === "'") yield* skipQuoted(input, first);

@@ -1,14 +1,21 @@
-import { joinBytes } from "../../platform/read-at-most.ts";
+import { sleep } from "../../platform/time.ts";
 import { HeadScanner } from "./head-scanner.ts";
 import { PAYWALL_JSON_LD, paywallMarkupIn } from "./json-ld.ts";
-import { ignoreTrailingBytes, nextChunk, relay } from "./relay.ts";
+import { nextChunk, relay } from "./relay.ts";
 
 const MARKUP = new TextEncoder().encode(`<script type="application/ld+json">${PAYWALL_JSON_LD}</script>`);
 
 /** These describe the origin's bytes, not the page with the markup in it. */
-const OUTDATED_HEADERS = ["etag", "last-modified", "content-length", "accept-ranges"];
-/** How many bytes of comments and the like may come before the tag that shows a body to be a page. */
-const LONGEST_PREAMBLE = 128 * 1024;
+const OUTDATED_HEADERS = [
+  "content-length",
+  "accept-ranges",
+  "content-digest",
+  "repr-digest",
+  "digest",
+  "content-md5",
+];
+/** How long the response waits for the end of a head that the origin streams. */
+const PATIENCE_MS = 50;
 
 export interface Paywalled {
   /** A copy, whose headers can be changed. */
@@ -21,8 +28,8 @@ export interface Paywalled {
  * Puts page-level paywall markup last in the head of a response that the engine has found to be HTML.
  * Anywhere earlier, it would take the place of an element that React expects when it hydrates the document.
  *
- * The response begins as soon as the first tag shows whether this is a page. The head is scanned as it flows
- * by, and the rest is not looked at. No byte of the origin's is changed or dropped.
+ * The response waits for the head, since one that is too large to scan needs a header instead. If the origin pauses
+ * in the head, it begins, and the head is scanned as it flows by. No byte of the origin's is changed or dropped.
  */
 export async function withPaywallMarkup(original: Response): Promise<Paywalled> {
   const { headers, body } = original;
@@ -30,16 +37,27 @@ export async function withPaywallMarkup(original: Response): Promise<Paywalled> 
   // An answer to HEAD has no body, and gets the headers that the page would.
   if (!body) return marked(new Response(null, original));
 
-  const scanner = new HeadScanner();
-  const start = await readStart(body, scanner);
-  const isPage = scanner.kind === "page";
-  const chunks = isPage ? headWithMarkup(start, body, scanner) : [start.bytes];
-  const response = new Response(relay(chunks, body), original);
+  const head = new Head(body);
+  const { scanner } = head;
+  // A page of known length is not being streamed.
+  const isStreamed = !headers.has("content-length");
+  while (!scanner.kind && !head.isRead) await head.readMore();
+  const patience = isStreamed && !head.isRead ? sleep(PATIENCE_MS).then(() => "over") : undefined;
+  while (!head.isRead)
+    if ((await Promise.race([head.readMore(), ...(patience ? [patience] : [])])) === "over") break;
+  const hasMarkup = scanner.kind === "page" && !scanner.hasGivenUp;
+  const response = new Response(
+    hasMarkup
+      ? // The headers have promised the markup. Where the head proves too large after all, it follows the page.
+        relay(head.withMarkup(), body, () => (scanner.hasGivenUp ? [MARKUP.slice()] : []))
+      : relay(head.take(0), body),
+    original,
+  );
   // The runtime would compress the decoded page again, and send nothing until it had a full block. Cloudflare's
-  // edge compresses it instead. A page of known length is not being streamed, so it has nothing to wait for.
-  if ((isPage || scanner.kind === "fragment") && !headers.has("content-length"))
+  // edge compresses it instead.
+  if (isStreamed && (scanner.kind === "page" || scanner.kind === "fragment"))
     response.headers.delete("content-encoding");
-  return isPage ? marked(response) : { response, hasMarkup: false };
+  return hasMarkup ? marked(response) : { response, hasMarkup };
 }
 
 function marked(response: Response): Paywalled {
@@ -57,48 +75,62 @@ function isAsciiCompatible(headers: Headers): boolean {
   }
 }
 
-/** Bytes that have been scanned and not yet sent. The last `held` of them are not known to be in the head. */
-interface Scanned {
-  readonly bytes: Uint8Array;
-  readonly held: number;
-}
+/** The start of a body, as far as it has been read and scanned. */
+class Head {
+  readonly scanner = new HeadScanner();
+  readonly #body: ReadableStream<Uint8Array>;
+  #unsent: Uint8Array[] = [];
+  /** How many of the last bytes are not known to be in the head. */
+  #held = 0;
+  #hasEnded = false;
+  #reading: Promise<void> | undefined;
 
-/** Reads until it is known whether the body is a page, which the first chunk nearly always tells. */
-async function readStart(body: ReadableStream<Uint8Array>, scanner: HeadScanner): Promise<Scanned> {
-  const chunks: Uint8Array[] = [];
-  let [size, held] = [0, 0];
-  while (!scanner.kind && !scanner.isDone && size < LONGEST_PREAMBLE) {
-    // A body that fails to decode from its first byte is broken, and must not pass for an empty page.
-    const chunk = await (size ? nextChunk(body).catch(ignoreTrailingBytes) : nextChunk(body));
-    if (!chunk) break;
-    chunks.push(chunk);
-    size += chunk.length;
-    held = scanner.scan(chunk);
+  constructor(body: ReadableStream<Uint8Array>) {
+    this.#body = body;
   }
-  return { bytes: await joined(chunks), held };
-}
 
-/** The head, chunk by chunk as it arrives, then the markup, then what was read beyond the head. */
-async function* headWithMarkup(
-  { bytes, held }: Scanned,
-  body: ReadableStream<Uint8Array>,
-  scanner: HeadScanner,
-): AsyncGenerator<Uint8Array> {
-  for (;;) {
-    yield bytes.subarray(0, bytes.length - held);
-    bytes = bytes.subarray(bytes.length - held);
-    const chunk = !scanner.isDone && (await nextChunk(body).catch(ignoreTrailingBytes));
-    if (!chunk) break;
-    bytes = await joined([bytes, chunk]);
-    held = scanner.scan(chunk);
+  get isRead(): boolean {
+    return this.#hasEnded || this.scanner.isDone;
   }
-  // A page that ends inside a script or a comment of its head has no place for the markup, and shows no content.
-  if (scanner.isBetweenElements && paywallMarkupIn(scanner.jsonLd) !== "page") yield MARKUP.slice();
-  yield bytes;
-}
 
-/** One chunk may be a whole long page, and is not copied. */
-async function joined(chunks: Uint8Array[]): Promise<Uint8Array> {
-  const filled = chunks.filter(({ length }) => length > 0);
-  return filled.length > 1 ? joinBytes(filled) : (filled[0] ?? new Uint8Array());
+  /** Reads one chunk, or goes on waiting for the one that was asked for last. */
+  readMore(): Promise<void> {
+    this.#reading ??= nextChunk(this.#body).then((chunk) => {
+      this.#reading = undefined;
+      this.#hasEnded = !chunk;
+      if (!chunk) return;
+      this.#unsent.push(chunk);
+      this.#held = this.scanner.scan(chunk);
+    });
+    return this.#reading;
+  }
+
+  /** The bytes that have not been sent, but for the last few. */
+  take(keep: number): Uint8Array[] {
+    const taken = this.#unsent;
+    this.#unsent = [];
+    for (let left = keep; left > 0; ) {
+      const last = taken.pop();
+      if (!last) break;
+      const at = Math.max(0, last.length - left);
+      this.#unsent.unshift(last.subarray(at));
+      if (at > 0) taken.push(last.subarray(0, at));
+      left -= last.length - at;
+    }
+    return taken;
+  }
+
+  /** The head, chunk by chunk as it arrives, then the markup, then what was read beyond the head. */
+  async *withMarkup(): AsyncGenerator<Uint8Array> {
+    const { scanner } = this;
+    while (!this.isRead) {
+      yield* this.take(this.#held);
+      if (!this.isRead) await this.readMore();
+    }
+    yield* this.take(this.#held);
+    // A page that ends inside a script or a comment of its head has no place for the markup, and shows no content.
+    const hasPlace = scanner.isBetweenElements && !scanner.hasGivenUp;
+    if (hasPlace && paywallMarkupIn(scanner.jsonLd) !== "page") yield MARKUP.slice();
+    yield* this.take(0);
+  }
 }

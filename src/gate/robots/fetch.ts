@@ -1,9 +1,11 @@
 import { discard } from "../../platform/discard.ts";
+import { readAtMost } from "../../platform/read-at-most.ts";
 import { VERSION } from "../../platform/version.ts";
+import { quote } from "../../platform/words.ts";
+import { ROBOTS_LIMIT } from "../../robots/parse.ts";
 import { isSameSite } from "../location.ts";
 import { badGateway } from "../refusal.ts";
 import { type Upstream, VALIDATORS, withoutHeaders } from "../upstream.ts";
-import { readFile } from "./read.ts";
 
 export interface FetchedFile {
   /** The answer to pass on if the file is not merged, still unread. */
@@ -12,11 +14,17 @@ export interface FetchedFile {
   readonly bytes?: Uint8Array;
   /** The headers of the site's own last answer. Those of another host that it redirects to say nothing of the site. */
   readonly siteHeaders?: Headers;
+  /** Why there are no `bytes`, where that is not simply an outage of the site. It follows "because". */
+  readonly unmerged?: string;
 }
 
 const MOST_REDIRECTS = 5;
 const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
 const BODY_HEADERS = ["content-length", "transfer-encoding"];
+/** Any other label, such as `none` or `UTF-8`, is a server's slip, and browsers read the body as it is. */
+const COMPRESSION = /gzip|br|deflate|zstd|compress|dc[bz]/i;
+/** Only in lower case. */
+const DECODED_BY_RUNTIME = ["gzip", "br"];
 /** Another host may refuse a crawler's name from an address that is not the crawler's. */
 const OWN_USER_AGENT = `crawlgate/${VERSION}`;
 
@@ -40,18 +48,18 @@ export async function fetchSiteFile(request: Request, { next, follow }: Upstream
     const userAgent = (isOwn && request.headers.get("user-agent")) || OWN_USER_AGENT;
     const headers = { "user-agent": userAgent, "accept-encoding": "identity" };
     const following = follow(new Request(destination, { headers, redirect: "manual" }), site);
-    if (!following) return { response: own };
+    if (!following) return { response: own, unmerged: "it redirects to another of the app's own URLs" };
     if (response !== first && (isOwn || response !== own)) discard(response);
     [url, response] = [destination, await following];
     if (isOwn) own = response;
   }
 
   const isOtherHost = response !== own || url.host !== site.host;
-  const { response: answer, bytes } = await readAnswer(response, isOtherHost);
+  const { response: answer, bytes, unmerged } = await readAnswer(response, isOtherHost);
   // What another host would not give us, the crawler may still get by following the redirect itself.
   const kept = isOtherHost && !bytes ? first : answer;
   for (const each of [first, own, response]) if (each !== kept) discard(each);
-  return { response: kept, bytes, siteHeaders: own.headers };
+  return { response: kept, bytes, unmerged, siteHeaders: own.headers };
 }
 
 async function readAnswer(response: Response, isOtherHost: boolean): Promise<FetchedFile> {
@@ -59,12 +67,24 @@ async function readAnswer(response: Response, isOtherHost: boolean): Promise<Fet
   // A permissive file served during an outage would open the whole site. So would one served for a refusal of us.
   // A firewall's challenge page comes with 202.
   const isRefused = isOtherHost && (status === 202 || (status >= 400 && status !== 404 && status !== 410));
-  if (status === 429 || status >= 500 || isRefused) return { response };
+  const hasFailed = status === 429 || status >= 500;
+  if (isOtherHost && (isRefused || hasFailed))
+    return { response, unmerged: `it redirects to another host, which answered ${status}` };
+  if (hasFailed) return { response };
   if (status >= 300) return { response, bytes: new Uint8Array() };
+  const encoding = response.headers.get("content-encoding") ?? "";
+  if (COMPRESSION.test(encoding) && !DECODED_BY_RUNTIME.includes(encoding))
+    return {
+      response,
+      unmerged: `the server compresses it as ${quote(encoding)}, though it is asked not to`,
+    };
   try {
-    return { response, bytes: await readFile(response.clone()) };
+    return { response, bytes: (await readAtMost(response.clone(), ROBOTS_LIMIT + 1)).bytes };
   } catch {
-    return { response: badGateway() };
+    return {
+      response: badGateway(),
+      unmerged: "the server's answer broke off or could not be decompressed, so crawlers get a 502",
+    };
   }
 }
 

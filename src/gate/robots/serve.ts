@@ -14,10 +14,13 @@ interface HostMerger {
 }
 
 const mergers = new ByHost<HostMerger>();
-const servedTo = new WeakMap<Request, Uint8Array>();
+/** The file that was served, or why none could be merged. */
+type MergeResult = Readonly<{ merged?: Uint8Array; unmerged?: string }>;
 
-/** The merged file with which a request was answered. Reading it back from the response would cost milliseconds. */
-export function mergedRobotsFor(request: Request): Uint8Array | undefined {
+const servedTo = new WeakMap<Request, MergeResult>();
+
+/** How the merge went for a request. Reading the file back from the response would cost milliseconds. */
+export function mergeFor(request: Request): MergeResult | undefined {
   return servedTo.get(request);
 }
 
@@ -36,9 +39,14 @@ export async function serveRobots(
   if (!merge) return upstream.next(request);
 
   const fetched = await fetchSiteFile(request, upstream);
+  const { unmerged } = fetched;
+  if (unmerged) {
+    log("robots-unmerged", { host, reason: unmerged });
+    servedTo.set(request, { unmerged });
+  }
   const merged = fetched.bytes && merge(fetched.bytes);
   if (!merged || merged.leftOut === "all") return fetched.response;
-  servedTo.set(request, merged.bytes);
+  servedTo.set(request, { merged: merged.bytes });
   return respondWith(merged.bytes, "text/plain; charset=utf-8", fetched);
 }
 

@@ -1,5 +1,7 @@
 import * as v from "valibot";
+import { isObject } from "../../platform/is-object.ts";
 import type { KeyValueStore } from "../../platform/platform.ts";
+import type { ChangeTimes } from "../footprint.ts";
 import { DEFAULT_POLICY, type Policy } from "../policy.ts";
 
 export interface Revision {
@@ -8,10 +10,23 @@ export interface Revision {
   readonly policy: Policy;
 }
 
+/** What the ledger has learnt, which it publishes beside the policy so that the gate needs no further read. */
+export interface SiteFacts extends ChangeTimes {
+  /** The site has a host besides its workers.dev address. */
+  readonly hasOwnHost?: true;
+  /** The hosts that real crawlers reach only through another proxy. */
+  readonly proxiedHosts?: readonly string[];
+}
+
+export interface Published extends Revision {
+  readonly facts?: SiteFacts;
+}
+
 /** A revision as the text that KV holds for it. */
 export interface PublishedRevision {
   readonly revision: number;
   readonly text: string;
+  readonly facts?: SiteFacts;
 }
 
 export const FIRST_REVISION: Revision = { revision: 0, policy: DEFAULT_POLICY };
@@ -25,7 +40,8 @@ const Stored = v.pipe(
   v.object({
     format: v.literal(1),
     revision: v.number(),
-    policy: v.custom<Policy>((policy) => typeof Object(policy).version === "number"),
+    policy: v.custom<Policy>((policy) => isObject(policy) && typeof policy.version === "number"),
+    facts: v.optional(v.custom<SiteFacts>(isObject)),
   }),
 );
 
@@ -35,22 +51,22 @@ export function readPublishedText(kv: KeyValueStore): Promise<string | null> {
 }
 
 /** Throws on rubbish, which must not be mistaken for the default policy. */
-export function parsePublished(text: string | null): Revision {
+export function parsePublished(text: string | null): Published {
   const revision = readablePublished(text);
   if (!revision) throw new Error("the published policy is unreadable");
   return revision;
 }
 
-export function readablePublished(text: string | null): Revision | undefined {
+export function readablePublished(text: string | null): Published | undefined {
   if (text === null) return FIRST_REVISION;
   const stored = v.safeParse(Stored, text);
   return stored.success ? stored.output : undefined;
 }
 
-export function publishedTextOf({ revision, policy }: Revision): string {
-  return JSON.stringify({ format: 1, revision, policy });
+export function publishedTextOf({ revision, policy, facts }: Published): string {
+  return JSON.stringify({ format: 1, revision, policy, facts });
 }
 
-export function publish(kv: KeyValueStore, revision: Revision): Promise<void> {
+export function publish(kv: KeyValueStore, revision: Published): Promise<void> {
   return kv.put(KEY, publishedTextOf(revision));
 }

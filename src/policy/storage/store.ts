@@ -2,8 +2,9 @@ import { type KeyValueStore, messageOf, type Platform, type Tasks } from "../../
 import { Renewed } from "../../platform/renewed.ts";
 import { MINUTE, SECOND, within } from "../../platform/time.ts";
 import { CompiledPolicy } from "../compile.ts";
-import type { PublishedRevision } from "./published.ts";
-import { parsePublished, publishedTextOf, type Revision, readPublishedText } from "./published.ts";
+import type { ChangeTimes } from "../footprint.ts";
+import type { Published, PublishedRevision, SiteFacts } from "./published.ts";
+import { parsePublished, publishedTextOf, readPublishedText } from "./published.ts";
 
 /** Where the gate gets its policy. */
 export interface PolicySource {
@@ -15,11 +16,15 @@ export interface PolicySource {
   waitBriefly(): Promise<CompiledPolicy | undefined>;
   /** The same, but it waits until KV and the ledger have each answered or run out of time. */
   waitInFull(): Promise<CompiledPolicy | undefined>;
+  /** What came with the last copy. */
+  readonly facts: SiteFacts;
+  changeTimes(tasks: Tasks): Promise<ChangeTimes>;
 }
 
 interface Held {
   readonly revision: number;
   readonly policy: CompiledPolicy;
+  readonly facts?: SiteFacts;
   /** KV's text, so that an unchanged policy is not parsed and compiled again every minute. */
   readonly text: string | null;
 }
@@ -32,7 +37,7 @@ const MOMENT_MS = 500;
 export class PolicyStore implements PolicySource {
   readonly #held: Renewed<Held>;
 
-  constructor(kv: KeyValueStore, askLedger: () => Promise<Revision>, platform: Platform) {
+  constructor(kv: KeyValueStore, askLedger: () => Promise<Published>, platform: Platform) {
     const fromKv = async (held: Held | undefined): Promise<Held> =>
       compiled(await within(KV_TIME_LIMIT_MS, () => readPublishedText(kv)), held);
     const fromLedger = async (held: Held | undefined): Promise<Held> =>
@@ -61,6 +66,14 @@ export class PolicyStore implements PolicySource {
     return this.#held.held?.policy;
   }
 
+  get facts(): SiteFacts {
+    return this.#held.held?.facts ?? {};
+  }
+
+  async changeTimes(): Promise<ChangeTimes> {
+    return this.facts;
+  }
+
   /** The revision of the last copy. */
   get revision(): number {
     return this.#held.held?.revision ?? 0;
@@ -76,11 +89,12 @@ export class PolicyStore implements PolicySource {
   }
 
   /** Takes a save straight from the ledger, so that it is live at once. The first request to need it compiles it. */
-  adopt({ revision, text }: PublishedRevision): void {
+  adopt({ revision, text, facts }: PublishedRevision): void {
     let policy: CompiledPolicy | undefined;
     this.#held.offer({
       revision,
       text,
+      facts,
       get policy() {
         policy ??= new CompiledPolicy(parsePublished(text).policy);
         return policy;
@@ -92,8 +106,8 @@ export class PolicyStore implements PolicySource {
 /** The text says whether anything changed. The number cannot, since a damaged copy may carry the right one. */
 function compiled(text: string | null, held: Held | undefined): Held {
   if (held?.text === text) return held;
-  const { revision, policy } = parsePublished(text);
-  return { revision, text, policy: new CompiledPolicy(policy) };
+  const { revision, policy, facts } = parsePublished(text);
+  return { revision, text, facts, policy: new CompiledPolicy(policy) };
 }
 
 export async function policyFrom(source: PolicySource, tasks: Tasks): Promise<CompiledPolicy | undefined> {

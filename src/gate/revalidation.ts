@@ -1,0 +1,121 @@
+import { fingerprint } from "../platform/fingerprint.ts";
+import { DAY, MINUTE } from "../platform/time.ts";
+import type { ChangeTimes } from "../policy/footprint.ts";
+import { digestOfRules } from "../policy/footprint.ts";
+import type { Marks } from "../policy/marks.ts";
+import { addsKnownUrls, marksText } from "../traffic/known-url.ts";
+import type { Verdict } from "../verify/verdict.ts";
+import type { Outcome } from "./engine.ts";
+import { isPolicyFile } from "./merged-file.ts";
+import { VALIDATORS, withoutHeaders } from "./upstream.ts";
+
+// A 304 never hides a change: a search or AI crawler gets one only if its copy has today's marks.
+//
+// Where a rule may mark a URL, such a crawler is given one validator, a weak ETag that wraps the origin's own with a
+// digest of those rules. While the digest holds, the origin is asked with its own. A date says nothing about rules, so
+// it counts only if it is later than their last change.
+
+const IF_NONE_MATCH = "if-none-match";
+const IF_MODIFIED_SINCE = "if-modified-since";
+const WRAPPED = /"crawlgate\.(\w+)\.(\w+)\.([ed])((?:[\w!'()*.~-]|%[2-7][\dA-F])+)"/;
+/** For so long after a save, some isolate may still serve the policy before it. */
+const SPREADS_IN_MS = 3 * MINUTE;
+/** A crawler that has not come back for so long is taken to have dropped its copy. */
+const COPIES_LAST_MS = 90 * DAY;
+
+/** One of the origin's validators: its ETag, or else the date of its `Last-Modified`. */
+type Validator = Readonly<{ kind: "e" | "d"; value: string }>;
+
+/** Whether a claim is of a crawler that keeps what it fetches. People's apps and agents keep the origin's validators. */
+export function keepsCopies({ crawler, reason }: Verdict): boolean {
+  return reason !== "shared" && addsKnownUrls(crawler);
+}
+
+/** One crawler's GET or HEAD, from the conditions that it sends to the validator that it is given. */
+export class Revalidation {
+  readonly #outcome: Outcome;
+  readonly #digest: string;
+  /** The response gets a wrapped ETag. */
+  #wraps: boolean;
+  #isConditional = false;
+  /** What the crawler's ETag says of its copy, if the digest still holds. */
+  #copy: Readonly<{ marks: string; validator: Validator }> | undefined;
+
+  constructor(outcome: Outcome) {
+    const digest = digestOfRules(outcome.policy, outcome.spellings);
+    this.#outcome = outcome;
+    this.#digest = digest.toString(36);
+    this.#wraps = digest !== 0;
+  }
+
+  /** The request with only those conditions on which a 304 would be true. */
+  ask(request: Request, changeTimes: () => Promise<ChangeTimes>, now: number): Request | Promise<Request> {
+    const [tag, date] = [request.headers.get(IF_NONE_MATCH), request.headers.get(IF_MODIFIED_SINCE)];
+    if (tag === null && date === null) return request;
+    this.#isConditional = true;
+    const [, digest, marks = "", kind, value = ""] = WRAPPED.exec(tag ?? "") ?? [];
+    if (digest === undefined) {
+      const stale = this.#wraps ? [IF_NONE_MATCH] : [];
+      if (date === null) return withoutHeaders(request, stale);
+      return changeTimes().then((times) => {
+        if (this.#isAfterChanges(Date.parse(date), times, now)) return withoutHeaders(request, stale);
+        // The origin's date may never be late enough. With an ETag, the crawler can have a 304 next time.
+        this.#wraps ||= tag === null;
+        return withoutHeaders(request, [...stale, IF_MODIFIED_SINCE]);
+      });
+    }
+    const whole = withoutHeaders(request, VALIDATORS);
+    if (digest !== this.#digest) return whole;
+    const validator: Validator = { kind: kind === "e" ? "e" : "d", value: decodeURIComponent(value) };
+    [this.#copy, this.#wraps] = [{ marks, validator }, true];
+    whole.headers.set(kind === "e" ? IF_NONE_MATCH : IF_MODIFIED_SINCE, validator.value);
+    return whole;
+  }
+
+  /** Whether the response should go without marks: a 304 may lack the type or the header that chose those of the copy. */
+  wouldMislead(response: Response): boolean {
+    if (response.status !== 304 || !this.#isConditional || this.#digest === "0") return false;
+    return this.#copy?.marks !== digestOfMarks(this.#outcome.marksOn(response));
+  }
+
+  /** Wraps the validators of a response, once it has its marks. `isOwn` says that its headers can be changed. */
+  answer(response: Response, marks: Marks | undefined, isOwn: boolean): Response {
+    const { status, headers } = response;
+    if (!this.#wraps || !(status === 304 || response.ok)) return response;
+    const copy = status === 304 ? this.#copy : undefined;
+    // A 304 for a date does not show that the crawler's copy is the one that the origin's ETag names.
+    const validator = status === 304 ? copy?.validator : validatorIn(headers);
+    if (status !== 304 && !validator) return response;
+    const wrapped = isOwn ? response : new Response(response.body, response);
+    // Where no rule is left, the origin's own validators are true as well.
+    if (this.#digest !== "0") wrapped.headers.delete("last-modified");
+    const marksDigest = copy?.marks ?? (marks ? digestOfMarks(marks) : "0");
+    const value = validator && validator.kind + encodeURIComponent(validator.value);
+    if (!value) wrapped.headers.delete("etag");
+    else if (this.#digest !== "0" || validator?.kind === "d")
+      wrapped.headers.set("etag", `W/"crawlgate.${this.#digest}.${marksDigest}.${value}"`);
+    return wrapped;
+  }
+
+  /** Whether a copy with this date was fetched under today's rules. A copy is never older than its `Last-Modified`. */
+  #isAfterChanges(date: number, times: ChangeTimes, now: number): boolean {
+    const isAfter = (time: number): boolean => date > time + SPREADS_IN_MS && date <= now;
+    const isPast = (time = 0): boolean => now - time > COPIES_LAST_MS || isAfter(time);
+    const { policy, location } = this.#outcome;
+    if (this.#digest !== "0" && !isAfter(times.marksChangedAt ?? now)) return false;
+    // A rate limit takes its Crawl-delay out of robots.txt when it ends, with no save.
+    if (isPolicyFile(location)) return !policy.hasRateLimits && isPast(times.filesChangedAt);
+    return this.#digest !== "0" || isPast(times.marksRemovedAt);
+  }
+}
+
+function validatorIn(headers: Headers): Validator | undefined {
+  const tag = headers.get("etag");
+  if (tag) return { kind: "e", value: tag };
+  const date = headers.get("last-modified");
+  return date ? { kind: "d", value: date } : undefined;
+}
+
+function digestOfMarks(marks: Marks): string {
+  return fingerprint(marksText(marks)).toString(36);
+}
