@@ -29,7 +29,7 @@ export async function startDemo(shared: V4SharedOptions, site?: string): Promise
   const worker = await runWorker({
     modules: {
       "simulated-worker.js": await readFile(join(import.meta.dirname, "simulated-worker.js"), "utf8"),
-      "worker.js": await bundleWorker(),
+      ...(await bundleWorker()),
     },
     outside: await outside.listen(),
     worker: {

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { globSync, readFileSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,8 +8,8 @@ import { convertV4MiniflareOptions, Miniflare, type V4SharedOptions, type V4Work
 
 export const ROOT = join(import.meta.dirname, "..");
 
-/** Bundles a wrangler project just as a deploy would, and gives the script. It needs no account and no network. */
-export async function bundleWorker(project = ROOT): Promise<string> {
+/** Bundles a wrangler project just as a deploy would, and gives its modules, the entry first. It needs no account or network. */
+export async function bundleWorker(project = ROOT): Promise<Record<string, string>> {
   const folder = await mkdtemp(join(tmpdir(), "crawlgate-"));
   const env = { ...process.env, WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true" };
   const command = [
@@ -20,7 +21,8 @@ export async function bundleWorker(project = ROOT): Promise<string> {
   ];
   try {
     await promisify(execFile)(process.execPath, command, { cwd: project, env });
-    return await readFile(join(folder, "worker.js"), "utf8");
+    const names = new Set(["worker.js", ...globSync("**/*.js", { cwd: folder })]);
+    return Object.fromEntries([...names].map((name) => [name, readFileSync(join(folder, name), "utf8")]));
   } finally {
     await rm(folder, { recursive: true });
   }

@@ -6,8 +6,8 @@ import {
   type ServerResponse,
 } from "node:http";
 import type { AddressInfo } from "node:net";
-import { BUILT_IN, sourcesOf } from "../src/crawlers/catalogue.ts";
-import { parseAddress, reverseName } from "../src/net/address.ts";
+import { parseAddress, reverseName } from "../src/core/address.ts";
+import { BUILT_IN, sourcesOf } from "../src/core/crawlers/catalogue.ts";
 
 const RESOLVERS = ["cloudflare-dns.com", "dns.google"];
 const RECORD_TYPES: Record<string, number> = { A: 1, PTR: 12, AAAA: 28 };

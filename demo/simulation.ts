@@ -1,4 +1,4 @@
-import type { Policy } from "../src/policy/policy.ts";
+import type { Policy } from "../src/core/policy/policy.ts";
 import { BROKEN, DRAFTS, ESSAYS, IMAGES, REPORTS } from "./archive.ts";
 import sample from "./policy.json" with { type: "json" };
 import { type SampleRequest, sampleTraffic } from "./traffic.ts";

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 
-const dashboard = join(import.meta.dirname, "../src/dashboard");
+const dashboard = join(import.meta.dirname, "../src/console/dashboard");
 
 function bundle(name: string): string {
   const { outputFiles } = buildSync({

@@ -1,15 +1,15 @@
 // Builds the package into dist/: the Worker, the middleware, the command, their types and the JSON Schema.
-import "./build-assets.ts";
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { type BuildOptions, buildSync } from "esbuild";
-import { policySchema } from "../src/policy/input/schema.ts";
+import { policySchema } from "../src/core/policy/input/schema.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
 rmSync(dist, { recursive: true, force: true });
+await import("./build-worker.ts");
 
 const common: BuildOptions = {
   absWorkingDir: root,
@@ -18,8 +18,13 @@ const common: BuildOptions = {
   packages: "external",
   outdir: dist,
 };
-buildSync({ ...common, entryPoints: ["src/worker.ts", "src/index.ts"], external: ["cloudflare:workers"] });
-buildSync({ ...common, entryPoints: { cli: "src/cli/main.ts" }, platform: "node", target: "node20" });
+buildSync({ ...common, entryPoints: ["src/index.ts"] });
+buildSync({
+  ...common,
+  entryPoints: { cli: "src/cli/main.ts", "copy-worker": "src/cli/project/copy-worker.ts" },
+  platform: "node",
+  target: "node20",
+});
 
 const declarations = [
   "--noEmit",

@@ -1,23 +1,22 @@
 import type { MiddlewareHandler } from "hono";
-import { sourcesOf } from "./crawlers/catalogue.ts";
-import type { Purpose } from "./crawlers/crawler.ts";
-import { FeedStore } from "./feeds/store.ts";
+import { isObject, remember } from "./core/collections.ts";
+import { sourcesOf } from "./core/crawlers/catalogue.ts";
+import type { Purpose } from "./core/crawlers/crawler.ts";
+import { Limiter } from "./core/limiter.ts";
+import { isSameSite } from "./core/location.ts";
+import { type KeyValueStore, nativePlatform, type Tasks } from "./core/platform.ts";
+import { CompiledPolicy } from "./core/policy/compile.ts";
+import { validatePolicy } from "./core/policy/input/validate.ts";
+import { DEFAULT_POLICY, type Policy } from "./core/policy/policy.ts";
+import type { Verdict } from "./core/verify/verdict.ts";
+import { Reporter } from "./gate/counting/report.ts";
+import { FeedStore } from "./gate/feeds/store.ts";
 import { type GateParts, passThroughGate } from "./gate/gate.ts";
-import { isSameSite } from "./gate/location.ts";
+import { PolicyInCode } from "./gate/policy-in-code.ts";
 import { badGateway } from "./gate/refusal.ts";
-import { Reporter } from "./gate/report.ts";
 import type { Upstream } from "./gate/upstream.ts";
 import { type AnyCrawlerId, recordVerdict } from "./gate/verified-crawler.ts";
 import { createVerifier } from "./gate/verifier.ts";
-import { isObject } from "./platform/is-object.ts";
-import { type KeyValueStore, nativePlatform, type Tasks } from "./platform/platform.ts";
-import { remember } from "./platform/remember.ts";
-import { CompiledPolicy } from "./policy/compile.ts";
-import { validatePolicy } from "./policy/input/validate.ts";
-import { DEFAULT_POLICY, type Policy } from "./policy/policy.ts";
-import { PolicyInCode } from "./policy/storage/in-code.ts";
-import { Limiter } from "./traffic/limiter.ts";
-import type { Verdict } from "./verify/verdict.ts";
 
 export interface CrawlgateOptions {
   /** A policy, such as an imported `policy.json`. It is checked once, and a bad one throws. */

@@ -1,20 +1,64 @@
-import type { Tasks } from "./platform/platform.ts";
-import type { Env } from "./worker/config.ts";
-import { runCron } from "./worker/cron.ts";
-import { handleRequest } from "./worker/handler.ts";
-import { rehearse } from "./worker/rehearsal.ts";
-import { servicesFor } from "./worker/services.ts";
-
-export { Ledger } from "./worker/ledger.ts";
-
-rehearse().catch(() => {});
+// The Worker's entry. An isolate that serves the site loads only core/ and gate/: the console is behind `import()`.
+import { DurableObject } from "cloudflare:workers";
+import type { LedgerCalls } from "./console/ledger/ledger.ts";
+import type { KeyValueStore, Tasks } from "./core/platform.ts";
+import { type Env, isCrawlgates } from "./gate/config.ts";
+import { passThroughGate } from "./gate/gate.ts";
+import { servicesFor } from "./gate/services.ts";
 
 export default {
-  fetch(request: Request, env: Env, context: ExecutionContext): Response | Promise<Response> {
-    return handleRequest(request, servicesFor(env), context);
+  /** The site's requests do not go through Hono, which would turn HEAD into GET and a fault into a 500. */
+  fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
+    const services = servicesFor(env);
+    return isCrawlgates(request.url, services.deployment)
+      ? import("./console/worker-app.ts").then(({ app }) => app.fetch(request, services, context))
+      : passThroughGate(request, services.upstream, services, context);
   },
 
-  scheduled({ scheduledTime }: { readonly scheduledTime: number }, env: Env, context: Tasks): Promise<void> {
-    return runCron(servicesFor(env), scheduledTime, context);
+  async scheduled(
+    { scheduledTime }: { readonly scheduledTime: number },
+    env: Env,
+    context: Tasks,
+  ): Promise<void> {
+    const { runCron } = await import("./console/hand-over.ts");
+    await runCron(servicesFor(env), scheduledTime, context);
   },
 };
+
+type Arguments<Name extends keyof LedgerCalls> = Parameters<LedgerCalls[Name]>;
+type Result<Name extends keyof LedgerCalls> = Promise<Awaited<ReturnType<LedgerCalls[Name]>>>;
+
+/** The Durable Object. The runtime needs its class at start-up, so this only loads the real ledger and passes each call on. */
+export class Ledger extends DurableObject<{ KV: KeyValueStore }> {
+  readonly #ledger = import("./console/ledger/ledger.ts").then(
+    ({ LedgerCalls }) => new LedgerCalls(this.ctx, this.env.KV),
+  );
+
+  async serve(...args: Arguments<"serve">): Result<"serve"> {
+    return (await this.#ledger).serve(...args);
+  }
+
+  async runCron(...args: Arguments<"runCron">): Result<"runCron"> {
+    return (await this.#ledger).runCron(...args);
+  }
+
+  async latest(): Result<"latest"> {
+    return (await this.#ledger).latest();
+  }
+
+  async count(...args: Arguments<"count">): Result<"count"> {
+    return (await this.#ledger).count(...args);
+  }
+
+  async formTokenOf(...args: Arguments<"formTokenOf">): Result<"formTokenOf"> {
+    return (await this.#ledger).formTokenOf(...args);
+  }
+
+  async endSession(...args: Arguments<"endSession">): Result<"endSession"> {
+    return (await this.#ledger).endSession(...args);
+  }
+
+  override async alarm(): Result<"alarm"> {
+    return (await this.#ledger).alarm();
+  }
+}

@@ -1,8 +1,8 @@
-import type { Finding } from "../lint/finding.ts";
-import { lint } from "../lint/lint.ts";
-import { count } from "../platform/words.ts";
-import { CompiledPolicy } from "../policy/compile.ts";
-import { ROBOTS_LIMIT } from "../robots/parse.ts";
+import type { Finding } from "../analysis/lint/finding.ts";
+import { lint } from "../analysis/lint/lint.ts";
+import { CompiledPolicy } from "../core/policy/compile.ts";
+import { ROBOTS_LIMIT } from "../core/robots/pattern.ts";
+import { count } from "../core/words.ts";
 import { type Command, hostFlag, textFlag } from "./command.ts";
 import { invalid, place, readPolicyFile, readUpTo } from "./policy-file.ts";
 

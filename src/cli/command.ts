@@ -1,6 +1,6 @@
 import type { ParseArgsOptionsConfig } from "node:util";
-import { messageOf } from "../platform/platform.ts";
-import { readHost } from "../policy/input/values.ts";
+import { messageOf } from "../core/platform.ts";
+import { readHost } from "../core/policy/input/values.ts";
 
 export interface Command {
   /** What follows the command's name in its usage line. */

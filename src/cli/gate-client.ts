@@ -1,10 +1,10 @@
 import type { ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
-import type { Preview } from "../inspect/preview.ts";
-import { messageOf } from "../platform/platform.ts";
-import { SECOND } from "../platform/time.ts";
-import type { Policy } from "../policy/policy.ts";
-import type { Revision } from "../policy/storage/published.ts";
+import type { Preview } from "../analysis/inspect/preview.ts";
+import { messageOf } from "../core/platform.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { SECOND } from "../core/time.ts";
+import type { Revision } from "../gate/policy-store.ts";
 import { EXIT, Failure, type Flags, textFlag } from "./command.ts";
 import type { Commit } from "./git.ts";
 

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
-import { SECOND } from "../platform/time.ts";
+import { SECOND } from "../core/time.ts";
 
 export interface Commit {
   readonly hash: string;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { series } from "../platform/words.ts";
+import { series } from "../core/words.ts";
 import { type Command, EXIT, Failure, fileFailure, textFlag } from "./command.ts";
 import { projectFiles } from "./project/files.ts";
 import { assetsSite, type Site, serverSite, serviceSite } from "./project/site.ts";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import * as v from "valibot";
-import type { Policy } from "../policy/policy.ts";
-import type { Revision } from "../policy/storage/published.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import type { Revision } from "../gate/policy-store.ts";
 import { writeText } from "./policy-file.ts";
 
 /** For each gate, the policy that it and the file last had in common. */

@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { messageOf } from "../platform/platform.ts";
-import { VERSION } from "../platform/version.ts";
-import { nearest } from "../policy/input/spelling.ts";
+import { messageOf, VERSION } from "../core/platform.ts";
+import { nearest } from "../core/policy/input/reading.ts";
 import { audit } from "./audit/command.ts";
 import { check } from "./check.ts";
 import { type Command, EXIT, Failure, type Outcome } from "./command.ts";

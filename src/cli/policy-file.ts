@@ -1,9 +1,9 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { LARGEST_TEXT, type PolicyText, readPolicyBytes } from "../policy/input/policy-text.ts";
-import type { PolicyIssue } from "../policy/input/validate.ts";
-import type { Policy } from "../policy/policy.ts";
+import { LARGEST_TEXT, type PolicyText, readPolicyBytes } from "../core/policy/input/policy-text.ts";
+import type { PolicyIssue } from "../core/policy/input/validate.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import { fileFailure, type Outcome } from "./command.ts";
 
 /** Reads one byte past the limit at most, so that a huge file is refused as quickly as a small one. */

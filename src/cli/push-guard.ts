@@ -1,4 +1,4 @@
-import type { Revision } from "../policy/storage/published.ts";
+import type { Revision } from "../gate/policy-store.ts";
 import type { GateClient, HistoryEntry } from "./gate-client.ts";
 import { type Commit, checkedOutCommit, hasChangedSince, hasUncommittedEdits, isBehind } from "./git.ts";
 import { digestOf, readLock } from "./lock-file.ts";
@@ -47,9 +47,7 @@ export async function standingOf(file: string, gate: GateClient, remote: Revisio
   const objection = `The gate is at revision ${remote.revision}, which ${file} was not pulled from.${edit} Nothing was pushed. Take that revision with "pull --force", redo your edit and commit ${file}.lock with it, or overwrite it with "push --force".`;
   const isKnown = known === digestOf(remote.policy);
   const holdsUncommittedEdit = isKnown && (await hasUncommittedEdits(file));
-  // Revisions with no `via` may be from a gate of the first release, which would record nothing.
-  const needsRecord =
-    latest?.via !== undefined && !holdsUncommittedEdit && (lastPush !== undefined || !isKnown);
+  const needsRecord = !holdsUncommittedEdit && (lastPush !== undefined || !isKnown);
   return { commit, objection: isKnown ? undefined : objection, needsRecord, holdsUncommittedEdit };
 }
 

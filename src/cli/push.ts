@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import { differenceOf, formatChange } from "../policy/changes/difference.ts";
-import type { Policy } from "../policy/policy.ts";
+import { differenceOf, formatChange } from "../analysis/changes/difference.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import { type Command, Failure, type Flags, type Outcome, textFlag } from "./command.ts";
 import { CONNECTION, CONNECTION_HELP, GateClient } from "./gate-client.ts";
 import { writeLock } from "./lock-file.ts";

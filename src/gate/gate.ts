@@ -1,30 +1,25 @@
-import { BUILT_IN } from "../crawlers/catalogue.ts";
-import { looksLikeAPerson } from "../crawlers/people.ts";
-import { readUnknownBot } from "../crawlers/unknown-bot.ts";
-import type { Address } from "../net/address.ts";
-import { clientAddress } from "../net/client-address.ts";
-import { discard } from "../platform/discard.ts";
-import { type Log, messageOf, type Tasks } from "../platform/platform.ts";
-import type { CompiledPolicy } from "../policy/compile.ts";
-import type { PolicySource } from "../policy/storage/store.ts";
-import type { Limiter } from "../traffic/limiter.ts";
-import { claimOf } from "../verify/request-claim.ts";
-import type { Verdict } from "../verify/verdict.ts";
-import { overrideCaching } from "./caching.ts";
-import type { Outcome } from "./engine.ts";
-import { evaluate } from "./engine.ts";
-import { isRobotsTxt, type Location, locationOf } from "./location.ts";
-import type { Marked } from "./mark.ts";
-import { mark } from "./mark.ts";
-import { isMergedFile } from "./merged-file.ts";
-import { isPartOfMarkedPage, wholeIfMarked } from "./paywall/range.ts";
-import { allowingForProxy } from "./proxy.ts";
+import type { Address } from "../core/address.ts";
+import { clientAddress } from "../core/address.ts";
+import { discard } from "../core/body.ts";
+import { BUILT_IN } from "../core/crawlers/catalogue.ts";
+import { looksLikeAPerson } from "../core/crawlers/people.ts";
+import { readUnknownBot } from "../core/crawlers/unknown-bot.ts";
+import type { Outcome } from "../core/engine.ts";
+import { evaluate, isMergedFile } from "../core/engine.ts";
+import type { Limiter } from "../core/limiter.ts";
+import { isRobotsTxt, type Location, locationOf } from "../core/location.ts";
+import { type Log, messageOf, type Tasks } from "../core/platform.ts";
+import type { CompiledPolicy } from "../core/policy/compile.ts";
+import type { Verdict } from "../core/verify/verdict.ts";
+import { claimOf } from "../core/verify/verify.ts";
+import type { Answer, Reporter } from "./counting/report.ts";
+import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
+import type { PolicySource } from "./policy-store.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
-import type { Reporter } from "./report.ts";
 import { keepsCopies, Revalidation } from "./revalidation.ts";
-import { serveMergedFile } from "./robots/merged-files.ts";
-import { canBeCopied, type Upstream, WANTS_NO_MARKS, withVerdict } from "./upstream.ts";
+import { canBeCopied, overrideCaching, type Upstream, WANTS_NO_MARKS, withVerdict } from "./upstream.ts";
 import type { Verifier } from "./verifier.ts";
+import { allowingForProxy } from "./verifier.ts";
 
 export interface GateParts {
   readonly policies: PolicySource;
@@ -49,8 +44,6 @@ export async function passThroughGate(
     return neverStored(await (gated.sent ?? upstream.next(withVerdict(request, undefined))));
   }
 }
-
-type Answer = Pick<Marked, "response"> & Partial<Marked>;
 
 /** One request on its way through. */
 class GatedRequest {
@@ -94,12 +87,10 @@ class GatedRequest {
     const visit = { request, outcome, decision: outcome.decide(verdict, limiter), tasks };
     reporter.decided(visit);
     const refusal = refusalFor(visit.decision);
-    const { response, marks } = refusal
-      ? { response: refusal, marks: undefined }
-      : await this.#fromSite(outcome, verdict);
-    this.sent = Promise.resolve(response);
-    reporter.answered(visit, response, marks);
-    return response;
+    const answer = refusal ? { response: refusal } : await this.#fromSite(outcome, verdict);
+    this.sent = Promise.resolve(answer.response);
+    reporter.answered(visit, answer);
+    return answer.response;
   }
 
   async #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
@@ -116,26 +107,31 @@ class GatedRequest {
   /** The site's answer with the policy's marks, which a 304 may go without. */
   async #fromSite(outcome: Outcome, verdict?: Verdict): Promise<Answer> {
     const { log, policies } = this.#parts;
-    const { policy, location } = outcome;
     const request = this.#request;
     if (!isRead(request)) return mark(await this.#send(request, verdict), outcome, log);
     const revalidation = verdict && keepsCopies(verdict) ? new Revalidation(outcome) : undefined;
     const asking = revalidation?.ask(request, () => policies.changeTimes(this.#tasks), Date.now()) ?? request;
     const asked = asking instanceof Promise ? await asking : asking;
 
-    const next = (outgoing: Request): Promise<Response> =>
-      this.#send(outgoing === request ? asked : outgoing, verdict);
-    const response = await (isMergedFile(policy, location)
-      ? serveMergedFile(request, location, policy, { ...this.#upstream, next }, log)
-      : request.headers.has("range")
-        ? wholeIfMarked(asked, outcome, { ...this.#upstream, next })
-        : next(asked));
-    if (!revalidation) return mark(response, outcome, log);
-    const marked: Answer = revalidation.wouldMislead(response)
+    const upstream: Upstream = {
+      ...this.#upstream,
+      next: (outgoing) => this.#send(outgoing === request ? asked : outgoing, verdict),
+    };
+    const file = isMergedFile(outcome.policy, outcome.location)
+      ? await (await import("./merged-files.ts")).serveMergedFile(request, outcome, upstream, log)
+      : undefined;
+    const response =
+      file?.response ??
+      (await (request.headers.has("range") ? wholeIfMarked(asked, outcome, upstream) : upstream.next(asked)));
+    const marked: Answer = revalidation?.wouldMislead(response)
       ? { response }
       : await mark(response, outcome, log);
     const isOwn = marked.response !== response;
-    return { response: revalidation.answer(marked.response, marked.marks, isOwn), marks: marked.marks };
+    return {
+      response: revalidation?.answer(marked.response, marked.marks, isOwn) ?? marked.response,
+      marks: marked.marks,
+      file,
+    };
   }
 
   /** In a cold or idle isolate. A bot waits for the policy, and is sent away without it. A person is not. */

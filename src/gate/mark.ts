@@ -1,9 +1,12 @@
-import { type Log, messageOf } from "../platform/platform.ts";
-import type { Marks } from "../policy/marks.ts";
-import type { Outcome } from "./engine.ts";
-import { withPaywallMarkup } from "./paywall/markup.ts";
+import { discard } from "../core/body.ts";
+import type { Outcome } from "../core/engine.ts";
+import { responseOf } from "../core/known-url.ts";
+import { pathOf } from "../core/location.ts";
+import { type Log, messageOf } from "../core/platform.ts";
+import { mediaTypeByName } from "../core/policy/file-type.ts";
+import type { Marks } from "../core/policy/marks.ts";
 import { badGateway } from "./refusal.ts";
-import { canBeCopied } from "./upstream.ts";
+import { canBeCopied, type Upstream, withoutHeaders } from "./upstream.ts";
 
 export interface Marked {
   readonly response: Response;
@@ -21,6 +24,7 @@ export function mark(response: Response, outcome: Outcome, log: Log): Marked | P
 
 async function markPage(page: Response, outcome: Outcome, log: Log): Promise<Marked> {
   try {
+    const { withPaywallMarkup } = await import("./paywall/markup.ts");
     const { response, hasMarkup } = await withPaywallMarkup(page);
     return withHeaders(response, outcome.marksOn(page, hasMarkup));
   } catch (error) {
@@ -37,4 +41,38 @@ function withHeaders(response: Response, marks: Marks): Marked {
   for (const { text } of marks.lines) headers.append("x-robots-tag", text);
   for (const [name, value] of marks.headers) headers.set(name, value);
   return { response, marks };
+}
+
+/** Answers a request with a `Range`. A page that takes markup is sent whole, since its part would be of other bytes. */
+export async function wholeIfMarked(
+  request: Request,
+  outcome: Outcome,
+  { next, isAskedOnce }: Upstream,
+): Promise<Response> {
+  const whole = (): Promise<Response> => next(withoutHeaders(request, ["range", "if-range"]));
+  if (isAskedOnce) return looksLikeMarkedPage(request, outcome) ? whole() : next(request);
+  const response = await next(request);
+  if (!isPartOfMarkedPage(response, outcome)) return response;
+  discard(response);
+  return whole();
+}
+
+export function isPartOfMarkedPage({ status, headers }: Response, outcome: Outcome): boolean {
+  if (status !== 206) return false;
+  const isOfSeveral = headers.get("content-type")?.startsWith("multipart/byteranges");
+  const get = (name: string): string | null =>
+    isOfSeveral && name === "content-type" ? typeByName(outcome) : headers.get(name);
+  return outcome.marksOn({ status: 200, headers: { get } }).hasMarkup;
+}
+
+/** A guess, for where the answer cannot be seen first. A player is left alone, since it cannot seek without ranges. */
+function looksLikeMarkedPage({ headers }: Request, outcome: Outcome): boolean {
+  const isPlayer =
+    /^(?:audio|video)$/.test(headers.get("sec-fetch-dest") ?? "") || headers.has("x-playback-session-id");
+  const mediaType = headers.get("accept")?.startsWith("text/html") ? "text/html" : typeByName(outcome);
+  return !isPlayer && outcome.marksOn(responseOf({ mediaType })).hasMarkup;
+}
+
+function typeByName({ location }: Outcome): string {
+  return mediaTypeByName(pathOf(location)) ?? "text/html";
 }

@@ -1,7 +1,4 @@
-import { formatAddress } from "../net/address.ts";
-import { clientAddress } from "../net/client-address.ts";
-import { type Log, messageOf } from "../platform/platform.ts";
-import type { SiteFacts } from "../policy/storage/published.ts";
+import { clientAddress, formatAddress } from "../core/address.ts";
 import {
   isOwnHost,
   isSameSite,
@@ -11,7 +8,9 @@ import {
   pathStartOf,
   resolved,
   WORKERS_DEV,
-} from "./location.ts";
+} from "../core/location.ts";
+import { type Log, messageOf } from "../core/platform.ts";
+import type { SiteFacts } from "./policy-store.ts";
 import { badGateway, badRequest } from "./refusal.ts";
 import type { Upstream } from "./upstream.ts";
 import { canBeCopied, namesLike, SECRET, VALIDATORS, withoutHeaders } from "./upstream.ts";

@@ -1,6 +1,6 @@
-import { SECOND } from "../platform/time.ts";
-import { reasonOf } from "../verify/explain.ts";
-import type { Decision } from "./decision.ts";
+import { SECOND } from "../core/time.ts";
+import type { Decision } from "../core/verify/decision.ts";
+import { reasonOf } from "../core/verify/explain.ts";
 
 const RETRY_AFTER_SECONDS = "60";
 

@@ -1,12 +1,12 @@
-import { fingerprint } from "../platform/fingerprint.ts";
-import { DAY, MINUTE } from "../platform/time.ts";
-import type { ChangeTimes } from "../policy/footprint.ts";
-import { digestOfRules } from "../policy/footprint.ts";
-import type { Marks } from "../policy/marks.ts";
-import { addsKnownUrls, marksText } from "../traffic/known-url.ts";
-import type { Verdict } from "../verify/verdict.ts";
-import type { Outcome } from "./engine.ts";
-import { isPolicyFile } from "./merged-file.ts";
+import { fingerprint } from "../core/collections.ts";
+import type { Outcome } from "../core/engine.ts";
+import { isPolicyFile } from "../core/engine.ts";
+import { addsKnownUrls, marksText } from "../core/known-url.ts";
+import type { ChangeTimes } from "../core/policy/footprint.ts";
+import { digestOfRules } from "../core/policy/footprint.ts";
+import type { Marks } from "../core/policy/marks.ts";
+import { DAY, MINUTE } from "../core/time.ts";
+import type { Verdict } from "../core/verify/verdict.ts";
 import { VALIDATORS, withoutHeaders } from "./upstream.ts";
 
 // A 304 never hides a change: a search or AI crawler gets one only if its copy has today's marks.

@@ -1,4 +1,4 @@
-import type { Verdict } from "../verify/verdict.ts";
+import type { Verdict } from "../core/verify/verdict.ts";
 
 /** What stands behind the gate: a site's server, or the rest of a Hono app. */
 export interface Upstream {
@@ -50,4 +50,13 @@ export function withoutHeaders(request: Request, names: readonly string[], init?
   const copy = new Request(request, init);
   for (const name of names) copy.headers.delete(name);
   return copy;
+}
+
+/** A CDN obeys these in place of Cache-Control. */
+const CDN_HEADERS = ["cdn-cache-control", "cloudflare-cdn-cache-control", "surrogate-control"];
+
+/** Makes this Cache-Control the only word on how a response may be cached. */
+export function overrideCaching(headers: Headers, cacheControl: string): void {
+  headers.set("cache-control", cacheControl);
+  for (const name of CDN_HEADERS) headers.delete(name);
 }

@@ -1,8 +1,8 @@
 import type { Context } from "hono";
-import { BUILT_IN, type Catalogue, type CrawlerId } from "../crawlers/catalogue.ts";
-import type { Crawler, Purpose } from "../crawlers/crawler.ts";
-import type { Verdict } from "../verify/verdict.ts";
-import { overrideCaching } from "./caching.ts";
+import { BUILT_IN, type Catalogue, type CrawlerId } from "../core/crawlers/catalogue.ts";
+import type { Crawler, Purpose } from "../core/crawlers/crawler.ts";
+import type { Verdict } from "../core/verify/verdict.ts";
+import { overrideCaching } from "./upstream.ts";
 
 /** A built-in crawler's id, which an editor completes, or the id of one of the policy's own. */
 export type AnyCrawlerId = CrawlerId | (string & {});

@@ -18,7 +18,7 @@ export default { async fetch(request, env, context) {
     };
     await env.LEDGER.getByName("ledger").count({
       tally: { crawlers: [["googlebot", { verified: size }]], paths: [], hosts: [[host, Date.now()]] },
-      sightings: [],
+      activity: [], allowances: [], arrivals: [],
       fetches: Array.from({ length: size }, fetchOf),
     });
   }
@@ -33,7 +33,7 @@ export async function benchDashboard(worker) {
     [2000, 20_000],
   ]) {
     const world = await startWorld(policyOf(rules), robotsOf(2000));
-    const server = await startWorkerd({ "filler.js": FILLER, "worker.js": worker }, world.address);
+    const server = await startWorkerd({ "filler.js": FILLER, ...worker }, world.address);
     const [port] = server.ports;
     const time = async (send) => {
       const before = server.requestCpu();

@@ -1,6 +1,6 @@
 import { median, report } from "./figures.ts";
 import { FLOOR } from "./requests.ts";
-import { startWorkerd } from "./workerd.ts";
+import { modulesOf, startWorkerd } from "./workerd.ts";
 import { PERSON, send, startWorld } from "./world.ts";
 
 const jsonLd = JSON.stringify({
@@ -18,7 +18,7 @@ const HEADS = {
 export async function benchPaywall(worker) {
   const world = await startWorld({ version: 1, rules: [{ paywalled: true }] });
   const servers = await Promise.all(
-    [FLOOR, worker].map((script) => startWorkerd({ "worker.js": script }, world.address)),
+    [FLOOR, worker].map((script) => startWorkerd(modulesOf(script), world.address)),
   );
   for (const [name, head] of Object.entries(HEADS)) {
     const page = Buffer.from(`<!doctype html><html><head>${head}</head><body>text`);

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { interleaved, median, ratio, report } from "./figures.ts";
-import { asOwner, startWorkerd } from "./workerd.ts";
+import { asOwner, modulesOf, startWorkerd } from "./workerd.ts";
 import { CRAWLER, IMPOSTOR, isTagged, PERSON, policyOf, send, startWorld } from "./world.ts";
 
 export const FLOOR = "export default { fetch: (request) => fetch(request) };";
@@ -36,7 +36,7 @@ async function compare(worker, options) {
     format: "esm",
     write: false,
   }).outputFiles[0].text;
-  const start = (script, world = small) => startWorkerd({ "worker.js": script }, world.address, options);
+  const start = (script, world = small) => startWorkerd(modulesOf(script), world.address, options);
   const servers = {
     floor: await start(FLOOR),
     headers: await start(HEADERS_ONLY),

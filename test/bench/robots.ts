@@ -1,5 +1,5 @@
-import { evaluate } from "../../src/gate/engine.ts";
-import { CompiledPolicy } from "../../src/policy/compile.ts";
+import { evaluate } from "../../src/core/engine.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
 import { bytesOf, merge } from "../support/policy.ts";
 import { BAD_BOTS, COMMON_RULES, repeated, SHOP, wildcardFile } from "../support/robots-files.ts";
 import { report } from "./figures.ts";

@@ -1,4 +1,4 @@
-import { readPolicyText } from "../../src/policy/input/policy-text.ts";
+import { readPolicyText } from "../../src/core/policy/input/policy-text.ts";
 import { interleaved, median, report } from "./figures.ts";
 
 const ENTRIES_IN_A_RULE = 200;

@@ -98,3 +98,6 @@ export async function asOwner(port, path, init) {
   if (!response.ok) throw new Error(`${path} answered ${response.status}`);
   return response;
 }
+
+/** A script as a Worker's only module. */
+export const modulesOf = (script) => (typeof script === "string" ? { "worker.js": script } : script);

@@ -1,8 +1,8 @@
 import { Agent, get } from "node:http";
 import { Outside } from "../../demo/outside.ts";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { afterDownload } from "../../src/feeds/copy.ts";
-import { feedRecordText } from "../../src/feeds/record.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { afterDownload } from "../../src/core/feeds/copy.ts";
+import { feedRecordText } from "../../src/core/feeds/record.ts";
 import { seeded } from "../support/random.ts";
 
 const SAFARI =

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { parseFeed } from "../../src/feeds/download.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { parseFeed } from "../../src/gate/feeds/download.ts";
 import { dataFile, dataLines, hasData } from "../support/shared-data.ts";
 
 const FEED_IDS = {

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { parseAddress, parseLiteral, reverseName } from "../../src/net/address.ts";
-import { parsePrefix } from "../../src/net/prefix.ts";
-import { PrefixSet } from "../../src/net/prefix-set.ts";
+import { parseAddress, parseLiteral, reverseName } from "../../src/core/address.ts";
+import { PrefixSet, parsePrefix } from "../../src/core/prefix.ts";
 import { dataRecords, hasData } from "../support/shared-data.ts";
 
 const hex = (address) => address?.map((word) => word.toString(16).padStart(8, "0")).join("");

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN, extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { readUnknownBot } from "../../src/crawlers/unknown-bot.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
+import { BUILT_IN, extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { readUnknownBot } from "../../src/core/crawlers/unknown-bot.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 import { dataFile, dataLines, hasData } from "../support/shared-data.ts";
 
 const reportedCrawlers = () => dataLines("user-agents/crawlers.tsv").map((line) => line.split("\t")[1]);

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { formatAddress } from "../../src/net/address.ts";
-import { parsePrefix } from "../../src/net/prefix.ts";
+import { formatAddress } from "../../src/core/address.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { parsePrefix } from "../../src/core/prefix.ts";
 import { answer, echo, freshGate, GOOGLEBOT, inParallel, STRANGER, userAgentOf } from "../support/gate.ts";
 import { DATA, dataFile, dataLines, hasData } from "../support/shared-data.ts";
 

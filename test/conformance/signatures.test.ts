@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { readKeys } from "../../src/feeds/formats/key-directory.ts";
-import { claimOf } from "../../src/verify/request-claim.ts";
-import { checkSignature } from "../../src/verify/signature/check.ts";
+import { extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { readKeys } from "../../src/core/feeds/key-directory.ts";
+import { checkSignature } from "../../src/core/verify/signature.ts";
+import { claimOf } from "../../src/core/verify/verify.ts";
 import { answer, echo, freshGate } from "../support/gate.ts";
 import { dataFile, hasData } from "../support/shared-data.ts";
 

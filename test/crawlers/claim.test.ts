@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { BUILT_IN, extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { canBeDisproved, PURPOSES } from "../../src/crawlers/crawler.ts";
-import { OPERATORS } from "../../src/crawlers/operators.ts";
+import { BUILT_IN, extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { canBeDisproved, PURPOSES } from "../../src/core/crawlers/crawler.ts";
+import { OPERATORS } from "../../src/core/crawlers/operators.ts";
 
 const CHROME =
   "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36";

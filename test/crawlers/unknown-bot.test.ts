@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { BUILT_IN, extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { readUnknownBot } from "../../src/crawlers/unknown-bot.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
+import { BUILT_IN, extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { readUnknownBot } from "../../src/core/crawlers/unknown-bot.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 
 const CHROME = "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/141.0.0.0 Safari/537.36";
 

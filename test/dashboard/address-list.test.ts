@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { addressesIn } from "../../src/dashboard/editing/address-list.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
+import { addressesIn } from "../../src/console/dashboard/editing/address-list.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 
 const read = (text) => validatePolicy({ version: 1, trustedIps: addressesIn(text) });
 

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import example from "../../demo/policy.json";
-import { PRESETS, valuesFromPreset } from "../../src/dashboard/editing/presets.ts";
-import { draftWithRule, fieldOfRuleIssue } from "../../src/dashboard/editing/rule-form.ts";
-import { valuesFromRule } from "../../src/dashboard/editing/rule-values.ts";
-import { evaluate } from "../../src/gate/engine.ts";
-import { locationOf } from "../../src/gate/location.ts";
-import { CompiledPolicy } from "../../src/policy/compile.ts";
-import { readablePath } from "../../src/policy/readable-path.ts";
+import { PRESETS, valuesFromPreset } from "../../src/console/dashboard/editing/presets.ts";
+import { draftWithRule, fieldOfRuleIssue } from "../../src/console/dashboard/editing/rule-form.ts";
+import { valuesFromRule } from "../../src/console/dashboard/editing/rule-values.ts";
+import { evaluate } from "../../src/core/engine.ts";
+import { locationOf } from "../../src/core/location.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
+import { readablePath } from "../../src/core/policy/describe.ts";
 import { compile } from "../support/policy.ts";
 
 const SITE = "https://www.example.com";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { chainOf } from "../../src/robots/match.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { chainOf } from "../../src/core/robots/match.ts";
 import { read } from "./manual.ts";
 
 const code = (items) => items.map((item) => `\`${item}\``).join(", ");

@@ -37,7 +37,10 @@ test("the files and folders of the repository that the manual names exist", () =
 });
 
 test("what the guides put in bold is on a page of the dashboard", () => {
-  const dashboard = filesMatching("src/dashboard/**/*.{ts,tsx}", "src/policy/{describe,directives}.ts")
+  const dashboard = filesMatching(
+    "src/console/dashboard/**/*.{ts,tsx}",
+    "src/core/policy/{describe,directives}.ts",
+  )
     .map(read)
     .join("");
   const labels = filesMatching("docs/guides/*.md", "docs/{dashboard,traffic}.md").flatMap((page) =>

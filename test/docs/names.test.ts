@@ -1,8 +1,6 @@
 // Every public name is in the manual, on the page where a reader would look for it.
 import { expect, test } from "vitest";
-import { adminRoutes } from "../../src/api/admin-routes.ts";
-import { publicRoutes } from "../../src/api/public-routes.ts";
-import { verifyRoute } from "../../src/api/verify-route.ts";
+import { SEVERITIES } from "../../src/analysis/lint/finding.ts";
 import { audit } from "../../src/cli/audit/command.ts";
 import { check } from "../../src/cli/check.ts";
 import { importCommand } from "../../src/cli/import.ts";
@@ -10,9 +8,11 @@ import { init } from "../../src/cli/init.ts";
 import { pull } from "../../src/cli/pull.ts";
 import { push } from "../../src/cli/push.ts";
 import { replay } from "../../src/cli/replay/command.ts";
-import { PURPOSES } from "../../src/crawlers/crawler.ts";
-import { SIGNAL_NAMES } from "../../src/crawlers/signals.ts";
-import { SEVERITIES } from "../../src/lint/finding.ts";
+import { adminRoutes } from "../../src/console/api/admin-routes.ts";
+import { publicRoutes } from "../../src/console/api/public-routes.ts";
+import { verifyRoute } from "../../src/console/api/verify-route.ts";
+import { PURPOSES } from "../../src/core/crawlers/crawler.ts";
+import { SIGNAL_NAMES } from "../../src/core/crawlers/signals.ts";
 import { filesMatching, read } from "./manual.ts";
 
 const matchesIn = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
@@ -30,10 +30,10 @@ const rowsOf = (text) => matchesIn(matchesIn(text, /^\| (`.*?) \|/gm).join(), /`
 const UNION_MEMBER = /^ +\| "(.*)"/gm;
 
 test.each([
-  ["alerts", inSource("src/admin/alerts/alert.ts", UNION_MEMBER), "docs/alerts.md", "## Alerts"],
+  ["alerts", inSource("src/console/admin/alerts/alert.ts", UNION_MEMBER), "docs/alerts.md", "## Alerts"],
   [
     "inspector's warnings",
-    inSource("src/inspect/warnings/warning.ts", UNION_MEMBER),
+    inSource("src/analysis/inspect/warnings/warning.ts", UNION_MEMBER),
     "docs/checks.md",
     "### Warnings",
   ],
@@ -47,7 +47,7 @@ test.each([
   ],
   [
     "variables",
-    inSource("src/worker/config.ts", /^ {2}readonly ([A-Z_]+)\b/gm),
+    inSource("src/gate/config.ts", /^ {2}readonly ([A-Z_]+)\b/gm),
     "docs/deploy.md",
     "## Variables",
   ],
@@ -57,7 +57,7 @@ test.each([
     "folders",
     filesMatching("src/*/").map((folder) => `${folder.slice(4)}/`),
     "docs/architecture.md",
-    "## Folders",
+    "## Zones",
   ],
 ])("the table of %s has them all, and no others", (_, names, page, heading) => {
   expect(sorted(rowsOf(section(page, heading)))).toEqual(sorted(names));

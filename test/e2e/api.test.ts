@@ -182,7 +182,7 @@ describe("the ranges", () => {
   });
 
   test("are written to KV by the real cron trigger, in the Worker exactly as it is deployed", async () => {
-    const gate = await freshGate({ modules: { "worker.js": inject("worker") } });
+    const gate = await freshGate({ modules: inject("worker") });
     expect((await gate.miniflare.dispatchFetch("http://localhost/cdn-cgi/local/scheduled")).status).toBe(200);
     const { feeds } = await (await gate.miniflare.getKVNamespace("KV")).get("crawlgate:feeds", "json");
     expect(feeds.applebot.list).toBe("17.166.20.0/24 17.241.208.160/27");

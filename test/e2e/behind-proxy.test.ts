@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY } from "../../src/platform/time.ts";
+import { DAY } from "../../src/core/time.ts";
 import {
   echo,
   freshGate,

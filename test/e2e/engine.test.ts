@@ -150,12 +150,13 @@ describe("the middleware under app.request() in Node", () => {
       throw new Error("a bug");
     });
     const response = await inNode.request("/members/a");
+    getReader.mockRestore();
     expect([
       response.status,
       response.headers.get("x-robots-tag"),
       await response.text(),
       log.mock.calls,
     ]).toEqual([200, "applebot: nosnippet", PAGE, [['{"crawlgate":"fault","error":"a bug"}']]]);
-    for (const spy of [log, getReader]) spy.mockRestore();
+    log.mockRestore();
   });
 });

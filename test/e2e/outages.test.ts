@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
 import {
   APPLEBOT,
   answer,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
 import { folderWith, runProgram } from "../support/cli.ts";
 import { NFT, NGINX, nginxCheck, nginxConf } from "../support/firewalls.ts";
 import { answer, freshGate, sharedGate } from "../support/gate.ts";

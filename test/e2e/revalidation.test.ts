@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { DAY, HOUR } from "../../src/platform/time.ts";
+import { DAY, HOUR } from "../../src/core/time.ts";
 import { freshGate, PERSON, REAL_APPLEBOT, sharedGate } from "../support/gate.ts";
 import { sharedApp } from "../support/hono-app.ts";
 

@@ -1,6 +1,6 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { beforeEach, describe, expect, test } from "vitest";
-import { DAY } from "../../src/platform/time.ts";
+import { DAY } from "../../src/core/time.ts";
 import { answer, REAL_GOOGLEBOT, sharedGate, siteOf } from "../support/gate.ts";
 
 const gate = await sharedGate({ variables: { ORIGIN: "https://origin.example" } });

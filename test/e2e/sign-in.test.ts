@@ -3,7 +3,7 @@ import { buildSync } from "esbuild";
 import { sign } from "hono/jwt";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
-import { referenceTo } from "../../src/dashboard/editing/rule-reference.ts";
+import { referenceTo } from "../../src/console/dashboard/editing/rule-reference.ts";
 import { answer, freshGate, HOST, sharedGate, TOKEN } from "../support/gate.ts";
 
 const FORM = { "content-type": "application/x-www-form-urlencoded", origin: `http://${HOST}` };
@@ -19,7 +19,7 @@ const cookieFrom = async (gate, fields) =>
 /** The app's own table of routes, so that a new one cannot be forgotten. */
 async function routes() {
   const contents =
-    'import { createWorkerApp } from "./src/worker/worker-app.ts"; import { createLedgerApp } from "./src/worker/ledger-app.ts"; export default [...createWorkerApp().routes, ...createLedgerApp().routes];';
+    'import { app } from "./src/console/worker-app.ts"; import { createLedgerApp } from "./src/console/ledger/ledger.ts"; export default [...app.routes, ...createLedgerApp().routes];';
   const { outputFiles } = buildSync({
     stdin: { contents, resolveDir: ROOT },
     bundle: true,

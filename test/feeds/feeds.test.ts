@@ -1,12 +1,12 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, test } from "vitest";
-import { BUILT_IN, extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { afterDownload } from "../../src/feeds/copy.ts";
-import { downloadFeed, parseFeed } from "../../src/feeds/download.ts";
-import { FeedStore } from "../../src/feeds/store.ts";
-import { parseAddress } from "../../src/net/address.ts";
-import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
-import { checkFeeds } from "../../src/verify/feed-check.ts";
+import { parseAddress } from "../../src/core/address.ts";
+import { BUILT_IN, extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { afterDownload } from "../../src/core/feeds/copy.ts";
+import { DAY, HOUR, MINUTE } from "../../src/core/time.ts";
+import { checkFeeds } from "../../src/core/verify/verify.ts";
+import { downloadFeed, parseFeed } from "../../src/gate/feeds/download.ts";
+import { FeedStore } from "../../src/gate/feeds/store.ts";
 import { testPlatform } from "../support/platform.ts";
 
 const feed = (...prefixes) => JSON.stringify({ prefixes: prefixes.map((ipv4Prefix) => ({ ipv4Prefix })) });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { downloadFeed, downloadKeys, parseFeed } from "../../src/feeds/download.ts";
+import { downloadFeed, downloadKeys, parseFeed } from "../../src/gate/feeds/download.ts";
 
 const BOTH = ["192.0.2.0/24", "2001:db8::1/128"];
 const json = JSON.stringify;

@@ -1,10 +1,10 @@
 import { env } from "cloudflare:workers";
 import { beforeEach, describe, expect, test } from "vitest";
-import { BUILT_IN, extendCatalogue, sourcesOf } from "../../src/crawlers/catalogue.ts";
-import { FeedStore } from "../../src/feeds/store.ts";
+import { parseAddress } from "../../src/core/address.ts";
+import { BUILT_IN, extendCatalogue, sourcesOf } from "../../src/core/crawlers/catalogue.ts";
+import { DAY, HOUR, MINUTE } from "../../src/core/time.ts";
+import { FeedStore } from "../../src/gate/feeds/store.ts";
 import { createVerifier } from "../../src/gate/verifier.ts";
-import { parseAddress } from "../../src/net/address.ts";
-import { DAY, HOUR, MINUTE } from "../../src/platform/time.ts";
 import { testPlatform } from "../support/platform.ts";
 
 const KEY = "crawlgate:feeds";

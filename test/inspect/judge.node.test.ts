@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { causesOf, isOnlyRequested } from "../../src/inspect/answers.ts";
-import { inspect as inspectUrl } from "../../src/inspect/inspect.ts";
-import { CompiledPolicy } from "../../src/policy/compile.ts";
+import { causesOf, isOnlyRequested } from "../../src/analysis/inspect/answers.ts";
+import { inspect as inspectUrl } from "../../src/analysis/inspect/inspect.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
 import { viewOf } from "../support/inspect.ts";
 
 // The audit judges in Node, so these run there. test/e2e/inspect.test.ts runs the same code in workerd.

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { consequencesOf } from "../../src/policy/changes/consequences.ts";
-import { differenceOf } from "../../src/policy/changes/difference.ts";
+import { consequencesOf } from "../../src/analysis/changes/consequences.ts";
+import { differenceOf } from "../../src/analysis/changes/difference.ts";
 import { compile } from "../support/policy.ts";
 
 const OLD_RULE = { path: "/old/", directives: ["noindex"] };

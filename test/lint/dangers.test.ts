@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { newDangers } from "../../src/lint/dangers.ts";
-import { lint } from "../../src/lint/lint.ts";
-import { wholeSiteLosses } from "../../src/lint/out-of-search.ts";
+import { newDangers } from "../../src/analysis/lint/dangers.ts";
+import { lint } from "../../src/analysis/lint/lint.ts";
+import { wholeSiteLosses } from "../../src/analysis/lint/out-of-search.ts";
 import { compile } from "../support/policy.ts";
 
 const NOW = Date.parse("2027-01-10T12:00:00Z");

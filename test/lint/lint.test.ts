@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import example from "../../demo/policy.json";
-import { SEVERITIES } from "../../src/lint/finding.ts";
-import { lint } from "../../src/lint/lint.ts";
-import { consequencesOf } from "../../src/policy/changes/consequences.ts";
-import { differenceOf, summariseChanges } from "../../src/policy/changes/difference.ts";
+import { consequencesOf } from "../../src/analysis/changes/consequences.ts";
+import { differenceOf, summariseChanges } from "../../src/analysis/changes/difference.ts";
+import { SEVERITIES } from "../../src/analysis/lint/finding.ts";
+import { lint } from "../../src/analysis/lint/lint.ts";
 import { bytesOf, compile } from "../support/policy.ts";
 
 const NOW = Date.parse("2027-01-10T12:00:00Z");

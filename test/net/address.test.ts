@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { formatAddress, parseAddress, reverseName } from "../../src/net/address.ts";
-import { clientAddress } from "../../src/net/client-address.ts";
-import { formatPrefix, parsePrefix } from "../../src/net/prefix.ts";
+import { clientAddress, formatAddress, parseAddress, reverseName } from "../../src/core/address.ts";
+import { formatPrefix, parsePrefix } from "../../src/core/prefix.ts";
 
 test.each([
   ["17.58.101.179", "17.58.101.179"],

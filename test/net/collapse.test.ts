@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { collapse } from "../../src/net/collapse.ts";
+import { collapse } from "../../src/core/prefix.ts";
 import { seeded } from "../support/random.ts";
 
 test.each([

@@ -1,7 +1,7 @@
 import { BlockList, isIP } from "node:net";
 import { expect, test } from "vitest";
-import { formatAddress, parseAddress } from "../../src/net/address.ts";
-import { PrefixSet } from "../../src/net/prefix-set.ts";
+import { formatAddress, parseAddress } from "../../src/core/address.ts";
+import { PrefixSet } from "../../src/core/prefix.ts";
 import { seeded } from "../support/random.ts";
 
 test.each([

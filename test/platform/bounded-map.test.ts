@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BoundedMap } from "../../src/platform/bounded-map.ts";
+import { BoundedMap } from "../../src/core/collections.ts";
 
 test.each([null, false, 0, ""])("%j is a value, and replaces an older one", (value) => {
   const map = new BoundedMap(4);

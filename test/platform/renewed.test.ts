@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readAtMost } from "../../src/platform/read-at-most.ts";
-import { Renewed } from "../../src/platform/renewed.ts";
+import { readAtMost } from "../../src/core/body.ts";
+import { Renewed } from "../../src/gate/renewed.ts";
 import { testPlatform } from "../support/platform.ts";
 
 function renewed(load) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { askRobots } from "../../src/robots/match.ts";
-import { parseRobots } from "../../src/robots/parse.ts";
+import { askRobots } from "../../src/core/robots/match.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
 import { compile, merge } from "../support/policy.ts";
 
 test.each([

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import example from "../../demo/policy.json";
-import { evaluate } from "../../src/gate/engine.ts";
-import { CompiledPolicy } from "../../src/policy/compile.ts";
-import { blockingRule } from "../../src/policy/precedence.ts";
+import { evaluate } from "../../src/core/engine.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
+import { blockingRule } from "../../src/core/policy/precedence.ts";
 import { compile } from "../support/policy.ts";
 import { seeded } from "../support/random.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 
 const read = (...customCrawlers) => validatePolicy({ version: 1, customCrawlers });
 const many = (length, more) => Array.from({ length }, (_, n) => ({ token: `Bot${n}`, ...more?.(n) }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { directivesInForce, lifts, strictest } from "../../src/policy/directive-precedence.ts";
-import { canLift, reaches, restrictionsInForce } from "../../src/policy/precedence.ts";
+import { canLift, reaches, restrictionsInForce } from "../../src/core/policy/precedence.ts";
+import { directivesInForce, lifts, strictest } from "../../src/core/policy/tag-lines.ts";
 import { compile } from "../support/policy.ts";
 import { seeded } from "../support/random.ts";
 

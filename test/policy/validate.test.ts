@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { readPolicyBytes } from "../../src/policy/input/policy-text.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
+import { readPolicyBytes } from "../../src/core/policy/input/policy-text.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 import { bytesOf } from "../support/policy.ts";
 
 const withRule = (rule) => validatePolicy({ version: 1, rules: [{ directives: ["noindex"], ...rule }] });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { servedRobots } from "../../src/policy/robots-rules.ts";
-import { groupsFor } from "../../src/robots/match.ts";
-import { parseRobots } from "../../src/robots/parse.ts";
+import { servedRobots } from "../../src/core/policy/robots-rules.ts";
+import { groupsFor } from "../../src/core/robots/match.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
 import { checkMergeLaw } from "../support/merge-law.ts";
 import { bytesOf, compile, textOf } from "../support/policy.ts";
 

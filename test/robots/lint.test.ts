@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { lintSignals } from "../../src/lint/signals.ts";
-import { lintSite } from "../../src/lint/site.ts";
+import { lintSignals } from "../../src/analysis/lint/signals.ts";
+import { lintSite } from "../../src/analysis/lint/site.ts";
 import { bytesOf, compile } from "../support/policy.ts";
 import { repeated } from "../support/robots-files.ts";
 

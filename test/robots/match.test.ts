@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { askRobots } from "../../src/robots/match.ts";
-import { covers, intersects, lengthen, overlap } from "../../src/robots/overlap.ts";
-import { parseRobots, ROBOTS_LIMIT } from "../../src/robots/parse.ts";
-import { canonical, compilePattern, matches } from "../../src/robots/pattern.ts";
-import { PatternIndex } from "../../src/robots/pattern-index.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { askRobots } from "../../src/core/robots/match.ts";
+import { covers, intersects, lengthen, overlap } from "../../src/core/robots/overlap.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
+import { canonical, compilePattern, matches, ROBOTS_LIMIT } from "../../src/core/robots/pattern.ts";
+import { PatternIndex } from "../../src/core/robots/pattern-index.ts";
 import { bytesOf } from "../support/policy.ts";
 import { seeded } from "../support/random.ts";
 

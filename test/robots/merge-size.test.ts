@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseRobots } from "../../src/robots/parse.ts";
-import { exampleOf } from "../../src/robots/pattern.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
+import { exampleOf } from "../../src/core/robots/pattern.ts";
 import { checkMergeLaw } from "../support/merge-law.ts";
 import { bytesOf, compile, textOf } from "../support/policy.ts";
 import { BAD_BOTS, COMMON_RULES, repeated, SHOP, wildcardFile } from "../support/robots-files.ts";

@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { CompiledPolicy } from "../../src/policy/compile.ts";
-import { additionsFor } from "../../src/policy/robots-rules.ts";
-import { Budget } from "../../src/robots/budget.ts";
-import { layOut } from "../../src/robots/layout.ts";
-import { linesOf } from "../../src/robots/merge.ts";
-import { parseRobots } from "../../src/robots/parse.ts";
-import { planMerge } from "../../src/robots/plan.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
+import { additionsFor } from "../../src/core/policy/robots-rules.ts";
+import { layOut } from "../../src/core/robots/merge/layout.ts";
+import { Budget, linesOf } from "../../src/core/robots/merge/merge.ts";
+import { planMerge } from "../../src/core/robots/merge/plan.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
 import { checkMergeLaw } from "../support/merge-law.ts";
 import { bytesOf, compile, merge, textOf } from "../support/policy.ts";
 import { seeded } from "../support/random.ts";

@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { Outside } from "../../demo/outside.ts";
 import { sampleSite } from "../../demo/site.ts";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
 import { workerdFor } from "./workerd.ts";
 
 export const TOKEN = "a-test-token-of-sufficient-length";

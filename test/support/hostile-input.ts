@@ -1,14 +1,14 @@
+import { lint } from "../../src/analysis/lint/lint.ts";
 import { LineReader } from "../../src/cli/replay/formats/line-reader.ts";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { locationOf } from "../../src/gate/location.ts";
-import { lint } from "../../src/lint/lint.ts";
-import { parsePrefix } from "../../src/net/prefix.ts";
-import { mediaTypeOf } from "../../src/policy/file-type.ts";
-import { readPolicyText } from "../../src/policy/input/policy-text.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
-import { askRobots } from "../../src/robots/match.ts";
-import { parseRobots } from "../../src/robots/parse.ts";
-import { canonical, compilePattern, matches } from "../../src/robots/pattern.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { locationOf } from "../../src/core/location.ts";
+import { mediaTypeOf } from "../../src/core/policy/file-type.ts";
+import { readPolicyText } from "../../src/core/policy/input/policy-text.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
+import { parsePrefix } from "../../src/core/prefix.ts";
+import { askRobots } from "../../src/core/robots/match.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
+import { canonical, compilePattern, matches } from "../../src/core/robots/pattern.ts";
 import { bytesOf, compile, merge } from "./policy.ts";
 import { seeded } from "./random.ts";
 

@@ -1,10 +1,10 @@
-import { remember } from "../../src/platform/remember.ts";
-import { restrictionsInForce } from "../../src/policy/precedence.ts";
-import { disallowingClause, switchesFor } from "../../src/policy/robots-rules.ts";
-import { askRobots, groupsFor } from "../../src/robots/match.ts";
-import { coversWholeSite } from "../../src/robots/overlap.ts";
-import { parseRobots, ROBOTS_LIMIT } from "../../src/robots/parse.ts";
-import { compilePattern, matches } from "../../src/robots/pattern.ts";
+import { remember } from "../../src/core/collections.ts";
+import { restrictionsInForce } from "../../src/core/policy/precedence.ts";
+import { disallowingClause, switchesFor } from "../../src/core/policy/robots-rules.ts";
+import { askRobots, groupsFor } from "../../src/core/robots/match.ts";
+import { coversWholeSite } from "../../src/core/robots/overlap.ts";
+import { parseRobots } from "../../src/core/robots/parse.ts";
+import { compilePattern, matches, ROBOTS_LIMIT } from "../../src/core/robots/pattern.ts";
 import { bytesOf, merge, textOf } from "./policy.ts";
 
 /** A file this near to the limit may have no room even for the groups that close the whole site. */

@@ -1,6 +1,6 @@
-import { CompiledPolicy } from "../../src/policy/compile.ts";
-import { validatePolicy } from "../../src/policy/input/validate.ts";
-import { servedRobots } from "../../src/policy/robots-rules.ts";
+import { CompiledPolicy } from "../../src/core/policy/compile.ts";
+import { validatePolicy } from "../../src/core/policy/input/validate.ts";
+import { servedRobots } from "../../src/core/policy/robots-rules.ts";
 
 export const bytesOf = (text) => (typeof text === "string" ? new TextEncoder().encode(text) : text);
 export const textOf = (bytes) => new TextDecoder().decode(bytes);

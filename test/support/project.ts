@@ -13,7 +13,7 @@ export function bindingsOf(project, environment) {
 /** A gate that is built and bound as a deploy of the project would be. */
 export async function gateFrom(project, options) {
   return freshGate({
-    modules: { "worker.js": await bundleWorker(project) },
+    modules: await bundleWorker(project),
     worker: bindingsOf(project),
     ...options,
   });

@@ -123,7 +123,9 @@ async function runBusyDay({ saves, fetchesPerSave }, env, context) {
         hosts: [[host, at]],
         unknown: [[`Bot${save}`, 1]],
       },
-      sightings: [
+      allowances: [],
+      arrivals: [],
+      activity: [
         {
           at,
           count: 1,

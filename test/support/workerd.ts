@@ -40,7 +40,7 @@ async function start(outside, variables, { modules, worker, others }) {
   const miniflare = await runWorker({
     modules: modules ?? {
       "rig.js": readFileSync(new URL("rig.js", import.meta.url), "utf8"),
-      "worker.js": inject("worker"),
+      ...inject("worker"),
     },
     outside,
     // Miniflare's front door recompresses responses and makes up a client address. This socket does neither.

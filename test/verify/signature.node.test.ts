@@ -1,10 +1,10 @@
 import { component } from "http-message-sig";
 import { describe, expect, test } from "vitest";
 import { Signer } from "../../demo/signer.ts";
-import { extendCatalogue } from "../../src/crawlers/catalogue.ts";
-import { readKeys } from "../../src/feeds/formats/key-directory.ts";
-import { claimOf } from "../../src/verify/request-claim.ts";
-import { checkSignature } from "../../src/verify/signature/check.ts";
+import { extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
+import { readKeys } from "../../src/core/feeds/key-directory.ts";
+import { checkSignature } from "../../src/core/verify/signature.ts";
+import { claimOf } from "../../src/core/verify/verify.ts";
 
 const AGENT = "https://bot.example";
 const PAGE = "https://site.example/page?q=1";

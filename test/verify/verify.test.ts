@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/crawlers/catalogue.ts";
-import { afterDownload } from "../../src/feeds/copy.ts";
-import { parseAddress } from "../../src/net/address.ts";
-import { DnsCache } from "../../src/verify/dns-cache.ts";
-import { checkDns } from "../../src/verify/dns-check.ts";
-import { stepsOf } from "../../src/verify/explain.ts";
-import { verify } from "../../src/verify/verify.ts";
+import { parseAddress } from "../../src/core/address.ts";
+import { BUILT_IN } from "../../src/core/crawlers/catalogue.ts";
+import { afterDownload } from "../../src/core/feeds/copy.ts";
+import { checkDns } from "../../src/core/verify/dns-check.ts";
+import { stepsOf } from "../../src/core/verify/explain.ts";
+import { verify } from "../../src/core/verify/verify.ts";
+import { DnsCache } from "../../src/gate/dns.ts";
 import { testPlatform } from "../support/platform.ts";
 
 const ADDRESS = "198.51.100.7";

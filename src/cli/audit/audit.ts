@@ -1,8 +1,8 @@
-import { type Inspection, judge } from "../../inspect/judge.ts";
-import { mainCrawlers } from "../../inspect/main-crawlers.ts";
-import type { Page } from "../../inspect/page.ts";
-import { situationOf } from "../../inspect/situation.ts";
-import { messageOf } from "../../platform/platform.ts";
+import { type Inspection, judge } from "../../analysis/inspect/judge.ts";
+import { mainCrawlers } from "../../analysis/inspect/main-crawlers.ts";
+import type { Page } from "../../analysis/inspect/page.ts";
+import { situationOf } from "../../analysis/inspect/situation.ts";
+import { messageOf } from "../../core/platform.ts";
 import { appliesTo, type Expectation, failureOf } from "./expectation.ts";
 import { withoutMarks } from "./live-gate.ts";
 import type { AuditedSite } from "./sites.ts";

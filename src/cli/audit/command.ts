@@ -1,7 +1,7 @@
-import { remember } from "../../platform/remember.ts";
-import { count, figure } from "../../platform/words.ts";
-import { CompiledPolicy } from "../../policy/compile.ts";
-import { DEFAULT_POLICY } from "../../policy/policy.ts";
+import { remember } from "../../core/collections.ts";
+import { CompiledPolicy } from "../../core/policy/compile.ts";
+import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
+import { count, figure } from "../../core/words.ts";
 import { type Command, EXIT, Failure, type Flags, type Outcome, textFlag } from "../command.ts";
 import { CONNECTION, CONNECTION_HELP, GateClient } from "../gate-client.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";

@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
-import { QUESTIONS } from "../../inspect/answers.ts";
-import { causeTexts } from "../../inspect/shortlist.ts";
+import { QUESTIONS } from "../../analysis/inspect/answers.ts";
+import { causeTexts } from "../../analysis/inspect/shortlist.ts";
 import { harmless } from "../terminal.ts";
 import type { AuditedUrl } from "./audit.ts";
 import { briefOf } from "./report.ts";

@@ -1,15 +1,15 @@
-import type { Catalogue } from "../../crawlers/catalogue.ts";
-import type { Crawler } from "../../crawlers/crawler.ts";
-import { locationOf } from "../../gate/location.ts";
-import { answersFor, causesOf } from "../../inspect/answers.ts";
-import type { Cause } from "../../inspect/cause.ts";
-import { directivesFor, headerItems } from "../../inspect/directives.ts";
-import { mainCrawlers } from "../../inspect/main-crawlers.ts";
-import type { Situation } from "../../inspect/situation.ts";
-import { quote } from "../../platform/words.ts";
-import { readDirective } from "../../policy/directives.ts";
-import { readPath } from "../../policy/input/path.ts";
-import { compilePattern, matches, type Pattern } from "../../robots/pattern.ts";
+import { answersFor, causesOf } from "../../analysis/inspect/answers.ts";
+import type { Cause } from "../../analysis/inspect/cause.ts";
+import { directivesFor, headerItems } from "../../analysis/inspect/directives.ts";
+import { mainCrawlers } from "../../analysis/inspect/main-crawlers.ts";
+import type { Situation } from "../../analysis/inspect/situation.ts";
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { locationOf } from "../../core/location.ts";
+import { readDirective } from "../../core/policy/directives.ts";
+import { readPath } from "../../core/policy/input/path.ts";
+import { compilePattern, matches, type Pattern } from "../../core/robots/pattern.ts";
+import { quote } from "../../core/words.ts";
 import { EXIT, Failure } from "../command.ts";
 
 /** One `--expect PATTERN=DIRECTIVE`. */

@@ -1,11 +1,11 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { messageOf } from "../../platform/platform.ts";
-import { MINUTE } from "../../platform/time.ts";
-import { count, figure } from "../../platform/words.ts";
-import { sitemapsIn } from "../../sitemaps/discovery.ts";
-import { readSitemap, type Sitemap } from "../../sitemaps/sitemap.ts";
+import { sitemapsIn } from "../../analysis/sitemaps/discovery.ts";
+import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
+import { messageOf } from "../../core/platform.ts";
+import { MINUTE } from "../../core/time.ts";
+import { count, figure } from "../../core/words.ts";
 import { EXIT, Failure, fileFailure } from "../command.ts";
 import type { PublicFiles } from "./sites.ts";
 import { send } from "./web.ts";

@@ -1,5 +1,5 @@
-import type { Page } from "../../inspect/page.ts";
-import { SECOND, sleep } from "../../platform/time.ts";
+import type { Page } from "../../analysis/inspect/page.ts";
+import { SECOND, sleep } from "../../core/time.ts";
 import { fetchHeadersFirst } from "./web.ts";
 
 const MOST_TRIES = 3;

@@ -4,12 +4,12 @@ import {
   givenAnswers,
   isOnlyRequested,
   type Question,
-} from "../../inspect/answers.ts";
-import type { Cause } from "../../inspect/cause.ts";
-import type { Inspection } from "../../inspect/judge.ts";
-import type { Warning } from "../../inspect/warnings/warning.ts";
-import { remember } from "../../platform/remember.ts";
-import { count } from "../../platform/words.ts";
+} from "../../analysis/inspect/answers.ts";
+import type { Cause } from "../../analysis/inspect/cause.ts";
+import type { Inspection } from "../../analysis/inspect/judge.ts";
+import type { Warning } from "../../analysis/inspect/warnings/warning.ts";
+import { remember } from "../../core/collections.ts";
+import { count } from "../../core/words.ts";
 import type { AuditedUrl } from "./audit.ts";
 import type { Expectation } from "./expectation.ts";
 import type { Listing } from "./listing.ts";

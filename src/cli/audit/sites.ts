@@ -1,8 +1,8 @@
-import { fetchSiteFiles, type SiteFiles } from "../../inspect/site.ts";
-import { type Site, siteUnder } from "../../inspect/situation.ts";
-import { remember } from "../../platform/remember.ts";
-import { CompiledPolicy } from "../../policy/compile.ts";
-import { DEFAULT_POLICY } from "../../policy/policy.ts";
+import { fetchSiteFiles, type SiteFiles } from "../../analysis/inspect/site.ts";
+import { type Site, siteUnder } from "../../analysis/inspect/situation.ts";
+import { remember } from "../../core/collections.ts";
+import { CompiledPolicy } from "../../core/policy/compile.ts";
+import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
 import type { GateClient } from "../gate-client.ts";
 import { hasGate, robotsBehind } from "./live-gate.ts";
 import { PacedFetcher } from "./pacing.ts";

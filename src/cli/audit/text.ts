@@ -1,6 +1,6 @@
-import { QUESTION_WORDS, QUESTIONS, type Question } from "../../inspect/answers.ts";
-import { remember } from "../../platform/remember.ts";
-import { count, figure, series } from "../../platform/words.ts";
+import { QUESTION_WORDS, QUESTIONS, type Question } from "../../analysis/inspect/answers.ts";
+import { remember } from "../../core/collections.ts";
+import { count, figure, series } from "../../core/words.ts";
 import { table } from "../terminal.ts";
 import type { CauseGroup, ExpectationResult, Report } from "./report.ts";
 import { BASES } from "./sites.ts";

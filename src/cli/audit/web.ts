@@ -1,10 +1,9 @@
+import { isHtml, type Page, pageFromHeaders, readPage } from "../../analysis/inspect/page.ts";
+import { fetchPage, PHONE } from "../../analysis/inspect/site.ts";
+import { discard } from "../../core/body.ts";
+import { messageOf, VERSION } from "../../core/platform.ts";
+import { mediaTypeByName } from "../../core/policy/file-type.ts";
 import type { Upstream } from "../../gate/upstream.ts";
-import { isHtml, type Page, pageFromHeaders, readPage } from "../../inspect/page.ts";
-import { fetchPage, PHONE } from "../../inspect/site.ts";
-import { discard } from "../../platform/discard.ts";
-import { messageOf } from "../../platform/platform.ts";
-import { VERSION } from "../../platform/version.ts";
-import { mediaTypeByName } from "../../policy/file-type.ts";
 
 /** It gets the page that a phone would, and the site's log shows who asked. It claims no crawler. */
 const HEADERS = {

@@ -8,6 +8,13 @@ import type { Site } from "./site.ts";
 /** The installed package, of which this file is dist/cli.js. */
 const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 
+/** In place of a clone's own build, a project copies the package's modules, and wrangler bundles only its entry. */
+const MODULES = `main = "src/worker.ts"
+alias = { "crawlgate/worker" = "./.wrangler/crawlgate/worker.js" }
+base_dir = ".wrangler/crawlgate"
+find_additional_modules = true
+minify = true`;
+
 /** The text of each file of a new project, by its path. */
 export async function projectFiles({
   workerName,
@@ -32,7 +39,8 @@ export async function projectFiles({
   };
   const configuration = (await readFile(join(PACKAGE, "wrangler.toml"), "utf8"))
     .replace(/^name = .*/, `name = "${workerName}"`)
-    .replace(/^\[build\][^[]*?(?=^[#[])/m, "");
+    .replace(/^main = .*\nno_bundle = .*/m, MODULES)
+    .replace(/^command = .*/m, 'command = "node --import crawlgate/copy-worker --eval 0"');
   return {
     "package.json": `${JSON.stringify(project, null, 2)}\n`,
     "wrangler.toml": configuration + binding,

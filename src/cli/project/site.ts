@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, relative, resolve, sep } from "node:path";
-import { quote } from "../../platform/words.ts";
+import { quote } from "../../core/words.ts";
 import { EXIT, Failure } from "../command.ts";
 import { isInside } from "../is-inside.ts";
 

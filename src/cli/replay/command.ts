@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
-import { nativePlatform } from "../../platform/platform.ts";
-import { CompiledPolicy } from "../../policy/compile.ts";
-import { DEFAULT_POLICY } from "../../policy/policy.ts";
+import { nativePlatform } from "../../core/platform.ts";
+import { CompiledPolicy } from "../../core/policy/compile.ts";
+import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
 import { type Command, EXIT, Failure, fileFailure, hostFlag, textFlag } from "../command.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";
 import { DisallowedFetches } from "./disallowed.ts";

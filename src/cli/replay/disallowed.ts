@@ -1,13 +1,12 @@
-import type { Crawler } from "../../crawlers/crawler.ts";
-import { isRobotsTxt, type Location, withoutWww } from "../../gate/location.ts";
-import { BoundedMap } from "../../platform/bounded-map.ts";
-import { remember } from "../../platform/remember.ts";
-import { DAY } from "../../platform/time.ts";
-import { clip } from "../../platform/words.ts";
-import type { CompiledPolicy } from "../../policy/compile.ts";
-import { servedRobots } from "../../policy/robots-rules.ts";
-import { askRobots, formatRule } from "../../robots/match.ts";
-import { parseRobots, type RobotsFile } from "../../robots/parse.ts";
+import { BoundedMap, remember } from "../../core/collections.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { isRobotsTxt, type Location, withoutWww } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { servedRobots } from "../../core/policy/robots-rules.ts";
+import { askRobots, formatRule } from "../../core/robots/match.ts";
+import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
+import { DAY } from "../../core/time.ts";
+import { clip } from "../../core/words.ts";
 import { detached } from "./logged-request.ts";
 
 export interface SiteRobots {

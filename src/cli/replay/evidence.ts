@@ -1,14 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { afterDownload, type FeedCopy } from "../../feeds/copy.ts";
-import { type Download, downloadFeed, parseFeed } from "../../feeds/download.ts";
-import { createResolver, type Resolver } from "../../net/dns.ts";
-import { BoundedMap } from "../../platform/bounded-map.ts";
-import type { Platform } from "../../platform/platform.ts";
-import { remember } from "../../platform/remember.ts";
-import type { CompiledPolicy } from "../../policy/compile.ts";
-import { checkDns } from "../../verify/dns-check.ts";
-import type { EvidenceSources } from "../../verify/verify.ts";
+import { BoundedMap, remember } from "../../core/collections.ts";
+import { afterDownload, type FeedCopy } from "../../core/feeds/copy.ts";
+import type { Platform } from "../../core/platform.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { checkDns } from "../../core/verify/dns-check.ts";
+import type { EvidenceSources } from "../../core/verify/verify.ts";
+import { createResolver, type Resolver } from "../../gate/dns.ts";
+import { type Download, downloadFeed, parseFeed } from "../../gate/feeds/download.ts";
 import { fileFailure } from "../command.ts";
 
 export interface Sources {

@@ -1,8 +1,9 @@
-import { PrefixSet } from "../../net/prefix-set.ts";
-import { DAY } from "../../platform/time.ts";
-import { quote } from "../../platform/words.ts";
-import { readPrefix } from "../../policy/input/values.ts";
-import { parseRobots, ROBOTS_LIMIT } from "../../robots/parse.ts";
+import { readPrefix } from "../../core/policy/input/values.ts";
+import { PrefixSet } from "../../core/prefix.ts";
+import { parseRobots } from "../../core/robots/parse.ts";
+import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
+import { DAY } from "../../core/time.ts";
+import { quote } from "../../core/words.ts";
 import { EXIT, Failure, type Flags, hostFlag, textFlag } from "../command.ts";
 import { readUpTo } from "../policy-file.ts";
 import type { SiteRobots } from "./disallowed.ts";

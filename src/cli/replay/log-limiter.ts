@@ -1,5 +1,5 @@
-import { MINUTE } from "../../platform/time.ts";
-import { Limiter } from "../../traffic/limiter.ts";
+import { Limiter } from "../../core/limiter.ts";
+import { MINUTE } from "../../core/time.ts";
 
 /** Counts rate limits by the times in a log, as one isolate that saw every request would. */
 export class LogLimiter {

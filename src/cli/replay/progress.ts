@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { count } from "../../platform/words.ts";
+import { count } from "../../core/words.ts";
 import { progressBar } from "../progress-bar.ts";
 
 export interface Progress {

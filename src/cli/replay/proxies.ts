@@ -1,5 +1,5 @@
-import { type Address, formatAddress, parseAddress } from "../../net/address.ts";
-import { PrefixSet } from "../../net/prefix-set.ts";
+import { type Address, formatAddress, parseAddress } from "../../core/address.ts";
+import { PrefixSet } from "../../core/prefix.ts";
 import type { LoggedRequest } from "./logged-request.ts";
 
 /** A server behind Cloudflare logs one of these, unless it is set up to restore the client's address. */

@@ -1,5 +1,5 @@
-import type { ClaimReader } from "../../crawlers/claim.ts";
-import { clip } from "../../platform/words.ts";
+import type { ClaimReader } from "../../core/crawlers/claim.ts";
+import { clip } from "../../core/words.ts";
 import { fileFailure } from "../command.ts";
 import { isUserAgent } from "./formats/fields.ts";
 import { LineReader } from "./formats/line-reader.ts";

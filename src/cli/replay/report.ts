@@ -1,9 +1,9 @@
-import { formatAddress } from "../../net/address.ts";
-import { count, figure } from "../../platform/words.ts";
-import type { CompiledPolicy } from "../../policy/compile.ts";
-import { ruleName, summarise } from "../../policy/describe.ts";
-import { claimsIn } from "../../traffic/counts.ts";
-import { stepsOf } from "../../verify/explain.ts";
+import { formatAddress } from "../../core/address.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { ruleName, summarise } from "../../core/policy/describe.ts";
+import { stepsOf } from "../../core/verify/explain.ts";
+import { count, figure } from "../../core/words.ts";
+import { claimsIn } from "../../gate/counting/tally.ts";
 import { table } from "../terminal.ts";
 import type { LogReader, Sample } from "./reader.ts";
 import { formatRobotsReport, type RobotsReport, robotsReportOf } from "./robots-report.ts";

@@ -1,5 +1,5 @@
-import type { Catalogue } from "../../crawlers/catalogue.ts";
-import { count } from "../../platform/words.ts";
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
+import { count } from "../../core/words.ts";
 import type { BrokenLine, DisallowedFetches } from "./disallowed.ts";
 
 export interface RobotsReport {

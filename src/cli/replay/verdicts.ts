@@ -1,9 +1,9 @@
-import type { Claim } from "../../crawlers/claim.ts";
-import type { Address } from "../../net/address.ts";
-import type { PrefixSet } from "../../net/prefix-set.ts";
-import { BoundedMap } from "../../platform/bounded-map.ts";
-import type { Verdict } from "../../verify/verdict.ts";
-import { type EvidenceSources, verify } from "../../verify/verify.ts";
+import type { Address } from "../../core/address.ts";
+import { BoundedMap } from "../../core/collections.ts";
+import type { Claim } from "../../core/crawlers/claim.ts";
+import type { PrefixSet } from "../../core/prefix.ts";
+import type { Verdict } from "../../core/verify/verdict.ts";
+import { type EvidenceSources, verify } from "../../core/verify/verify.ts";
 import type { LoggedRequest } from "./logged-request.ts";
 import { CLOUDFLARE, type Client, clientOf, PRIVATE } from "./proxies.ts";
 

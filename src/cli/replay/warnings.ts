@@ -1,6 +1,6 @@
-import { DAY } from "../../platform/time.ts";
-import { count, figure, quote, series } from "../../platform/words.ts";
-import type { CompiledPolicy } from "../../policy/compile.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { DAY } from "../../core/time.ts";
+import { count, figure, quote, series } from "../../core/words.ts";
 import { Failure } from "../command.ts";
 import type { DisallowedFetches } from "./disallowed.ts";
 import type { LogReader } from "./reader.ts";

@@ -1,7 +1,37 @@
-import { sleep } from "../../platform/time.ts";
+import { sleep } from "../../core/time.ts";
 import { HeadScanner } from "./head-scanner.ts";
-import { PAYWALL_JSON_LD, paywallMarkupIn } from "./json-ld.ts";
-import { nextChunk, relay } from "./relay.ts";
+
+/** What the gate adds. ASCII only, so that it is right in whatever encoding the page is in. */
+export const PAYWALL_JSON_LD =
+  '{"@context":"https://schema.org","@type":"WebPage","isAccessibleForFree":false}';
+
+/** Where a page says `isAccessibleForFree: false`. Apple reads it only on the page itself. */
+export type PaywallMarkup = "page" | "part" | "none";
+
+/** Reads the text of a page's JSON-LD scripts. One that is not JSON says nothing. */
+export function paywallMarkupIn(scripts: readonly string[]): PaywallMarkup {
+  const nodes = scripts.flatMap((script) => {
+    try {
+      return nodesOf(JSON.parse(script)).flatMap((node) => [node, ...nodesOf(node["@graph"])]);
+    } catch {
+      return [];
+    }
+  });
+  if (nodes.some(isPaid)) return "page";
+  return nodes.some(({ hasPart }) => nodesOf(hasPart).some(isPaid)) ? "part" : "none";
+}
+
+function nodesOf(value: unknown): Record<string, unknown>[] {
+  return [value]
+    .flat()
+    .filter((node): node is Record<string, unknown> => typeof node === "object" && node !== null);
+}
+
+function isPaid({ isAccessibleForFree: value }: Record<string, unknown>): boolean {
+  return (
+    value === false || (typeof value === "string" && /^(?:https?:\/\/schema\.org\/)?false$/i.test(value))
+  );
+}
 
 const MARKUP = new TextEncoder().encode(`<script type="application/ld+json">${PAYWALL_JSON_LD}</script>`);
 
@@ -133,4 +163,63 @@ class Head {
     if (hasPlace && paywallMarkupIn(scanner.jsonLd) !== "page") yield MARKUP.slice();
     yield* this.take(0);
   }
+}
+
+/** Declared here as well, since the command is checked against Node's types, which lack it. */
+declare const IdentityTransformStream: (new () => TransformStream) | undefined;
+
+/** A body's next chunk, or `undefined` at its end. */
+export async function nextChunk(body: ReadableStream<Uint8Array>): Promise<Uint8Array | undefined> {
+  const reader = readerOf(body);
+  try {
+    const { done, value } = await reader.read(new Uint8Array(CHUNK_BYTES));
+    return done ? undefined : value;
+  } finally {
+    reader.releaseLock();
+  }
+}
+
+const CHUNK_BYTES = 64 * 1024;
+
+interface Reader {
+  read(into: Uint8Array): Promise<{ done: boolean; value?: Uint8Array }>;
+  releaseLock(): void;
+}
+
+/** Left to itself, workerd reads 4 KB at a time, which costs more than the scan. An app's own stream takes no buffer. */
+function readerOf(body: ReadableStream<Uint8Array>): Reader {
+  try {
+    return body.getReader({ mode: "byob" });
+  } catch {
+    return body.getReader();
+  }
+}
+
+/** A stream of these chunks, then of the rest of a body, which the runtime pipes with no script involved, and then of `end`. */
+export function relay(
+  start: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  rest: ReadableStream<Uint8Array>,
+  end: () => Iterable<Uint8Array> = () => [],
+): ReadableStream {
+  // Only workerd has the native kind. The middleware also runs in Node.
+  const { readable, writable } =
+    typeof IdentityTransformStream === "undefined" ? new TransformStream() : new IdentityTransformStream();
+  const write = async (chunks: typeof start): Promise<void> => {
+    const writer = writable.getWriter();
+    try {
+      for await (const chunk of chunks)
+        if (chunk.length) await writer.write(chunk as Uint8Array<ArrayBuffer>);
+    } finally {
+      writer.releaseLock();
+    }
+  };
+  const pump = async (): Promise<void> => {
+    await write(start);
+    await rest.pipeTo(writable, { preventAbort: true, preventClose: true });
+    await write(end());
+    await writable.close();
+  };
+  // The client left, or the origin did. The other is told, so that half a page never passes for a whole one.
+  pump().catch((error) => Promise.allSettled([writable.abort(error), rest.cancel(error)]));
+  return readable;
 }

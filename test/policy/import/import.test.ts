@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { importRules } from "../../../src/inspect/import-rules.ts";
-import { lint } from "../../../src/lint/lint.ts";
-import { CompiledPolicy } from "../../../src/policy/compile.ts";
-import { interference } from "../../../src/policy/import/merge.ts";
+import { interference } from "../../../src/analysis/import/merge.ts";
+import { importRules } from "../../../src/analysis/inspect/import-rules.ts";
+import { lint } from "../../../src/analysis/lint/lint.ts";
+import { CompiledPolicy } from "../../../src/core/policy/compile.ts";
 
 const read = (text, name = "site") => importRules([{ name, bytes: new TextEncoder().encode(text) }]);
 const rulesOf = (text) => read(text).rules.map(({ note, ...rule }) => rule);

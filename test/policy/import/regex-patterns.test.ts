@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { patternsForRegex } from "../../../src/policy/import/regex-patterns.ts";
+import { patternsForRegex } from "../../../src/analysis/import/regex-patterns.ts";
 
 test.each([
   ["/private/.*", ["/private/"]],

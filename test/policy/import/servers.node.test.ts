@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { evaluate } from "../../../src/gate/engine.ts";
-import { locationOf } from "../../../src/gate/location.ts";
-import { importRules } from "../../../src/inspect/import-rules.ts";
-import { CompiledPolicy } from "../../../src/policy/compile.ts";
+import { importRules } from "../../../src/analysis/inspect/import-rules.ts";
+import { evaluate } from "../../../src/core/engine.ts";
+import { locationOf } from "../../../src/core/location.ts";
+import { CompiledPolicy } from "../../../src/core/policy/compile.ts";
 import { seeded } from "../../support/random.ts";
 import { hasApache, hasNginx, startApache, startAssets, startNginx } from "../../support/web-servers.ts";
 

@@ -1,6 +1,4 @@
-import { BoundedMap } from "../../../platform/bounded-map.ts";
-import { isObject } from "../../../platform/is-object.ts";
-import { remember } from "../../../platform/remember.ts";
+import { BoundedMap, isObject, remember } from "../../../core/collections.ts";
 import type { Line, LoggedRequest, Unusable } from "../logged-request.ts";
 import { cloudFrontHeader, cloudFrontUrl, unescaped } from "./escapes.ts";
 import { type Layout, layoutOf, requestAt } from "./fields.ts";

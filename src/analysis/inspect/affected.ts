@@ -1,0 +1,133 @@
+import { remember } from "../../core/collections.ts";
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
+import { evaluate, type Outcome } from "../../core/engine.ts";
+import type { LastFetch } from "../../core/known-url.ts";
+import { hrefOf, type KnownUrl, marksIn, marksText, responseOf } from "../../core/known-url.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import type { Marks } from "../../core/policy/marks.ts";
+import type { Rule } from "../../core/policy/policy.ts";
+import { ROBOTS_SWITCHES } from "../../core/policy/policy.ts";
+import { disallowingClause } from "../../core/policy/robots-rules.ts";
+import { series } from "../../core/words.ts";
+import { sumByName } from "../../gate/counting/tally.ts";
+
+/** What is known of a URL that rules can go by. */
+export type UrlFacts = Omit<KnownUrl, "listedAt" | "fetches">;
+
+/** How many URLs gain, or lose, one mark. */
+export interface MarkChange {
+  readonly kind: "gained" | "lost";
+  /** As in `noindex`, `applebot: nosnippet` or `Disallow for GPTBot`. */
+  readonly mark: string;
+  readonly count: number;
+  readonly examples: readonly string[];
+}
+
+export interface UrlChanges {
+  readonly changed: number;
+  /** The first of those that change. */
+  readonly urls: readonly string[];
+  /** The commonest first. */
+  readonly marks: readonly MarkChange[];
+}
+
+/** All that a policy does to a URL. URLs that are treated alike share one. */
+interface Treatment {
+  readonly marks: readonly string[];
+  /** For each way of keeping crawlers out, the ids of those that it reaches. */
+  readonly access: Readonly<Record<string, readonly string[]>>;
+}
+
+type Change = Pick<MarkChange, "kind" | "mark">;
+
+const MOST_URLS = 20;
+const MOST_EXAMPLES = 3;
+
+/** What going from one policy to another does to some URLs. The time grows with their number and no faster. */
+export function changesTo(
+  urls: readonly UrlFacts[],
+  saved: CompiledPolicy,
+  draft: CompiledPolicy,
+  now: number,
+): UrlChanges {
+  const [before, after] = [treatmentUnder(saved, now), treatmentUnder(draft, now)];
+  const known = new Map<Treatment, Map<Treatment, Change[]>>();
+  const marks = new Map<string, Change & { count: number; examples: string[] }>();
+  const changed = urls.filter((url) => {
+    const [old, current] = [before(url), after(url)];
+    const changes = remember(
+      remember(known, old, () => new Map()),
+      current,
+      () => [
+        ...onlyIn(current, old, draft.catalogue).map((mark): Change => ({ kind: "gained", mark })),
+        ...onlyIn(old, current, saved.catalogue).map((mark): Change => ({ kind: "lost", mark })),
+      ],
+    );
+    for (const change of changes) {
+      const sum = remember(marks, change.kind + change.mark, () => ({ ...change, count: 0, examples: [] }));
+      if (sum.count++ < MOST_EXAMPLES) sum.examples.push(hrefOf(url));
+    }
+    return changes.length > 0;
+  });
+  return {
+    changed: changed.length,
+    urls: changed.slice(0, MOST_URLS).map(hrefOf),
+    marks: [...marks.values()].sort((a, b) => b.count - a.count),
+  };
+}
+
+/** The marks that a URL would get if it were fetched now. With a `fetch`, those that the same answer would get. */
+export function marksNow(outcome: Outcome, url: UrlFacts, fetch?: LastFetch): Marks {
+  const { status = 200, mediaType = url.mediaType } = fetch?.notTheFile ?? {};
+  const { headers } = responseOf({ mediaType, headers: url.headers });
+  return outcome.marksOn({ status, headers }, url.refusesMarkup ? false : undefined);
+}
+
+function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) => Treatment {
+  const byAccessClauses = new Map<string, { access: Treatment["access"]; byMarks: Map<string, Treatment> }>();
+  return (url) => {
+    const outcome = evaluate(policy, url);
+    const key = outcome.spellings
+      .map(({ clauses }) => clauses.flatMap(({ id, rule }) => (bearsOnAccess(rule.source) ? [id] : [])))
+      .join("|");
+    const { access, byMarks } = remember(byAccessClauses, key, () => ({
+      access: key ? accessAt(outcome, now) : {},
+      byMarks: new Map(),
+    }));
+    const text = marksText(marksNow(outcome, url));
+    return remember(byMarks, text, () => ({ access, marks: marksIn(text) }));
+  };
+}
+
+function bearsOnAccess(rule: Rule): boolean {
+  return rule.rateLimit !== undefined || ROBOTS_SWITCHES.some((setting) => rule[setting] !== undefined);
+}
+
+function accessAt(outcome: Outcome, now: number): Treatment["access"] {
+  const { clauses, policy } = outcome;
+  const crawlers = [...policy.catalogue.crawlers.values()];
+  const refusable = policy.isMonitoring
+    ? []
+    : crawlers.filter(({ robotsOnly }) => !robotsOnly).map(({ id }) => id);
+  const limits = refusable.flatMap((id) =>
+    outcome
+      .rulesThatSlow(id, now)
+      .map(({ source }) => [`Rate limit of ${source.rateLimit?.perMinute} a minute`, id] as const),
+  );
+  return {
+    Disallow: crawlers.filter((crawler) => disallowingClause(clauses, crawler)).map(({ id }) => id),
+    "Refusal (403)": refusable.filter((id) => outcome.ruleThatBlocks(id)),
+    ...Object.fromEntries(sumByName(limits, (ids) => [...new Set(ids)])),
+  };
+}
+
+function onlyIn(treatment: Treatment, other: Treatment, { crawlers }: Catalogue): string[] {
+  const access = Object.entries(treatment.access).flatMap(([way, ids]) => {
+    const others = new Set(other.access[way]);
+    const tokens = ids.filter((id) => !others.has(id)).map((id) => crawlers.get(id)?.token ?? id);
+    return tokens.length
+      ? [`${way} for ${tokens.length === crawlers.size ? "all crawlers" : series(tokens)}`]
+      : [];
+  });
+  return [...treatment.marks.filter((mark) => !other.marks.includes(mark)), ...access];
+}

@@ -1,0 +1,142 @@
+import type { Crawler, Use } from "../../core/crawlers/crawler.ts";
+import { byRule, type Cause } from "./cause.ts";
+import { readRobots } from "./crawling.ts";
+import { directivesFor, obeys } from "./directives.ts";
+import { preferencesFor } from "./signals/preferences.ts";
+import type { Situation } from "./situation.ts";
+
+export interface Answer {
+  /**
+   * `maybe`: the URL can be listed, though its content is not read.
+   * `unknown`: nothing that was read says no, but crawlgate could not read everything.
+   */
+  readonly may: "yes" | "no" | "maybe" | "unknown";
+  readonly cause: Cause;
+  /** Whatever else says the same. */
+  readonly otherCauses?: readonly Cause[];
+}
+
+/** `null` where the crawler has no such use. */
+export type Answers = { readonly crawl: Answer } & Readonly<Record<Use, Answer | null>>;
+
+export type Question = keyof Answers;
+
+export const QUESTION_WORDS: Readonly<Record<Question, string>> = {
+  crawl: "Crawl",
+  index: "List in search",
+  snippet: "Show a snippet",
+  follow: "Follow links",
+  aiAnswers: "Use in AI answers",
+  train: "Train AI",
+};
+export const QUESTIONS = Object.keys(QUESTION_WORDS) as Question[];
+
+const OPEN: Answer = { may: "yes", cause: { source: "default", text: "Nothing says otherwise." } };
+
+export function answersFor(crawler: Crawler, situation: Situation): Answers {
+  const { uses, stoppedBy = {}, dialect } = crawler;
+  const { policy, unread, now } = situation;
+  const heard = directivesFor(crawler, situation.directives, policy.catalogue);
+  const saying = (isMeant: (directive: string) => boolean): Cause[] =>
+    heard
+      .filter(({ directive }) => isMeant(directive) && obeys(crawler, directive))
+      .map(({ cause }) => cause);
+  const anyOf = (list: readonly string[] = []): Cause[] => saying((directive) => list.includes(directive));
+  const expired = saying((directive) => Date.parse(directive.split("unavailable_after:")[1] ?? "") <= now);
+
+  const robots = readRobots(crawler, situation);
+  const uncrawled = [...refusal(crawler, situation), ...robots.against];
+  const unfetched = [...uncrawled, ...statusCauses(situation.page.status)];
+  const unlisted = uses.includes("index")
+    ? [...unfetched, ...anyOf(["noindex", "none"]), ...expired]
+    : unfetched;
+  const against: Record<Use, Cause[]> = {
+    index: unlisted,
+    snippet: [...unlisted, ...anyOf(["nosnippet", "max-snippet:0"])],
+    follow: [...unfetched, ...anyOf(["nofollow", "none"])],
+    aiAnswers: [...unlisted, ...anyOf(stoppedBy.aiAnswers), ...(dialect.paywalled ? situation.paywall : [])],
+    train: [...unfetched, ...trainingOptOuts(crawler, unfetched, situation), ...anyOf(stoppedBy.train)],
+  };
+
+  const preferences = uses.length > 0 ? preferencesFor(crawler, heard, situation) : [];
+  const answer = (use: Use): Answer | null => {
+    if (!uses.includes(use)) return null;
+    const stated = (isAllowed: boolean): Cause[] =>
+      preferences
+        .filter((each) => each.use === use && each.isAllowed === isAllowed)
+        .map(({ cause }) => cause);
+    return (
+      // Crawling is not indexing: a disallowed URL is known from links, and its `noindex` or 403 is never seen.
+      answerOf("maybe", use === "index" ? robots.against : []) ??
+      answerOf("no", [...against[use], ...stated(false)]) ??
+      answerOf("unknown", unread) ??
+      answerOf("yes", stated(true)) ??
+      OPEN
+    );
+  };
+  return {
+    crawl:
+      answerOf("no", uncrawled) ??
+      answerOf("yes", [robots.allowedBy]) ??
+      answerOf("unknown", [situation.robotsUnread]) ??
+      OPEN,
+    index: answer("index"),
+    snippet: answer("snippet"),
+    follow: answer("follow"),
+    aiAnswers: answer("aiAnswers"),
+    train: answer("train"),
+  };
+}
+
+/** A crawler's answers, less the uses that it does not have. */
+export function givenAnswers(answers: Answers): [Question, Answer][] {
+  return QUESTIONS.flatMap((question) => {
+    const answer = answers[question];
+    return answer ? [[question, answer]] : [];
+  });
+}
+
+export function causesOf({ cause, otherCauses = [] }: Answer): Cause[] {
+  return [cause, ...otherCauses];
+}
+
+/** A no that rests on general signals alone, which the crawler's operator has not promised to read. */
+export function isOnlyRequested(answer: Answer): boolean {
+  return answer.may === "no" && causesOf(answer).every(({ signal }) => signal);
+}
+
+const MOST_CAUSES = 10;
+
+function answerOf(may: Answer["may"], causes: readonly (Cause | undefined)[]): Answer | undefined {
+  const distinct = new Map(causes.flatMap((cause) => (cause ? [[cause.text, cause]] : [])));
+  const [cause, ...otherCauses] = [...distinct.values()].slice(0, MOST_CAUSES);
+  return cause && (otherCauses.length > 0 ? { may, cause, otherCauses } : { may, cause });
+}
+
+function refusal({ id }: Crawler, { policy, outcome }: Situation): Cause[] {
+  const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id);
+  return rule ? [byRule(rule, "refuses it with a 403.")] : [];
+}
+
+function trainingOptOuts(
+  { trainingTokens = [] }: Crawler,
+  known: readonly Cause[],
+  situation: Situation,
+): Cause[] {
+  return trainingTokens
+    .flatMap((id) => situation.policy.catalogue.crawlers.get(id) ?? [])
+    .flatMap((token) =>
+      readRobots(token, situation)
+        .against.filter(({ text }) => known.every((cause) => cause.text !== text))
+        .map((cause) => ({ ...cause, text: `For ${token.token}: ${cause.text}` })),
+    );
+}
+
+function statusCauses(status: number): Cause[] {
+  if (status >= 200 && status < 300) return [];
+  const text =
+    status < 400
+      ? `The URL redirects (${status}), so its destination is what counts.`
+      : `The site answers ${status}.`;
+  return [{ source: "status", text }];
+}

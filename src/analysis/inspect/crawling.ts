@@ -1,0 +1,53 @@
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import type { Outcome } from "../../core/engine.ts";
+import { isRobotsTxt } from "../../core/location.ts";
+import type { Clause } from "../../core/policy/compile.ts";
+import { isInRobotsTxt } from "../../core/policy/policy.ts";
+import { disallowingClauses } from "../../core/policy/robots-rules.ts";
+import { askRobots, formatRule } from "../../core/robots/match.ts";
+import { clip } from "../../core/words.ts";
+import { byRule, type Cause } from "./cause.ts";
+import type { Situation } from "./situation.ts";
+
+/** What robots.txt tells one crawler about a URL. */
+export interface RobotsReading {
+  /** Everything that closes the URL. Empty when it is open. */
+  readonly against: readonly Cause[];
+  /** What opens it, where that is more than silence. */
+  readonly allowedBy?: Cause;
+}
+
+export function readRobots(crawler: Crawler, { robots, robotsFailure, outcome }: Situation): RobotsReading {
+  const { location } = outcome;
+  if (isRobotsTxt(location)) return { against: [] };
+  if (crawler.ignoresRobots)
+    return { against: [], allowedBy: { source: "default", text: "It does not heed robots.txt." } };
+  if (robotsFailure) return { against: [robotsFailure] };
+
+  const own = askRobots(robots.own, crawler, location.target);
+  const group = own.group === crawler.id ? "its own group" : `the ${own.group} group`;
+  const line: Cause | undefined = own.rule && {
+    source: "robots.txt",
+    text: `robots.txt line ${own.rule.line}, in ${group}: ${clip(formatRule(own.rule), 120)}`,
+    line: own.rule.line,
+  };
+  const served = askRobots(robots.served, crawler, location.target);
+  if (served.isAllowed || !served.rule) return { against: [], allowedBy: own.isAllowed ? line : undefined };
+
+  const against = disallowingClauses(outcome.clauses, crawler).map(({ rule, pattern }) =>
+    byRule(rule, addsLine(formatRule({ isAllow: false, pattern }))),
+  );
+  if (line && !own.isAllowed) against.unshift(line);
+  if (against.length === 0)
+    against.push({ source: "rule", text: `The merge ${addsLine(formatRule(served.rule))}` });
+  return { against };
+}
+
+export function robotsClauses({ clauses }: Outcome): Clause[] {
+  return clauses.filter(({ rule }) => isInRobotsTxt(rule.source));
+}
+
+/** It names no crawler, so that one sentence serves for all that a rule reaches. */
+export function addsLine(line: string): string {
+  return `adds to robots.txt: ${clip(line, 120)}`;
+}

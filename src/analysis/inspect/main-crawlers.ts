@@ -1,0 +1,20 @@
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+
+/** The crawlers that most owners ask about. */
+export const MAIN_CRAWLERS: readonly string[] = [
+  "googlebot",
+  "applebot",
+  "bingbot",
+  "duckduckbot",
+  "gptbot",
+  "oai-searchbot",
+  "claudebot",
+  "claude-searchbot",
+  "perplexitybot",
+  "ccbot",
+];
+
+export function mainCrawlers({ crawlers }: Catalogue): Crawler[] {
+  return MAIN_CRAWLERS.flatMap((id) => crawlers.get(id) ?? []);
+}

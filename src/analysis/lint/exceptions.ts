@@ -1,0 +1,133 @@
+import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
+import { ruleName } from "../../core/policy/describe.ts";
+import { kindOf } from "../../core/policy/file-type.ts";
+import type { Switch } from "../../core/policy/policy.ts";
+import { excepts, restricts, SWITCHES } from "../../core/policy/policy.ts";
+import { canLift, reaches } from "../../core/policy/precedence.ts";
+import { lifts } from "../../core/policy/tag-lines.ts";
+import { covers, intersects } from "../../core/robots/overlap.ts";
+import { type Finding, ruleFinding } from "./finding.ts";
+
+/** Whether a clause of the exception lifts a clause of another rule. */
+type Lifts = (own: Clause, other: Clause) => boolean;
+
+/** Findings about how one rule's exceptions meet the other rules. */
+export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
+  const { source } = rule;
+  for (const setting of SWITCHES) if (excepts(source, setting)) yield* lintSwitch(rule, setting, policy);
+  for (const directive of source.directives ?? []) {
+    if (directive === "all" || (source.crawlers && directive.includes(":")))
+      yield* lintDirective(rule, directive, policy);
+  }
+}
+
+function* lintSwitch(rule: CompiledRule, setting: Switch, policy: CompiledPolicy): Generator<Finding> {
+  const isLifted: Lifts = (own, other) =>
+    restricts(other.rule.source, setting) && canLift(own, other, setting);
+  const lifted = findRival(rule, policy, isLifted);
+  if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`);
+  else if (setting === "aiTraining") yield* sharedOptOut(rule, lifted.rule, policy);
+  yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own, setting));
+}
+
+function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledPolicy): Generator<Finding> {
+  const isLifted: Lifts = (own, other) =>
+    other.rule.source.directives?.some((each) =>
+      lifts({ directive, clause: own }, { directive: each, clause: other }),
+    ) ?? false;
+  const unsayable = findRival(
+    rule,
+    policy,
+    (own, other) => isLifted(own, other) && isStillHeard(other.rule, rule, policy),
+  );
+  if (unsayable) {
+    const name = ruleName(unsayable.rule).toLowerCase();
+    yield ruleFinding(
+      "exception-never-applies",
+      rule,
+      `has ${directive} for some crawlers only, but no header can take back what ${name} says to them along with others.`,
+      `Name the crawlers that ${name} is meant for instead.`,
+    );
+  } else if (directive === "all") {
+    if (!findRival(rule, policy, isLifted)) yield liftsNothing(rule, "all");
+    yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own));
+  }
+}
+
+/** The first clause of another rule that passes the test and shares a response with this rule. */
+function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lifts): Clause | undefined {
+  for (const own of rule.clauses) {
+    const meets = (other: Clause): boolean =>
+      shareAType(rule.source.types, other.rule.source.types) && intersects(own.pattern, other.pattern);
+    const found = policy
+      .near(own.pattern)
+      .find((other) => other.rule !== rule && test(own, other) && meets(other));
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function liftsNothing(rule: CompiledRule, what: string): Finding {
+  return ruleFinding(
+    "exception-never-applies",
+    rule,
+    `has ${what}, which lifts nothing: no rule that is at least as broad restricts those URLs.`,
+    "Remove it, or make it narrower than the rule that it is meant to lift. It cannot open what the site's own robots.txt or headers close.",
+  );
+}
+
+/** A restriction that an exception of the very same breadth lifts everywhere. */
+function* cancelledBy(exception: CompiledRule, policy: CompiledPolicy, isTwin: Lifts): Generator<Finding> {
+  if (exception.source.types || exception.source.header) return;
+  const twin = findRival(
+    exception,
+    policy,
+    (own, other) => isTwin(own, other) && covers(own.pattern, other.pattern),
+  );
+  if (!twin) return;
+  yield ruleFinding(
+    "rule-never-applies",
+    twin.rule,
+    `never applies at ${twin.pattern.text}, since ${ruleName(exception).toLowerCase()} lifts it everywhere there.`,
+    "Remove one of the two, or make the exception narrower.",
+  );
+}
+
+/** Whether the crawlers of an exception go on reading a line that is written for others too. */
+function isStillHeard(
+  restriction: CompiledRule,
+  exception: CompiledRule,
+  { catalogue }: CompiledPolicy,
+): boolean {
+  if (!exception.reach) return false;
+  if (!restriction.reach) return true;
+  return [...exception.reach].some((id) => {
+    const parent = catalogue.crawlers.get(id)?.variantOf;
+    return parent !== undefined && reaches(restriction, parent) && !reaches(exception, parent);
+  });
+}
+
+/** An exception for a crawler whose operator also honours a token that stays disallowed. */
+function* sharedOptOut(
+  exception: CompiledRule,
+  restriction: CompiledRule,
+  { catalogue }: CompiledPolicy,
+): Generator<Finding> {
+  for (const id of exception.reach ?? []) {
+    const crawler = catalogue.crawlers.get(id);
+    const shared = crawler?.trainingTokens?.find(
+      (token) => reaches(restriction, token, "aiTraining") && !reaches(exception, token, "aiTraining"),
+    );
+    if (!crawler || !shared) continue;
+    yield ruleFinding(
+      "exception-never-applies",
+      exception,
+      `allows ${crawler.token} to train, but ${crawler.operator.name} also honours ${shared}, which stays disallowed.`,
+      `Add ${shared} to its crawlers. That lifts it for every operator that honours it.`,
+    );
+  }
+}
+
+function shareAType(a: readonly string[] | undefined, b: readonly string[] | undefined): boolean {
+  return !a || !b || a.some((x) => b.some((y) => x === y || kindOf(x) === y || kindOf(y) === x));
+}

@@ -1,0 +1,69 @@
+import type { CompiledRule } from "../../core/policy/compile.ts";
+import { ruleName } from "../../core/policy/describe.ts";
+
+/** Every code that lint can give, with how much it matters. Codes are public, and are never renamed. */
+export const SEVERITIES = {
+  "site-out-of-search": "error",
+  "robots-merge-too-large": "error",
+  "robots-unreadable": "error",
+  "robots-unavailable": "warning",
+  "robots-too-large": "warning",
+  "robots-overlap": "warning",
+  "noindex-hidden": "warning",
+  "group-drops-wildcard-rules": "warning",
+  "open-group": "warning",
+  "applebot-disallowed": "warning",
+  "itms-blocked": "warning",
+  "rule-never-applies": "warning",
+  "exception-never-applies": "warning",
+  "trusts-everyone": "warning",
+  "looks-like-regex": "warning",
+  "path-misses-url": "warning",
+  "date-in-past": "warning",
+  "replaces-built-in": "warning",
+  "own-range-too-wide": "warning",
+  "own-name-in-browsers": "warning",
+  "name-read-as-another": "warning",
+  "trusts-many": "note",
+  "rate-limit-never-ends": "warning",
+  "rate-limit-too-long": "note",
+  "cloudflare-managed-robots": "warning",
+  "agent-line-malformed": "warning",
+  "signal-contradicted": "warning",
+  "signal-cannot-say": "note",
+  "signal-unused": "note",
+  "crawlers-not-told": "note",
+  "directive-ignored": "note",
+  "crawl-delay-ignored": "note",
+  "anchor-misses-query": "note",
+} as const;
+
+export type Code = keyof typeof SEVERITIES;
+export type Severity = (typeof SEVERITIES)[Code];
+
+export interface Finding {
+  readonly code: Code;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly fix: string;
+  /** The index of the rule concerned, from 0. */
+  readonly rule?: number;
+  /** The site whose robots.txt is concerned, and the line of the site's own file. */
+  readonly host?: string;
+  readonly line?: number;
+}
+
+export function finding(code: Code, message: string, fix: string, more: Partial<Finding> = {}): Finding {
+  return { code, severity: SEVERITIES[code], message, fix, ...more };
+}
+
+/** `predicate` continues a sentence that starts with the rule's name. */
+export function ruleFinding(
+  code: Code,
+  rule: CompiledRule,
+  predicate: string,
+  fix: string,
+  more: Partial<Finding> = {},
+): Finding {
+  return finding(code, `${ruleName(rule)} ${predicate}`, fix, { rule: rule.index, ...more });
+}

@@ -1,0 +1,72 @@
+import { remember } from "../../core/collections.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { lintAddresses } from "./addresses.ts";
+import { lintRateLimit, pastDropDates } from "./dates.ts";
+import { lintExceptions } from "./exceptions.ts";
+import type { Finding } from "./finding.ts";
+import { onlyNew } from "./new-findings.ts";
+import { findingsFor, lossesIn } from "./out-of-search.ts";
+import { lintPaths } from "./paths.ts";
+import { lintAudience } from "./rules.ts";
+import { lintSignals } from "./signals.ts";
+import { lintSite, type SiteRobots } from "./site.ts";
+
+/** Past this many of one kind, more would only bury the other kinds. */
+const MOST_OF_A_CODE = 25;
+const ORDER = ["error", "warning", "note"];
+
+/**
+ * Checks a policy by itself and with each site's robots.txt. The gravest findings come first.
+ * A site whose host is empty stands for any host.
+ */
+export function lint(policy: CompiledPolicy, sites: readonly SiteRobots[], now = Date.now()): Finding[] {
+  return listed(distinctFindings(policy, sites, now));
+}
+
+/** What lint finds in a draft that it does not find in the saved policy. */
+export function newFindings(
+  saved: CompiledPolicy,
+  draft: CompiledPolicy,
+  sites: readonly SiteRobots[],
+  now = Date.now(),
+): Finding[] {
+  return listed(onlyNew(saved, draft, (policy) => distinctFindings(policy, sites, now)));
+}
+
+function distinctFindings(policy: CompiledPolicy, sites: readonly SiteRobots[], now: number): Finding[] {
+  const byWords = new Map<string, Finding>();
+  for (const each of findAll(policy, sites, now))
+    remember(byWords, `${each.host} ${each.message}`, () => each);
+  return [...byWords.values()];
+}
+
+/** The first few of each kind, the gravest first. */
+function listed(findings: readonly Finding[]): Finding[] {
+  const byKind = new Map<string, Finding[]>();
+  for (const each of findings) remember(byKind, `${each.code} ${each.severity}`, () => []).push(each);
+  const kept = new Set([...byKind.values()].flatMap((ofKind) => ofKind.slice(0, MOST_OF_A_CODE)));
+  return findings
+    .filter((each) => kept.has(each))
+    .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+}
+
+function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[], now: number): Generator<Finding> {
+  const losses = lossesIn(
+    policy,
+    sites.map(({ host }) => host),
+  );
+  const outOfSearch = new Set(losses.map(({ rule }) => rule));
+  yield* findingsFor(losses, policy);
+  for (const rule of policy.rules) {
+    yield* lintAudience(rule, policy);
+    yield* lintPaths(rule, policy);
+    yield* lintExceptions(rule, policy);
+    yield* lintRateLimit(rule, policy, now);
+    if (!outOfSearch.has(rule)) yield* pastDropDates(rule, now);
+  }
+  yield* lintAddresses(policy);
+  yield* lintSignals(policy);
+  for (const site of sites) {
+    for (const each of lintSite(policy, site)) yield { ...each, host: site.host || undefined };
+  }
+}

@@ -1,0 +1,76 @@
+import type { Catalogue, FeedSource } from "../../core/crawlers/catalogue.ts";
+import { type FeedCopy, isFresh, prefixesIn } from "../../core/feeds/copy.ts";
+import { messageOf } from "../../core/platform.ts";
+import { SECOND } from "../../core/time.ts";
+import type { Admin, Installation } from "./admin.ts";
+import { requireRightToChange } from "./admin.ts";
+import { Problem } from "./problem.ts";
+
+export interface FeedStatus {
+  readonly id: string;
+  readonly source: string;
+  readonly isCustom: boolean;
+  readonly prefixCount: number;
+  /** Only a key directory has this. */
+  readonly keyCount?: number;
+  /** Seconds since a refresh was last recorded as having worked, or `null` if none has. */
+  readonly age: number | null;
+  readonly fresh: boolean;
+  readonly error?: string;
+  readonly skipped: readonly string[];
+  readonly lastChange?: FeedCopy["lastChange"];
+}
+
+/** Each feed as this isolate knows it. */
+export async function feedStatuses(
+  admin: Pick<Installation, "feeds" | "platform" | "tasks">,
+  catalogue: Catalogue,
+): Promise<FeedStatus[]> {
+  const sources = [...catalogue.feeds.values()];
+  const copies = await admin.feeds.list(sources, admin.tasks);
+  return sources.map((source, index) => statusOf(source, copies[index], admin.platform.now()));
+}
+
+/** Each feed as KV has it now. */
+export async function currentFeedStatuses(admin: Installation, catalogue: Catalogue): Promise<FeedStatus[]> {
+  await admin.feeds.reread();
+  return feedStatuses(admin, catalogue);
+}
+
+/** Each signer's key directory as KV has it now. */
+export async function directoryStatuses(admin: Installation, catalogue: Catalogue): Promise<FeedStatus[]> {
+  return currentFeedStatuses(admin, { ...catalogue, feeds: catalogue.directories });
+}
+
+export async function refreshFeed(admin: Admin, catalogue: Catalogue, id: string): Promise<FeedStatus> {
+  requireRightToChange(admin);
+  const source = catalogue.feeds.get(id) ?? catalogue.directories.get(id);
+  if (!source) throw new Problem("not-found", "There is no such feed.");
+  await admin.feeds.refreshNow(source).catch((error: unknown) => {
+    throw new Problem(
+      "unavailable",
+      `The feed could not be stored: ${messageOf(error)}. Try again in a moment.`,
+    );
+  });
+  const [copy] = await admin.feeds.list([source], admin.tasks);
+  return statusOf(source, copy, admin.platform.now());
+}
+
+function statusOf(
+  { id, url, isCustom, holdsKeys }: FeedSource,
+  copy: FeedCopy | undefined,
+  now: number,
+): FeedStatus {
+  return {
+    id,
+    source: url,
+    isCustom,
+    prefixCount: prefixesIn(copy).length,
+    keyCount: holdsKeys && (copy?.keys?.length ?? 0),
+    age: copy?.refreshedAt ? Math.max(0, Math.round((now - copy.refreshedAt) / SECOND)) : null,
+    fresh: isFresh(copy, now),
+    error: copy?.error,
+    skipped: copy?.skipped ?? [],
+    lastChange: copy?.lastChange,
+  };
+}

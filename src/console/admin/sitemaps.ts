@@ -1,0 +1,163 @@
+import { sitemapsIn } from "../../analysis/sitemaps/discovery.ts";
+import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
+import { type KnownUrl, MOST_KNOWN_URLS } from "../../core/known-url.ts";
+import { isSameSite, locationOf } from "../../core/location.ts";
+import { messageOf } from "../../core/platform.ts";
+import { mediaTypeByName } from "../../core/policy/file-type.ts";
+import { SECOND, within } from "../../core/time.ts";
+import { clip } from "../../core/words.ts";
+import type { SitemapImport } from "../ledger/stores.ts";
+import { keyOf } from "../ledger/url-merging.ts";
+import { type Admin, requireRightToChange } from "./admin.ts";
+import { Problem } from "./problem.ts";
+import { robotsOfSites } from "./sites.ts";
+import { sitesOf } from "./typed-url.ts";
+
+/** One request may make 50 subrequests, and 32 calls of another Worker. Finding the sitemaps is a step of its own. */
+const FETCHES_PER_STEP = 24;
+const MOST_REDIRECTS = 4;
+const STEP_MS = 10 * SECOND;
+const TIME_LIMIT_MS = 15 * SECOND;
+const MOST_SITEMAPS = 500;
+const MOST_FAILURES = 20;
+
+/** Begins to read the sitemaps that the site's robots.txt names. Where it names none, /sitemap.xml is tried. */
+export async function startSitemapImport(admin: Admin): Promise<SitemapImport> {
+  requireRightToChange(admin);
+  const origins = sitesOf(admin);
+  if (origins.length === 0) throw new Problem("bad-request", "Set SITE to the site's public origins first.");
+  const named = (await robotsOfSites(admin)).flatMap((site, index) => {
+    const found = "bytes" in site ? sitemapsIn(site.bytes) : [];
+    return found.length > 0 ? found : [`${origins[index]}/sitemap.xml`];
+  });
+  const pending = [...new Set(named)].slice(0, MOST_SITEMAPS);
+  const state = {
+    startedAt: admin.platform.now(),
+    pending,
+    read: [],
+    listed: 0,
+    foreign: 0,
+    skipped: 0,
+    failed: 0,
+    failures: [],
+  };
+  admin.ledger.sitemapImport.write(state);
+  return state;
+}
+
+/** Reads as many of the pending sitemaps as one request can. Call it until none is pending. */
+export async function continueSitemapImport(admin: Admin): Promise<SitemapImport> {
+  requireRightToChange(admin);
+  const { ledger, platform } = admin;
+  const before = ledger.sitemapImport.read();
+  if (!before) throw new Problem("bad-request", "No reading of sitemaps has been started.");
+  if (before.pending.length === 0) return before;
+  const step = new Step(admin, before);
+  const endsAt = platform.now() + STEP_MS;
+  while (step.hasRoom && platform.now() < endsAt) await step.readNext();
+
+  // A double click runs two steps at once. They read the same files, and the first to finish counts.
+  const current = ledger.sitemapImport.read();
+  if (JSON.stringify(current) !== JSON.stringify(before)) return current ?? before;
+  const { state, listed } = step;
+  const urls = new Map(ledger.urls.all().map((url) => [keyOf(url), url]));
+  let added = 0;
+  for (const [key, url] of listed) {
+    const known = urls.get(key);
+    if (known?.listedAt !== state.startedAt) added++;
+    urls.set(key, { ...url, ...known, origin: url.origin, listedAt: state.startedAt });
+  }
+  // Only a complete reading shows that a URL has left the sitemaps.
+  const isComplete = state.pending.length === 0 && state.failures.length === 0;
+  const hasLeft = ({ listedAt }: KnownUrl): boolean => isComplete && listedAt !== state.startedAt;
+  ledger.urls.replaceAll(
+    [...urls.values()].map((url) => (hasLeft(url) ? { ...url, listedAt: undefined } : url)),
+  );
+  const after = { ...state, listed: before.listed + added + step.leftOut };
+  ledger.sitemapImport.write(after);
+  return after;
+}
+
+/** The sitemaps that one request reads. */
+class Step {
+  state: SitemapImport;
+  readonly listed = new Map<string, KnownUrl>();
+  /** URLs for which there was no room. */
+  leftOut = 0;
+  readonly #admin: Admin;
+  readonly #sites: readonly URL[];
+  #fetches = 0;
+
+  constructor(admin: Admin, state: SitemapImport) {
+    this.state = state;
+    this.#admin = admin;
+    this.#sites = sitesOf(admin).map((origin) => new URL(origin));
+  }
+
+  get hasRoom(): boolean {
+    return this.state.pending.length > 0 && this.#fetches < FETCHES_PER_STEP;
+  }
+
+  async readNext(): Promise<void> {
+    const [url = "", ...pending] = this.state.pending;
+    const read = [...this.state.read, url];
+    try {
+      const sitemap = await within(TIME_LIMIT_MS, () => this.#fetch(new URL(url)));
+      // An index that names itself, or one that names it, is not read twice.
+      const all = [...new Set([...read, ...pending, ...sitemap.sitemaps])];
+      this.state = { ...this.state, read, pending: all.slice(read.length, MOST_SITEMAPS) };
+      this.#collect(sitemap);
+      if (all.length > MOST_SITEMAPS) throw new Error(`Only the first ${MOST_SITEMAPS} sitemaps are read.`);
+    } catch (error) {
+      const failures = [...this.state.failures, { url: clip(url, 300), error: messageOf(error) }];
+      const rest = this.state.pending.filter((other) => other !== url);
+      this.state = {
+        ...this.state,
+        read,
+        pending: rest,
+        failed: this.state.failed + 1,
+        failures: failures.slice(0, MOST_FAILURES),
+      };
+    }
+  }
+
+  async #fetch(start: URL): Promise<Sitemap> {
+    let url = start;
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      if (!this.#isOwn(url))
+        throw new Error(`It is on ${url.host}, and only the site's own hosts are fetched. SITE lists those.`);
+      this.#fetches++;
+      const response = await this.#admin.upstream.next(
+        new Request(url, { headers: { "user-agent": "crawlgate" }, redirect: "manual" }),
+      );
+      const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+      if (!location) return readSitemap(response);
+      await response.body?.cancel();
+      url = new URL(location, url);
+    }
+    throw new Error("It redirects too many times.");
+  }
+
+  #collect({ urls, images, skipped }: Sitemap): void {
+    let { foreign } = this.state;
+    for (const [hrefs, unlessNamed] of [
+      [urls, "text/html"],
+      [images, "image/*"],
+    ] as const) {
+      for (const url of hrefs.map((href) => new URL(href))) {
+        if (!this.#isOwn(url)) foreign++;
+        else if (this.listed.size >= MOST_KNOWN_URLS) this.leftOut++;
+        else {
+          const location = locationOf(url.href);
+          const mediaType = mediaTypeByName(url.pathname) ?? unlessNamed;
+          this.listed.set(keyOf(location), { origin: url.origin, ...location, mediaType, fetches: {} });
+        }
+      }
+    }
+    this.state = { ...this.state, foreign, skipped: this.state.skipped + skipped.length };
+  }
+
+  #isOwn(url: URL): boolean {
+    return /^https?:$/.test(url.protocol) && this.#sites.some((site) => isSameSite(site, url));
+  }
+}

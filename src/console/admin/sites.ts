@@ -1,0 +1,92 @@
+import { type Inspection, inspect } from "../../analysis/inspect/inspect.ts";
+import { type Preview, preview } from "../../analysis/inspect/preview.ts";
+import type { FetchedRobots } from "../../analysis/inspect/site.ts";
+import { fetchRobots } from "../../analysis/inspect/site.ts";
+import { evaluate } from "../../core/engine.ts";
+import { responseOf } from "../../core/known-url.ts";
+import { locationOf } from "../../core/location.ts";
+import { messageOf } from "../../core/platform.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import type { Policy, Rule } from "../../core/policy/policy.ts";
+import { servedRobots } from "../../core/policy/robots-rules.ts";
+import { linesOf, type ServedLine } from "../../core/robots/merge/merge.ts";
+import { series } from "../../core/words.ts";
+import { isCrawlgates } from "../../gate/config.ts";
+import type { Admin } from "./admin.ts";
+import { Problem } from "./problem.ts";
+import { parseUrl, sitesOf } from "./typed-url.ts";
+
+/** Each robots.txt can take six of a request's 50 subrequests. */
+const MOST_SITES = 7;
+
+function ownUrl(admin: Admin, typed: string): URL {
+  const sites = sitesOf(admin);
+  if (sites.length === 0) throw new Problem("bad-request", "Set SITE to the site's public origins first.");
+  const url = parseUrl(admin, typed);
+  if (!sites.includes(url.origin)) {
+    throw new Problem(
+      "bad-request",
+      `Only the site's own URLs can be fetched: those of ${series(sites)}. The SITE variable lists them.`,
+    );
+  }
+  if (isCrawlgates(url.href, admin.deployment))
+    throw new Problem("bad-request", "That URL is crawlgate's own, not the site's.");
+  return url;
+}
+
+export async function inspection(admin: Admin, policy: CompiledPolicy, typed: string): Promise<Inspection> {
+  const url = ownUrl(admin, typed);
+  return inspect(url, policy, admin.upstream, admin.platform.now()).catch((error: unknown) => {
+    throw new Problem("site-failed", `The URL could not be fetched: ${messageOf(error)}.`);
+  });
+}
+
+/** Every header that crawlgate adds to an inspected URL, each as it is sent. */
+export function addedHeaders(policy: CompiledPolicy, { url, mediaType, headers }: Inspection): string[] {
+  // These follow the setting for AI training, which goes by the URL alone, so they need no more of the response.
+  const signals = evaluate(policy, locationOf(url)).marksOn(responseOf({ mediaType })).headers;
+  return [...headers.map((line) => `X-Robots-Tag: ${line}`), ...signals.map((header) => header.join(": "))];
+}
+
+export function robotsOfSites(admin: Admin): Promise<FetchedRobots[]> {
+  return Promise.all(
+    sitesOf(admin)
+      .slice(0, MOST_SITES)
+      .map((origin) => fetchRobots(origin, admin.upstream)),
+  );
+}
+
+export interface Served {
+  readonly url: string;
+  readonly lines: readonly ServedLine[];
+  readonly isTooLarge: boolean;
+}
+
+/** The robots.txt that crawlers get from one site, the first by default. */
+export async function servedRobotsOf(
+  admin: Admin,
+  policy: CompiledPolicy,
+  typed: string | undefined,
+): Promise<Served> {
+  const { origin } = ownUrl(admin, typed || "/");
+  const site = await fetchRobots(origin, admin.upstream);
+  if ("error" in site) throw new Problem("site-failed", `robots.txt could not be fetched: ${site.error}.`);
+  const merged = servedRobots(policy, site.host, site.bytes);
+  return { url: `${origin}/robots.txt`, lines: linesOf(merged), isTooLarge: merged.isTooLarge };
+}
+
+export async function previewOf(
+  admin: Admin,
+  saved: CompiledPolicy,
+  draft: Policy,
+  { url, rule }: { url?: string | null; rule?: Rule } = {},
+): Promise<Preview> {
+  const robots = await robotsOfSites(admin);
+  const site = {
+    robots,
+    knownUrls: admin.ledger.urls.all(),
+    home: parseUrl(admin, "/"),
+    now: admin.platform.now(),
+  };
+  return preview(saved, draft, site, { url: url?.trim() ? parseUrl(admin, url) : undefined, rule });
+}

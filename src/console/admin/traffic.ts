@@ -1,0 +1,147 @@
+import { parseAddress } from "../../core/address.ts";
+import { isRefusal } from "../../core/engine.ts";
+import { mediaTypeByName } from "../../core/policy/file-type.ts";
+import { contains, parsePrefix } from "../../core/prefix.ts";
+import type { ActivityRow } from "../../gate/counting/activity.ts";
+import type { Ranking } from "../../gate/counting/tally.ts";
+import { type Counts, claimsIn, sumByName, sumCounts, sumTallies } from "../../gate/counting/tally.ts";
+import { SPANS, type Span, type TimedTally } from "../ledger/traffic-store.ts";
+import type { Admin, Installation } from "./admin.ts";
+import { Problem } from "./problem.ts";
+import { unquoted, urlSearch } from "./search.ts";
+
+const PERIODS = {
+  "24h": { span: "hour", count: 24 },
+  "7d": { span: "day", count: 7 },
+  "30d": { span: "day", count: 30 },
+  "90d": { span: "day", count: 90 },
+} as const;
+export type Period = keyof typeof PERIODS;
+
+/** Counts over time, oldest first. */
+export interface Series {
+  readonly period: Period;
+  readonly span: Span;
+  readonly totals: Counts;
+  readonly series: readonly ({ readonly startsAt: number } & Counts)[];
+}
+
+export interface FetchedPath {
+  readonly url: string;
+  readonly requests: number;
+}
+
+export interface Traffic extends Series {
+  readonly crawlers: readonly ({ readonly id: string } & Counts)[];
+  readonly paths: readonly FetchedPath[];
+  /** Every host seen in the 90 days kept, whatever the period. */
+  readonly hosts: readonly { readonly host: string; readonly lastSeen: number }[];
+  /** Bots that nobody has catalogued. One that has since become an own crawler is left out. */
+  readonly unknown: readonly { readonly token: string; readonly requests: number }[];
+}
+
+export function trafficOver(installation: Pick<Installation, "ledger">, period = "24h"): Traffic {
+  const { history, traffic } = installation.ledger;
+  const tallies = talliesOver(installation, period);
+  const total = sumTallies(tallies.map(({ tally }) => tally));
+  const { crawlers } = history.compiled(history.latestNumber()).catalogue;
+  return {
+    ...seriesOf(tallies, period),
+    crawlers: total.crawlers
+      .map(([id, counts]) => ({ id, ...sumCounts([counts]) }))
+      .sort((a, b) => claimsIn(b) - claimsIn(a)),
+    paths: fetchedPaths(total.paths),
+    hosts: traffic.hosts().map(([host, lastSeen]) => ({ host, lastSeen })),
+    unknown: sumByName(
+      total.unknown.map((item) => [item[0].toLowerCase(), item]),
+      (spellings) => ({
+        token: spellings[0]?.[0] ?? "",
+        requests: spellings.reduce((sum, item) => sum + item[1], 0),
+      }),
+    ).flatMap(([id, bot]) => (crawlers.has(id) ? [] : [bot])),
+  };
+}
+
+export function talliesOver({ ledger }: Pick<Installation, "ledger">, period: string): TimedTally[] {
+  const { span, count } = PERIODS[periodNamed(period)];
+  return ledger.traffic.latest(span, count);
+}
+
+/** The counts of all crawlers together, or of one. */
+export function seriesOf(tallies: readonly TimedTally[], period: string, crawlerId?: string): Series {
+  const series = tallies.map(({ startsAt, tally }) => ({
+    startsAt,
+    ...sumCounts(tally.crawlers.flatMap(([id, counts]) => ((crawlerId ?? id) === id ? [counts] : []))),
+  }));
+  const name = periodNamed(period);
+  return { period: name, span: PERIODS[name].span, totals: sumCounts(series), series };
+}
+
+export function fetchedPaths(ranking: Ranking): FetchedPath[] {
+  return ranking.map(([url, requests]) => ({ url, requests }));
+}
+
+export interface ActivityFilter {
+  readonly crawler?: string;
+  readonly verdict?: string;
+  /**
+   * What enforce mode does: `block`, `defer`, `throttle` or `pass`. Or `refused`: what got a 403 or a 503.
+   * Or `would-refuse`: what monitor mode let through.
+   */
+  readonly action?: string;
+  /** Text to find in the address, network, URL or user agent. Or a range that holds the address. */
+  readonly q?: string;
+  /** Count only the requests of this period of `trafficOver`. */
+  readonly period?: string;
+}
+
+export function activity(
+  { ledger, platform }: Installation,
+  { crawler, verdict, action, q = "", period }: ActivityFilter,
+): ActivityRow[] {
+  const isSought = activitySearch(q);
+  return ledger.activity
+    .rows(period ? periodStart(periodNamed(period), platform.now()) : 0)
+    .filter(
+      (row) =>
+        (!crawler || row.crawler === crawler.toLowerCase()) &&
+        (!verdict || row.verdict === verdict) &&
+        (!action || hasAction(row, action)) &&
+        isSought(row),
+    );
+}
+
+function hasAction({ action, enforcedAction }: ActivityRow, wanted: string): boolean {
+  if (wanted === "refused") return isRefusal(action);
+  if (wanted === "would-refuse") return action === "pass" && isRefusal(enforcedAction);
+  return enforcedAction === wanted;
+}
+
+function activitySearch(typed: string): (row: ActivityRow) => boolean {
+  const text = unquoted(typed);
+  const range = parsePrefix(text);
+  // A row keeps no query, so that of a pasted URL must not count.
+  const isSought = urlSearch(text.replace(/(?<=.)\?.*/, ""));
+  return ({ address = "", network, host, path, userAgent }) =>
+    [network, userAgent].join("\n").toLowerCase().includes(text.toLowerCase()) ||
+    isSought(host + path, mediaTypeByName(path)) ||
+    isSought(address) ||
+    (range !== undefined && contains(range, parseAddress(address) ?? []));
+}
+
+function periodStart(period: Period, now: number): number {
+  const { span, count } = PERIODS[period];
+  const { length } = SPANS[span];
+  return now - (now % length) - (count - 1) * length;
+}
+
+function periodNamed(name: string): Period {
+  if (Object.hasOwn(PERIODS, name)) return name as Period;
+  throw new Problem("bad-request", `The period must be one of: ${Object.keys(PERIODS).join(", ")}.`);
+}
+
+/** The ids of the crawlers that have come in 90 days, busiest first. One that only impostors have claimed has not come. */
+export function crawlersSeen(admin: Admin): string[] {
+  const { crawlers } = trafficOver(admin, "90d");
+  return crawlers.filter(({ verified, unverified }) => verified + unverified > 0).map(({ id }) => id);
+}

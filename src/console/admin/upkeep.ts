@@ -1,0 +1,31 @@
+import { sourcesOf } from "../../core/crawlers/catalogue.ts";
+import { messageOf } from "../../core/platform.ts";
+import type { Installation } from "./admin.ts";
+import { announce } from "./alerts/webhook.ts";
+import { currentPolicy } from "./revisions.ts";
+
+/** The work of one cron run. A job that fails does not stop the others, and the failures are returned. */
+export async function runUpkeep(installation: Installation, scheduledTime: number): Promise<string[]> {
+  const { ledger, feeds } = installation;
+  const jobs = [
+    // First, since the policy that this may adopt says where feeds have moved to, and which are the owner's own.
+    () => ledger.publisher.repair(),
+    async () => {
+      await feeds.refreshDue(sourcesOf(currentPolicy(installation).compiled.catalogue), scheduledTime);
+      await ledger.feedRecord.repair();
+    },
+    () => {
+      for (const store of [ledger.traffic, ledger.activity, ledger.robots]) store.expire();
+    },
+    () => announce(installation),
+  ];
+  const errors = new Set<string>();
+  for (const job of jobs) {
+    try {
+      await job();
+    } catch (error) {
+      errors.add(messageOf(error));
+    }
+  }
+  return [...errors];
+}

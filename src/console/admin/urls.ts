@@ -1,0 +1,138 @@
+import { marksNow } from "../../analysis/inspect/affected.ts";
+import { MAIN_SEARCH } from "../../analysis/lint/out-of-search.ts";
+import { remember } from "../../core/collections.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { evaluate } from "../../core/engine.ts";
+import {
+  hrefOf,
+  isSameFor,
+  type KnownUrl,
+  lastFetchedAt,
+  MOST_KNOWN_URLS,
+  marksIn,
+  marksText,
+  responseOf,
+} from "../../core/known-url.ts";
+import { locationOf } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { kindOf } from "../../core/policy/file-type.ts";
+import { saysNoindex } from "../../core/policy/policy.ts";
+import type { Admin, Installation } from "./admin.ts";
+import { Problem } from "./problem.ts";
+import { currentPolicy } from "./revisions.ts";
+import { urlSearch } from "./search.ts";
+import { disallowedTest } from "./served-robots.ts";
+
+export interface FetchReport {
+  readonly at: number;
+  readonly status: number;
+  /** The marks that it got. */
+  readonly marks: readonly string[];
+  /** Those say the same to this crawler as the marks that the policy gives now. */
+  readonly isCurrent: boolean;
+}
+
+/** A known URL, with what the policy now does to it. */
+export interface UrlReport {
+  readonly url: string;
+  readonly mediaType: string;
+  readonly inSitemap: boolean;
+  readonly marks: readonly string[];
+  /** For Googlebot, Applebot or Bingbot: it has `noindex`, or is refused. */
+  readonly isKeptOutOfSearch: boolean;
+  /** The served robots.txt disallows it for one of them. */
+  readonly isDisallowed: boolean;
+  /** By crawler id. */
+  readonly fetches: Readonly<Record<string, FetchReport>>;
+}
+
+export const URL_FILTERS = {
+  pdf: ({ mediaType }) => kindOf(mediaType) === "pdf",
+  image: ({ mediaType }) => kindOf(mediaType) === "image",
+  "out-of-search": ({ isKeptOutOfSearch }) => isKeptOutOfSearch,
+  "sitemap-conflict": (url) => url.inSitemap && (url.isKeptOutOfSearch || url.isDisallowed),
+  "never-fetched": ({ fetches }) => Object.keys(fetches).length === 0,
+  outdated: ({ fetches }) => Object.values(fetches).some(({ isCurrent }) => !isCurrent),
+} satisfies Record<string, (url: UrlReport) => boolean>;
+
+export interface UrlQuery {
+  /** Text or a pattern to find in the URL, as it is written or as people read it. Or a kind of file. */
+  readonly q?: string;
+  /** One of `URL_FILTERS`. */
+  readonly filter?: string;
+  /** The index of a rule that must match it, from 0. */
+  readonly rule?: string;
+}
+
+export interface FoundUrls {
+  readonly known: number;
+  /** The list is at its limit, so some URLs have been let go. */
+  readonly isFull: boolean;
+  /** The most lately fetched first. */
+  readonly urls: readonly UrlReport[];
+}
+
+export const URLS_PAGE = 100;
+
+export async function findUrls(admin: Admin, { q = "", filter, rule }: UrlQuery): Promise<FoundUrls> {
+  if (filter && !Object.hasOwn(URL_FILTERS, filter))
+    throw new Problem("bad-request", `The filter must be one of: ${Object.keys(URL_FILTERS).join(", ")}.`);
+  const { compiled } = currentPolicy(admin);
+  const report = urlReporter(compiled, await disallowedTest(admin, compiled));
+  const all = admin.ledger.urls.all();
+  const isSought = urlSearch(q);
+  const wanted = rule ? compiled.rules[Number(rule)] : undefined;
+  const urls = all
+    .filter((url) => isSought(url.host + url.target, url.mediaType))
+    .filter((url) => !rule || (wanted && evaluate(compiled, url).rulesFor(responseOf(url)).has(wanted)))
+    .map((url) => ({ url, at: lastFetchedAt(url) }))
+    .sort((a, b) => b.at - a.at)
+    .map(({ url }) => report(url))
+    .filter(filter ? URL_FILTERS[filter as keyof typeof URL_FILTERS] : () => true);
+  return { known: all.length, isFull: all.length >= MOST_KNOWN_URLS, urls };
+}
+
+/** Each crawler's last fetch of one URL, by crawler id. */
+export function fetchesOf(
+  { ledger }: Installation,
+  policy: CompiledPolicy,
+  url: string,
+): UrlReport["fetches"] {
+  const known = ledger.urls.get(locationOf(url));
+  return known ? urlReporter(policy, () => false)(known).fetches : {};
+}
+
+function urlReporter(
+  policy: CompiledPolicy,
+  isDisallowed: (url: KnownUrl) => boolean,
+): (url: KnownUrl) => UrlReport {
+  const { crawlers } = policy.catalogue;
+  const searchers = MAIN_SEARCH.flatMap((id) => crawlers.get(id) ?? []);
+  const [lists, unlisted] = [new Map<string, string[]>(), new Map<string, boolean>()];
+  const listOf = (marks: string): string[] => remember(lists, marks, () => marksIn(marks));
+  const saysNoindexTo = (marks: string) => (crawler: Crawler) =>
+    saysNoindex({ directives: marksIn(marks, crawler) });
+  return (url) => {
+    const outcome = evaluate(policy, url);
+    const now = marksText(marksNow(outcome, url));
+    const fetches = Object.entries(url.fetches).map(([id, fetch]) => {
+      const { at, status, marks } = fetch;
+      const wanted = fetch.notTheFile ? marksText(marksNow(outcome, url, fetch)) : now;
+      return [
+        id,
+        { at, status, marks: listOf(marks), isCurrent: isSameFor(crawlers.get(id) ?? { id }, marks, wanted) },
+      ];
+    });
+    return {
+      url: hrefOf(url),
+      mediaType: url.mediaType,
+      inSitemap: url.listedAt !== undefined,
+      marks: listOf(now),
+      isKeptOutOfSearch:
+        remember(unlisted, now, () => searchers.some(saysNoindexTo(now))) ||
+        (!policy.isMonitoring && searchers.some(({ id }) => outcome.ruleThatBlocks(id))),
+      isDisallowed: isDisallowed(url),
+      fetches: Object.fromEntries(fetches),
+    };
+  };
+}

@@ -1,0 +1,75 @@
+import { parseAddress } from "../../core/address.ts";
+import type { Action } from "../../core/engine.ts";
+import { evaluate } from "../../core/engine.ts";
+import { locationOf } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { stepsFor } from "../../core/verify/decision.ts";
+import type { Step } from "../../core/verify/explain.ts";
+import type { Verdict } from "../../core/verify/verdict.ts";
+import { claimOf } from "../../core/verify/verify.ts";
+import { quote } from "../../core/words.ts";
+import type { Admin } from "./admin.ts";
+import { Problem } from "./problem.ts";
+import { parseUrl } from "./typed-url.ts";
+
+export interface Verification {
+  readonly verdict: Verdict["kind"] | "visitor";
+  readonly crawler: string | null;
+  readonly action: Action;
+  /** What enforce mode does, which differs from `action` only in monitor mode. */
+  readonly enforcedAction: Action;
+  readonly evidence: readonly Step[];
+}
+
+export interface Question {
+  readonly ip?: string;
+  readonly ua?: string;
+  /** Rules that block are applied for this URL, or for the site's home page. */
+  readonly url?: string;
+  /** What a signature may cover besides the URL. The default is GET. */
+  readonly method?: string;
+  readonly headers?: Headers;
+}
+
+/** What the gate would make of a request, found by the gate's own functions. */
+export async function verification(
+  admin: Pick<Admin, "verifier" | "deployment" | "openedAt" | "tasks" | "platform">,
+  policy: CompiledPolicy,
+  { ip = "", ua, url, method = "GET", headers = new Headers() }: Question,
+): Promise<Verification> {
+  const typed = ip.trim().replace(/^\[(.*)\]$/, "$1");
+  const address = parseAddress(typed);
+  if (typed && !address) throw new Problem("bad-request", `${quote(typed)} is not an IP address.`);
+  if (ua === undefined) throw new Problem("bad-request", "Give the user agent as ua.");
+  const { href } = parseUrl(admin, url || "/");
+  const location = locationOf(href);
+  if (!/^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method))
+    throw new Problem("bad-request", `${quote(method)} is not a method such as GET or POST.`);
+
+  const claim = claimOf(
+    new Request(href, { method, headers }),
+    policy.catalogue,
+    ua.replace(/^\s*user-agent:/i, "").trim(),
+  );
+  if (!claim) {
+    const evidence: Step[] = [
+      {
+        check: "claim",
+        result: "no",
+        detail: "The user agent claims no known crawler, so nothing is checked.",
+      },
+    ];
+    return { verdict: "visitor", crawler: null, action: "pass", enforcedAction: "pass", evidence };
+  }
+  const verdict = await admin.verifier(claim, address, policy, admin.tasks);
+  const outcome = evaluate(policy, location);
+  const decision = outcome.decide(verdict);
+  const { action, enforcedAction } = decision;
+  return {
+    verdict: verdict.kind,
+    crawler: verdict.crawler.id,
+    action,
+    enforcedAction,
+    evidence: stepsFor(decision, outcome.rulesThatSlow(verdict.crawler.id, admin.platform.now())),
+  };
+}

@@ -1,0 +1,178 @@
+import { Hono } from "hono";
+import { lint } from "../../analysis/lint/lint.ts";
+import { hasCheck } from "../../core/crawlers/crawler.ts";
+import { CompiledPolicy } from "../../core/policy/compile.ts";
+import { readPolicyBytes } from "../../core/policy/input/policy-text.ts";
+import { TOO_LARGE } from "../../core/policy/input/validate.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { requireRightToChange } from "../admin/admin.ts";
+import { alertsFor } from "../admin/alerts/alerts.ts";
+import { sendTest } from "../admin/alerts/webhook.ts";
+import { crawlerNamed, crawlerReport } from "../admin/crawler-report.ts";
+import { currentFeedStatuses, directoryStatuses, refreshFeed } from "../admin/feeds.ts";
+import { pageOf } from "../admin/paging.ts";
+import { Problem } from "../admin/problem.ts";
+import { changesIn, currentPolicy, historyPage, revisionNumbered, savePolicy } from "../admin/revisions.ts";
+import { continueSitemapImport, startSitemapImport } from "../admin/sitemaps.ts";
+import { inspection, previewOf, robotsOfSites, servedRobotsOf } from "../admin/sites.ts";
+import { activity, trafficOver } from "../admin/traffic.ts";
+import { findUrls, URLS_PAGE } from "../admin/urls.ts";
+import type { AdminContext, AdminEnv } from "./context.ts";
+import { urlsAsCsv } from "./urls-csv.ts";
+
+const TRIES_A_DRAFT = /\/api\/(?:inspect|lint|robots|preview)\/?$/;
+
+/** The JSON API, as docs/api.md describes it. */
+export const adminRoutes = new Hono<AdminEnv>()
+  .use(async (c, next) => {
+    if (!/^(?:GET|HEAD)$/.test(c.req.method) && !TRIES_A_DRAFT.test(c.req.path)) requireRightToChange(c.env);
+    await next();
+  })
+  .get("/policy", async (c) => {
+    const { policy, revision } = currentPolicy(c.env);
+    return c.json(policy, { headers: { etag: `"${revision}"` } });
+  })
+  .put("/policy", async (c) => save(c, preconditionOf(c), await policyIn(c)))
+
+  .get("/history", async (c) => c.json({ revisions: historyPage(c.env, c.req.query("before")) }))
+  .get("/history/:revision", async (c) => {
+    const revision = revisionNumbered(c.env, c.req.param("revision"));
+    return c.json({ ...revision, changes: changesIn(c.env, revision) });
+  })
+  .post("/history/:revision/restore", async (c) => {
+    const basedOn = preconditionOf(c);
+    const { policy, revision } = revisionNumbered(c.env, c.req.param("revision"));
+    return save(c, basedOn, policy, revision);
+  })
+
+  .on(["GET", "POST"], "/inspect", async (c) =>
+    c.json(await inspection(c.env, await savedOrDraft(c), c.req.query("url") ?? "")),
+  )
+  .on(["GET", "POST"], "/lint", async (c) =>
+    c.json({ findings: lint(await savedOrDraft(c), await robotsOfSites(c.env)) }),
+  )
+  .on(["GET", "POST"], "/robots", async (c) =>
+    c.json(await servedRobotsOf(c.env, await savedOrDraft(c), c.req.query("url"))),
+  )
+  .post("/preview", async (c) => {
+    const draft = await policyIn(c);
+    return c.json(await previewOf(c.env, currentPolicy(c.env).compiled, draft, { url: c.req.query("url") }));
+  })
+
+  .get("/crawlers", async (c) => {
+    const { crawlers } = currentPolicy(c.env).compiled.catalogue;
+    const listed = [...crawlers.values()].map((crawler) => {
+      const {
+        id,
+        token,
+        purpose,
+        operator,
+        feeds = [],
+        hosts = [],
+        ranges = [],
+        fallback,
+        variantOf,
+      } = crawler;
+      const traits = {
+        verifiable: hasCheck(crawler) || Boolean(crawler.signatureAgents?.length),
+        signatureAgents: crawler.signatureAgents ?? [],
+        obeysRobots: !crawler.ignoresRobots,
+        robotsOnly: crawler.robotsOnly ?? false,
+      };
+      return {
+        id,
+        token,
+        purpose,
+        operator: operator.name,
+        page: operator.page,
+        feeds,
+        hosts,
+        ranges,
+        fallback,
+        variantOf,
+        ...traits,
+      };
+    });
+    return c.json({ crawlers: listed });
+  })
+  .get("/feeds", async (c) => {
+    const { catalogue } = currentPolicy(c.env).compiled;
+    return c.json({
+      feeds: await currentFeedStatuses(c.env, catalogue),
+      directories: await directoryStatuses(c.env, catalogue),
+    });
+  })
+  .post("/feeds/:id/refresh", async (c) =>
+    c.json(await refreshFeed(c.env, currentPolicy(c.env).compiled.catalogue, c.req.param("id"))),
+  )
+
+  .get("/traffic", async (c) => c.json({ approximate: true, ...trafficOver(c.env, c.req.query("period")) }))
+  .get("/activity", async (c) => c.json({ activity: activity(c.env, c.req.query()) }))
+  .get("/traffic/:crawler", async (c) => {
+    const crawler = crawlerNamed(currentPolicy(c.env).compiled, c.req.param("crawler"));
+    return c.json({ approximate: true, ...(await crawlerReport(c.env, crawler, c.req.query("period"))) });
+  })
+
+  .get("/urls", async (c) => {
+    const { urls, ...list } = await findUrls(c.env, c.req.query());
+    const { items, ...paging } = pageOf(urls, URLS_PAGE, c.req.query("page"));
+    return c.json({ ...list, matching: urls.length, ...paging, urls: items });
+  })
+  .get("/urls.csv", async (c) =>
+    c.body(urlsAsCsv((await findUrls(c.env, c.req.query())).urls), {
+      headers: {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": 'attachment; filename="urls.csv"',
+      },
+    }),
+  )
+  .post("/sitemaps", async (c) => c.json(await startSitemapImport(c.env)))
+  .post("/sitemaps/continue", async (c) => c.json(await continueSitemapImport(c.env)))
+
+  .get("/alerts", async (c) => c.json({ alerts: await alertsFor(c.env) }))
+  .post("/alerts/test", async (c) => {
+    await sendTest(c.env);
+    return c.json({ delivered: true });
+  });
+
+async function save(
+  c: AdminContext,
+  basedOn: number | "any",
+  policy: Policy,
+  restored?: number,
+): Promise<Response> {
+  const revision = await savePolicy(c.env, {
+    policy,
+    basedOn,
+    restored,
+    message: c.req.query("message"),
+    via: c.req.query("via") === "push" ? "push" : "api",
+    commit: /^[\da-f]{40,64}$/.exec(c.req.query("commit") ?? "")?.[0],
+    committedAt: Number(/^\d{1,15}$/.exec(c.req.query("committedAt") ?? "")?.[0]) || undefined,
+  });
+  if (revision === undefined)
+    throw new Problem("stale-revision", "The policy has changed since that revision. Read it again first.");
+  return c.json(policy, { headers: { etag: `"${revision}"` } });
+}
+
+function preconditionOf(c: AdminContext): number | "any" {
+  const tag = c.req.header("if-match")?.trim();
+  if (!tag)
+    throw new Problem(
+      "no-revision",
+      "Send If-Match with the ETag of the policy that you read, or * to overwrite.",
+    );
+  // Cloudflare weakens an ETag when it compresses, and shells eat quotation marks. Any other tag matches nothing.
+  return tag === "*" ? "any" : Number(/^(?:W\/)?"?(\d{1,15})"?$/.exec(tag)?.[1] ?? -1);
+}
+
+async function policyIn(c: AdminContext): Promise<Policy> {
+  const { policy, issues } = readPolicyBytes(new Uint8Array(await c.req.arrayBuffer()));
+  if (policy) return policy;
+  if (issues[0]?.message === TOO_LARGE) throw new Problem("too-large", TOO_LARGE, issues);
+  throw new Problem("invalid-policy", "The policy is not valid. Nothing was changed.", issues);
+}
+
+async function savedOrDraft(c: AdminContext): Promise<CompiledPolicy> {
+  return c.req.method === "POST" ? new CompiledPolicy(await policyIn(c)) : currentPolicy(c.env).compiled;
+}

@@ -1,0 +1,184 @@
+import { SAFE_LIMIT_MS } from "../../../analysis/lint/dates.ts";
+import { extendCatalogue } from "../../../core/crawlers/catalogue.ts";
+import { readDate, readDirectiveValue, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
+import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
+import type { Policy, Rule } from "../../../core/policy/policy.ts";
+import { SWITCHES } from "../../../core/policy/policy.ts";
+import { HOUR } from "../../../core/time.ts";
+import { quote } from "../../../core/words.ts";
+import { linesIn } from "../parts/fields.tsx";
+import { PRESETS } from "./presets.ts";
+import { type CrawlerChoice, crawlerChoice, namesSearchEngine } from "./rule-crawlers.ts";
+import { readPaths } from "./rule-paths.ts";
+import { SINGLE_FIELDS, valuesFromRule } from "./rule-values.ts";
+
+export interface RuleContext {
+  /** The site's origins, whose URLs may be pasted as paths. */
+  readonly sites: readonly string[];
+  readonly now: number;
+  /** The stored rule that the form was opened from. */
+  readonly opened?: Rule;
+}
+
+/** Says what is wrong at one of the form's fields. */
+type Report = (field: string, message: string) => void;
+
+/** For each key of a rule, the fields that it is read from. An issue with the key belongs at the first. */
+const FIELDS_OF: Readonly<Record<string, readonly string[]>> = {
+  ...Object.fromEntries(SINGLE_FIELDS.map((key) => [key, [key]])),
+  path: ["path", "match"],
+  crawlers: ["crawlers", "crawlerSearch"],
+  types: ["types", "mediaTypes"],
+  header: ["header"],
+  directives: ["directives", ...VALUED_DIRECTIVES.map(({ name }) => name)],
+  rateLimit: ["perMinute", "until", "hasNoEnd"],
+};
+const FIELDS = Object.values(FIELDS_OF).flat();
+const SETTING_FIELDS = [...SWITCHES, "directives", "rateLimit"].flatMap((key) => FIELDS_OF[key] ?? []);
+const MOST_ISSUES = 100;
+
+/** The policy with the form's rule at `position`. An issue's `path` is its field's name, where it has a field. */
+export function draftWithRule(
+  policy: Policy,
+  position: number,
+  values: URLSearchParams,
+  context: RuleContext,
+): Validated {
+  const issues: PolicyIssue[] = [];
+  const report: Report = (path, message) => issues.push({ path, message });
+  const rule = ruleIn(values, policy, context, report);
+  const rules: unknown[] = policy.rules ?? [];
+  const signals = values.get("aiTraining") === "false" ? values.getAll("signals") : [];
+  const draft = validatePolicy({
+    ...policy,
+    ...(signals.length > 0 && { signals: [...(policy.signals ?? []), ...signals] }),
+    rules: rules.toSpliced(position, 1, rule),
+  });
+  for (const issue of draft.issues ?? []) {
+    if (issue.path !== `rules[${position}]`) issues.push({ ...issue, path: fieldAt(issue.path, position) });
+    else if (!hasAny(values, SETTING_FIELDS)) report("directives", "Choose what crawlers should be told.");
+    else if (issues.length === 0) report("directives", issue.message);
+  }
+  return issues.length ? { issues: issues.slice(0, MOST_ISSUES) } : draft;
+}
+
+export function fieldOfRuleIssue({ path }: PolicyIssue): string | undefined {
+  return FIELDS.includes(path) ? path : undefined;
+}
+
+export function isBlank(values: URLSearchParams): boolean {
+  return !hasAny(values, FIELDS);
+}
+
+/** The end that a limit on a search engine gets when none is typed. It is on the hour, so that a form can show it. */
+export function defaultEnd(now: number): string {
+  return new Date(now - (now % HOUR) + SAFE_LIMIT_MS).toISOString().replace(".000", "");
+}
+
+function hasAny(values: URLSearchParams, fields: readonly string[]): boolean {
+  return fields.some((field) => values.get(field)?.trim());
+}
+
+function fieldAt(path: string, position: number): string {
+  if (path === "rules") return "path";
+  const [, index, key = "", rest] = /^rules\[(\d+)\]\.(\w+)(.*)/.exec(path) ?? [];
+  if (index !== String(position)) return path;
+  if (key === "types" && rest) return "mediaTypes";
+  return rest === ".until" ? "until" : (FIELDS_OF[key]?.[0] ?? path);
+}
+
+/** The rule as typed. A key whose fields were not touched keeps its stored value, to the letter. */
+function ruleIn(values: URLSearchParams, policy: Policy, context: RuleContext, report: Report): object {
+  const catalogue = extendCatalogue(policy.customCrawlers);
+  const choice = crawlerChoice(values, catalogue);
+  const readers: Record<string, () => string | object> = {
+    ...Object.fromEntries(SINGLE_FIELDS.map((key) => [key, () => values.get(key)?.trim() ?? ""])),
+    path: () => pathIn(values, context, report),
+    crawlers: () => crawlersIn(choice, report),
+    types: () => [...values.getAll("types"), ...linesIn(values.get("mediaTypes"))],
+    header: () => headerIn(values, report),
+    directives: () => directivesIn(values, context, report),
+    rateLimit: () => rateLimitIn(values, namesSearchEngine(choice.names, catalogue), context, report),
+  };
+  const { needs } = PRESETS.get(values.get("preset") ?? "") ?? {};
+  if (needs && !hasAny(values, ["path", "host", "header"])) report(needs.field, needs.message);
+
+  const before = valuesFromRule(context.opened ?? {});
+  const textOf = (form: URLSearchParams, key: string): string =>
+    JSON.stringify(FIELDS_OF[key]?.map((field) => form.getAll(field).flatMap(linesIn).sort()));
+  const entries = Object.entries(readers).flatMap(([key, read]) => {
+    const stored = context.opened?.[key as keyof Rule];
+    if (stored !== undefined && textOf(values, key) === textOf(before, key)) return [[key, stored]];
+    const value = read();
+    return Object.keys(value).length > 0 ? [[key, value]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+function pathIn(values: URLSearchParams, { sites, opened }: RuleContext, report: Report): string | object {
+  const { paths, faults, questions } = readPaths(values, sites, opened);
+  for (const { message } of faults) report("path", message);
+  for (const { name, text, answers } of questions)
+    if (!Object.hasOwn(answers, values.get(name) ?? "")) report("path", `${text} Choose how to read it.`);
+  return paths.length === 1 ? (paths[0] ?? "") : paths;
+}
+
+/** A search that led to no tick is refused, since the rule would then be for others than were meant, or for all. */
+function crawlersIn({ names, searches }: CrawlerChoice, report: Report): readonly string[] {
+  for (const { text, found } of searches) {
+    if (found.some(({ id }) => names.includes(id))) continue;
+    const advice = found.length ? "Tick one of those found" : "Add it as your own crawler in Settings";
+    report("crawlerSearch", `No crawler is named ${quote(text)}. ${advice}, or empty the search box.`);
+  }
+  return names;
+}
+
+function headerIn(values: URLSearchParams, report: Report): object {
+  const header = new Map<string, string>();
+  for (const line of linesIn(values.get("header"))) {
+    const [, name = "", value] = /^([^:]+):(.+)$/s.exec(line) ?? [];
+    if (!value) report("header", `${quote(line)} needs a name, a colon and a value, as in X-Paywall: 1.`);
+    else if (header.has(name)) report("header", `${quote(name)} is given twice. Make a rule for each value.`);
+    else header.set(name, value);
+  }
+  return Object.fromEntries(header);
+}
+
+function directivesIn(values: URLSearchParams, { now, opened }: RuleContext, report: Report): string[] {
+  const directives = values.getAll("directives");
+  for (const { name } of VALUED_DIRECTIVES) {
+    const typed = values.get(name)?.trim();
+    if (!typed) continue;
+    const value = readDirectiveValue(name, typed.replace(new RegExp(`^${name}\\s*:`, "i"), ""));
+    if (typeof value !== "string") {
+      report(name, value.message);
+      continue;
+    }
+    const directive = `${name}:${value}`;
+    if (name === "unavailable_after" && Date.parse(value) <= now && !opened?.directives?.includes(directive))
+      report(name, `${quote(typed)} has passed. To drop the pages now, tick "Keep out of search results".`);
+    directives.push(directive);
+  }
+  return directives;
+}
+
+function rateLimitIn(
+  values: URLSearchParams,
+  slowsSearch: boolean,
+  { now, opened }: RuleContext,
+  report: Report,
+): object {
+  const [perMinute, typedEnd] = ["perMinute", "until"].map((field) => values.get(field)?.trim());
+  const hasNoEnd = values.has("hasNoEnd");
+  if (!perMinute) {
+    // Emptying the number is how a stored limit is removed.
+    if (typedEnd && !opened?.rateLimit)
+      report("perMinute", "Say how many requests a minute, or empty the end.");
+    return {};
+  }
+  if (typedEnd && hasNoEnd) report("until", 'Empty this, or untick "The limit has no end".');
+  if (typedEnd && typedEnd !== opened?.rateLimit?.until && Date.parse(readDate(typedEnd) ?? "") <= now)
+    report("until", `${quote(typedEnd)} has passed, so the limit would never apply.`);
+  const until = typedEnd || (slowsSearch && !hasNoEnd ? defaultEnd(now) : undefined);
+  return { perMinute: perMinute.replace(/(?<=\d)[, ](?=\d{3}$)/, ""), ...(until && { until }) };
+}

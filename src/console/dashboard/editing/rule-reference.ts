@@ -1,0 +1,49 @@
+import { isSame } from "../../../analysis/changes/difference.ts";
+import type { Rule } from "../../../core/policy/policy.ts";
+import type { Revision } from "../../../gate/policy-store.ts";
+import type { Admin } from "../../admin/admin.ts";
+import { Problem } from "../../admin/problem.ts";
+import { type Current, currentIndexOf, revisionNumbered } from "../../admin/revisions.ts";
+
+// Rules have no ids, and their numbers shift. So links and forms name one as `revision/number`, which never changes.
+
+export interface Referenced {
+  readonly rule: Rule;
+  readonly index: number;
+  readonly revision: Revision;
+}
+
+export function referenceTo({ revision }: Revision, index: number): string {
+  return `${revision}/${index + 1}`;
+}
+
+/** The rule that a form's field names, if it names one. */
+export function ruleIn(
+  admin: Admin,
+  values: URLSearchParams,
+  field: "rule" | "opened",
+): Referenced | undefined {
+  const reference = values.get(field);
+  return reference ? ruleAt(admin, reference) : undefined;
+}
+
+export function ruleAt(admin: Admin, reference: string): Referenced {
+  const [revisionNumber, number] = reference.split("/");
+  const revision = revisionNumbered(admin, revisionNumber);
+  const index = Number(number) - 1;
+  const rule = revision.policy.rules?.[index];
+  if (!rule) throw new Problem("not-found", "There is no such rule.");
+  return { rule, index, revision };
+}
+
+/** What has become of a rule, or `undefined` if it has been deleted. */
+export function ruleNow(
+  admin: Admin,
+  { rule, index, revision }: Referenced,
+  current: Current,
+): (Referenced & { readonly isChanged: boolean }) | undefined {
+  const place = currentIndexOf(admin, revision, index);
+  const now = place === undefined ? undefined : current.policy.rules?.[place];
+  if (place === undefined || !now) return undefined;
+  return { rule: now, index: place, revision: current, isChanged: !isSame(rule, now) };
+}

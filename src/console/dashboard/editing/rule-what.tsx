@@ -1,0 +1,123 @@
+import type { FC } from "hono/jsx";
+import { SIGNAL_NAMES, SIGNALS } from "../../../core/crawlers/signals.ts";
+import { FLAGS, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
+import type { Policy } from "../../../core/policy/policy.ts";
+import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
+import { Card } from "../parts/basics.tsx";
+import { Check, type Form, Group, Input, Select } from "../parts/fields.tsx";
+import { to } from "../parts/links.ts";
+import { defaultEnd } from "./rule-form.ts";
+import { isInUse } from "./rule-values.ts";
+
+const COMMON_FLAGS = ["noindex", "nofollow", "nosnippet", "noimageindex", "all"];
+const RARE_FLAGS = Object.keys(FLAGS).filter((flag) => !COMMON_FLAGS.includes(flag));
+const UNSET = { "": "Not set" };
+
+const Flags: FC<{ form: Form; flags: readonly string[] }> = ({ form, flags }) => (
+  <>
+    {flags.map((flag) => (
+      <Check form={form} name="directives" value={flag} code={flag}>
+        {FLAGS[flag]}
+      </Check>
+    ))}
+  </>
+);
+
+export const What: FC<{ form: Form; policy: Policy; now: number }> = ({ form, policy, now }) => (
+  <Card title="What should crawlers be told?">
+    <Group form={form} name="directives" label="In search">
+      <Flags form={form} flags={COMMON_FLAGS} />
+      <details
+        open={
+          form.values.getAll("directives").some((flag) => RARE_FLAGS.includes(flag)) ||
+          isInUse(
+            form,
+            VALUED_DIRECTIVES.map(({ name }) => name),
+          )
+        }
+      >
+        <summary>More directives</summary>
+        <Flags form={form} flags={RARE_FLAGS} />
+        <div class="pairs">
+          {VALUED_DIRECTIVES.map(({ name, words, expects }) => (
+            <Input
+              form={form}
+              name={name}
+              label={
+                <>
+                  {words} <code>{name}</code>
+                </>
+              }
+              hint={`Takes ${expects}.`}
+            />
+          ))}
+        </div>
+      </details>
+    </Group>
+    <div class="pairs">
+      {SWITCHES.map((setting) => {
+        const { label, words } = SWITCH_DEFINITIONS[setting];
+        return <Select form={form} name={setting} label={label} options={{ ...UNSET, ...words }} />;
+      })}
+    </div>
+    <Signals form={form} policy={policy} />
+    <RateLimit form={form} now={now} />
+  </Card>
+);
+
+/** rule-form.css shows this only while "No AI training" is chosen. */
+const Signals: FC<{ form: Form; policy: Policy }> = ({ form, policy }) => (
+  <div class="signal-offer">
+    <Group
+      form={form}
+      name="signals"
+      label="Also reserve your rights against crawlers that nobody has named"
+      hint={
+        <>
+          No large operator has promised to read these signals: they put your refusal on record, in a form
+          that machines can read. Each applies to every rule about AI use, and is switched off in{" "}
+          <a href={to("/settings")}>Settings</a>.
+        </>
+      }
+    >
+      {SIGNAL_NAMES.map((name) => {
+        const { label, description } = SIGNALS[name];
+        return policy.signals?.includes(name) ? (
+          <p class="check">{label} is already on.</p>
+        ) : (
+          <Check form={form} name="signals" value={name}>
+            {label} <span class="hint">{description}</span>
+          </Check>
+        );
+      })}
+    </Group>
+  </div>
+);
+
+const RateLimit: FC<{ form: Form; now: number }> = ({ form, now }) => (
+  <details open={isInUse(form, ["perMinute", "until"])}>
+    <summary>Slow them down</summary>
+    <div class="pairs">
+      <Input
+        form={form}
+        name="perMinute"
+        label="Requests a minute"
+        hint="For each crawler that you tick below. Past that it gets a 429, which asks it to come back later."
+      />
+      <Input
+        form={form}
+        name="until"
+        label="The limit ends"
+        hint={
+          <>
+            A date, or a time with its zone. Left empty, a limit on a search engine ends at{" "}
+            <strong>{defaultEnd(now)}</strong>, since Google drops URLs after two days of 429.
+          </>
+        }
+      />
+    </div>
+    <Check form={form} name="hasNoEnd" value="true">
+      The limit has no end, even for a search engine
+    </Check>
+  </details>
+);

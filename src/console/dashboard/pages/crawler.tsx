@@ -1,0 +1,174 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { siteWideClauses } from "../../../analysis/lint/out-of-search.ts";
+import { type Crawler, hasCheck } from "../../../core/crawlers/crawler.ts";
+import { fetchesForAPerson } from "../../../core/known-url.ts";
+import { PURPOSE_WORDS, readablePath, ruleName } from "../../../core/policy/describe.ts";
+import { blockingRule } from "../../../core/policy/precedence.ts";
+import { count, figure } from "../../../core/words.ts";
+import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
+import { type CrawlerReport, crawlerNamed, crawlerReport } from "../../admin/crawler-report.ts";
+import type { Current } from "../../admin/revisions.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
+import type { AdminEnv } from "../../api/context.ts";
+import { Ago, Badge, Card, Empty, Table } from "../parts/basics.tsx";
+import { Chart } from "../parts/chart.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+import { PeriodTabs } from "../parts/periods.tsx";
+import { Amount, Figures, MostFetched } from "../parts/traffic.tsx";
+
+const STATUS_WORDS = {
+  "2xx": "Served",
+  "3xx": "Redirected or unchanged",
+  "4xx": "Not found or refused",
+  "5xx": "Server errors",
+};
+
+interface Props {
+  readonly crawler: Crawler;
+  readonly report: CrawlerReport;
+}
+
+/** A page for each crawler. Mount it after the other routes under /crawlers, since it takes any name. */
+export const crawlerPageRoutes = new Hono<AdminEnv>().get("/:id", async (c) => {
+  const current = currentPolicy(c.env);
+  const crawler = crawlerNamed(current.compiled, c.req.param("id"));
+  const report = await crawlerReport(c.env, crawler, c.req.query("period"));
+  const { totals } = report;
+  const lead = `${crawler.operator.name} · ${PURPOSE_WORDS[crawler.purpose]}`;
+  const actions = <PeriodTabs path={`/crawlers/${encodeURIComponent(crawler.id)}`} current={report.period} />;
+  return page(
+    c,
+    { title: crawler.token, section: "Crawlers", lead, actions },
+    <>
+      <Card>
+        <Figures
+          figures={[
+            ["Real", totals.verified, "verified"],
+            ["Unverified", totals.unverified, "unverified"],
+            ["Fake", totals.spoofed, "spoofed"],
+            ["Disallowed fetches", totals.disallowed],
+            ["Slowed (429)", totals.throttled],
+          ]}
+        />
+        {claimsIn(totals) > 0 ? (
+          <Chart traffic={report} />
+        ) : (
+          <Empty title="No requests in this period">Try a longer one.</Empty>
+        )}
+      </Card>
+      <Card title="Disallowed fetches">
+        <Disallowed crawler={crawler} report={report} />
+        <Actions crawler={crawler} current={current} />
+      </Card>
+      <div class="columns">
+        <Card title="Most fetched">
+          <MostFetched paths={report.paths}>
+            {fetchesForAPerson(crawler)
+              ? "It fetches what a person asks for, which may be a secret link, so its paths are never kept."
+              : "Paths appear once it has been verified and has fetched them."}
+          </MostFetched>
+        </Card>
+        <div>
+          <Statuses crawler={crawler} report={report} />
+          <RobotsReads report={report} now={c.env.platform.now()} />
+        </div>
+      </div>
+    </>,
+  );
+});
+
+const Statuses: FC<Props> = ({ crawler, report: { totals } }) => (
+  <Card title="What it got" note={hasCheck(crawler) ? "Verified requests only" : undefined}>
+    <Table columns={["Answer", "#Requests"]}>
+      {STATUS_CLASSES.map((status) => (
+        <tr>
+          <th scope="row">
+            {STATUS_WORDS[status]} <code>{status}</code>
+          </th>
+          <Amount of={totals.statuses[status]} />
+        </tr>
+      ))}
+    </Table>
+  </Card>
+);
+
+const RobotsReads: FC<{ report: CrawlerReport; now: number }> = ({ report: { robotsReads }, now }) => (
+  <Card title="Last read robots.txt">
+    {robotsReads.length === 0 && <p class="aside">It has not been seen to read it.</p>}
+    {robotsReads.map(({ host, at, isCurrent }) => (
+      <p class="split">
+        <span>
+          {host}, <Ago at={at} now={now} />
+        </span>
+        {isCurrent ? (
+          <Badge tone="good">After the last change</Badge>
+        ) : (
+          <Badge tone="warn">Before the last change</Badge>
+        )}
+      </p>
+    ))}
+  </Card>
+);
+
+const Disallowed: FC<Props> = ({ crawler, report: { disallowed, totals } }) => (
+  <>
+    <p>
+      {totals.disallowed === 0
+        ? "None in this period."
+        : `It fetched what robots.txt forbids it ${count(totals.disallowed, "time")}.`}{" "}
+      {crawler.ignoresRobots &&
+        `${crawler.operator.name} states, or it has been shown, that ${crawler.token} may not follow robots.txt.`}
+    </p>
+    <p class="hint">
+      A fetch counts only if the crawler was verified, and the line was over a day old or in a file that it
+      had already read.
+    </p>
+    {disallowed.length > 0 && (
+      <Table columns={["Line", "For example", "#Fetches"]} stacks>
+        {disallowed.map(({ host, line, requests, samples }) => (
+          <tr>
+            <th scope="row">
+              <code>{line}</code>
+              <p class="hint">{host}/robots.txt</p>
+            </th>
+            <td data-label="Paths">
+              <div>
+                {samples.map((target) => (
+                  <p>
+                    <code>{readablePath(target)}</code>
+                  </p>
+                ))}
+                {samples.length === 0 && <span class="aside">Not kept</span>}
+              </div>
+            </td>
+            <td data-label="Fetches" class="number">
+              {figure(requests)}
+            </td>
+          </tr>
+        ))}
+      </Table>
+    )}
+  </>
+);
+
+const Actions: FC<{ crawler: Crawler; current: Current }> = ({
+  crawler: { id, token, robotsOnly },
+  current: { compiled, revision },
+}) => {
+  const rule = blockingRule(siteWideClauses(compiled), id);
+  if (robotsOnly) return null;
+  return rule ? (
+    <p>
+      <a href={to(`/rules/${rule.index + 1}`, { revision })}>{ruleName(rule)}</a> blocks {token}
+      {compiled.isMonitoring ? ", but in monitor mode nothing is refused." : "."}
+    </p>
+  ) : (
+    <PostForm action={to("/crawlers/access")} class="actions">
+      <Hidden values={Object.entries({ crawler: id, access: "block", revision })} />
+      <button type="submit">Block {token}</button>
+    </PostForm>
+  );
+};

@@ -1,0 +1,180 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import type { CompiledPolicy } from "../../../core/policy/compile.ts";
+import { Problem } from "../../admin/problem.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
+import { unquoted } from "../../admin/search.ts";
+import { addedHeaders, inspection, type Served, servedRobotsOf } from "../../admin/sites.ts";
+import { crawlersSeen } from "../../admin/traffic.ts";
+import { parseUrl, sitesOf } from "../../admin/typed-url.ts";
+import { fetchesOf } from "../../admin/urls.ts";
+import { verification } from "../../admin/verification.ts";
+import type { AdminContext, AdminEnv } from "../../api/context.ts";
+import { Card, Empty, Notice, Tabs } from "../parts/basics.tsx";
+import { Diff } from "../parts/changes.tsx";
+import { type Form, Input } from "../parts/fields.tsx";
+import { InspectionView } from "../parts/inspection.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+import { VerificationView } from "../parts/verification.tsx";
+
+const TABS = {
+  "A URL": to("/inspect"),
+  "A visitor": to("/inspect/visitor"),
+  "robots.txt": to("/inspect/robots"),
+};
+const LEADS = {
+  "A URL": "What each crawler may do with it, and why.",
+  "A visitor": "Whether a request from this address with this user agent is what it claims to be.",
+  "robots.txt":
+    "The file that crawlers get. Lines marked + are crawlgate's, and the rest are the site's own.",
+};
+
+const NO_USER_AGENT = new Map([
+  ["ua", ["Say which crawler it claims to be. An address alone makes no claim."]],
+]);
+
+export const inspectRoutes = new Hono<AdminEnv>()
+  .get("/", async (c) => {
+    const url = c.req.query("url");
+    const { compiled } = currentPolicy(c.env);
+    const { form, result } = await attempt(c, "url", (policy) =>
+      url ? inspection(c.env, policy, url) : undefined,
+    );
+    return show(
+      c,
+      "A URL",
+      <>
+        <Card>
+          <form method="get" action={to("/inspect")} class="filters">
+            <Input form={form} name="url" label="URL or path" placeholder={`${sitesOf(c.env)[0] ?? ""}/`} />
+            <button type="submit" class="primary">
+              Inspect
+            </button>
+          </form>
+          {!url && (
+            <Empty title="Try a page, a PDF or an image">
+              crawlgate fetches it from your server with its robots.txt, and applies your rules.
+            </Empty>
+          )}
+        </Card>
+        {result && (
+          <InspectionView
+            inspection={result}
+            headers={addedHeaders(compiled, result)}
+            form={form}
+            catalogue={compiled.catalogue}
+            seen={crawlersSeen(c.env)}
+            fetches={fetchesOf(c.env, compiled, result.url)}
+            now={c.env.platform.now()}
+          />
+        )}
+      </>,
+    );
+  })
+  .get("/visitor", async (c) => {
+    const { ip, ua, url } = c.req.query();
+    // The URL is tried alone first, so that what is wrong with it is shown at its own field.
+    const place = await attempt(c, "url", async () => parseUrl(c.env, url?.trim() || "/"));
+    const { form, result } = await attempt(c, "ip", (policy) =>
+      ua?.trim() && place.result
+        ? verification(c.env, policy, { ip: ip && unquoted(ip), ua: unquoted(ua), url: place.result.href })
+        : undefined,
+    );
+    return show(
+      c,
+      "A visitor",
+      <>
+        <Card>
+          <form method="get" action={to("/inspect/visitor")} class="filters">
+            <Input form={form} name="ip" label="IP address" placeholder="66.249.66.1" />
+            <Input
+              form={ua?.trim() === "" ? { ...form, errors: NO_USER_AGENT } : form}
+              name="ua"
+              label="User agent"
+              placeholder="Googlebot/2.1"
+            />
+            <Input form={place.form} name="url" label="URL or path" placeholder="/" />
+            <button type="submit" class="primary">
+              Check
+            </button>
+          </form>
+        </Card>
+        {result && <VerificationView verification={result} />}
+      </>,
+    );
+  })
+  .get("/robots", async (c) => {
+    const { form, result } = await attempt(c, "url", (policy) =>
+      servedRobotsOf(c.env, policy, c.req.query("url")),
+    );
+    const sites = sitesOf(c.env);
+    return show(
+      c,
+      "robots.txt",
+      <>
+        {sites.length > 1 && (
+          <nav class="jumps" aria-label="Sites">
+            {sites.map((url) => (
+              <a href={to("/inspect/robots", { url })}>{new URL(url).host}</a>
+            ))}
+          </nav>
+        )}
+        {result ? (
+          <ServedView served={result} />
+        ) : (
+          <Notice tone="bad">{form.errors?.get("url")?.join(" ")}</Notice>
+        )}
+      </>,
+    );
+  });
+
+/** Answers the query's question. What is wrong with it goes to a field of the form. */
+async function attempt<T>(
+  c: AdminContext,
+  field: string,
+  ask: (policy: CompiledPolicy) => Promise<T> | undefined,
+): Promise<{ form: Form; result?: T }> {
+  const { compiled } = currentPolicy(c.env);
+  const values = new URL(c.req.url).searchParams;
+  try {
+    return { form: { values }, result: await ask(compiled) };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return { form: { values, errors: new Map([[field, [error.message]]]) } };
+  }
+}
+
+function show(c: AdminContext, tab: keyof typeof TABS, content: Child): Response | Promise<Response> {
+  return page(
+    c,
+    {
+      title: "Inspect",
+      section: "Inspect",
+      lead: LEADS[tab],
+      actions: <Tabs label="What to inspect" current={tab} links={TABS} />,
+    },
+    content,
+  );
+}
+
+const ServedView: FC<{ served: Served }> = ({ served: { url, lines, isTooLarge } }) => (
+  <Card title={url}>
+    {isTooLarge && (
+      <Notice tone="bad">
+        With all of your rules the file would pass the 500 KiB that crawlers read, so some or all of them are
+        left out. The <a href={to("/")}>Overview</a> says more.
+      </Notice>
+    )}
+    {lines.length === 0 ? (
+      <Empty title="There is no robots.txt">
+        The site has none and no rule needs one, so crawlers may fetch everything.
+      </Empty>
+    ) : (
+      <Diff
+        most={3000}
+        lines={lines.map(({ text, isAdded }) => ({ kind: isAdded ? "added" : "context", text }))}
+      />
+    )}
+  </Card>
+);

@@ -1,0 +1,232 @@
+import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
+import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import { count } from "../../../core/words.ts";
+import { claimsIn } from "../../../gate/counting/tally.ts";
+import { alertsFor } from "../../admin/alerts/alerts.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
+import type { Traffic } from "../../admin/traffic.ts";
+import { trafficOver } from "../../admin/traffic.ts";
+import type { AdminEnv } from "../../api/context.ts";
+import { runEdit, valuesOf } from "../editing/edit.tsx";
+import { Alerts } from "../parts/alerts.tsx";
+import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
+import { Chart } from "../parts/chart.tsx";
+import { FirstSteps } from "../parts/first-steps.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+import { ModeButton } from "../parts/mode.tsx";
+import { PERIOD_WORDS, PeriodTabs } from "../parts/periods.tsx";
+import {
+  Amount,
+  crawlerPage,
+  FakeAndRefused,
+  Figures,
+  MostFetched,
+  refusalFigures,
+} from "../parts/traffic.tsx";
+
+const MOST_CRAWLERS = 15;
+
+export const overviewRoutes = new Hono<AdminEnv>()
+  .get("/", async (c) => {
+    const alerts = await alertsFor(c.env);
+    const current = currentPolicy(c.env);
+    const traffic = trafficOver(c.env, c.req.query("period"));
+    const isNew = traffic.hosts.length === 0;
+    const { isMonitoring, catalogue } = current.compiled;
+    const lead = (
+      <>
+        <Badge tone={isMonitoring ? "warn" : "good"}>{isMonitoring ? "Monitoring" : "Enforcing"}</Badge>{" "}
+        {isMonitoring ? "Nothing is refused." : "Impostors are refused."}{" "}
+        <a href={to("/alerts")}>{alerts.length ? count(alerts.length, "alert") : "No alerts"}</a>
+      </>
+    );
+    const actions = (
+      <>
+        <ModeButton
+          mode={isMonitoring ? "enforce" : "monitor"}
+          revision={current.revision}
+          isPrimary={isNew !== isMonitoring}
+        >
+          {isMonitoring ? "Start enforcing" : "Switch to monitor mode"}
+        </ModeButton>
+        {!isNew && <PeriodTabs path="/" current={traffic.period} />}
+      </>
+    );
+    return page(
+      c,
+      { title: "Overview", section: "Overview", lead, actions },
+      <>
+        <Alerts alerts={alerts} />
+        {isNew ? (
+          <FirstSteps current={current} />
+        ) : (
+          <>
+            {isMonitoring && <WouldRefuse traffic={traffic} />}
+            <Disobedient traffic={traffic} catalogue={catalogue} />
+            <Totals traffic={traffic} isMonitoring={isMonitoring} />
+            <div class="columns">
+              <ByCrawler traffic={traffic} catalogue={catalogue} />
+              <div>
+                <Card title="Most fetched" note="By real crawlers">
+                  <MostFetched paths={traffic.paths}>
+                    Paths appear once a verified crawler has fetched them.
+                  </MostFetched>
+                </Card>
+                <Hosts traffic={traffic} sites={c.env.deployment.sites} now={c.env.platform.now()} />
+              </div>
+            </div>
+          </>
+        )}
+      </>,
+    );
+  })
+  .post("/mode", async (c) => {
+    const values = await valuesOf(c);
+    return runEdit(c, values, {
+      title: "Change the mode",
+      section: "Overview",
+      doneAt: "/",
+      draft: ({ policy }) => validatePolicy({ ...policy, mode: values.get("mode") }),
+    });
+  });
+
+/** Just after the switch to monitor mode, nothing would have been refused yet, which alone reads as all clear. */
+const WouldRefuse: FC<{ traffic: Traffic }> = ({
+  traffic: {
+    totals: { refused, wouldRefuse },
+    period,
+  },
+}) => (
+  <Notice tone="plain">
+    {refused > 0 && (
+      <p>
+        <strong>{count(refused, "request was", "requests were")} blocked</strong> or asked to come back in the
+        last {PERIOD_WORDS[period]}, while you were enforcing.{" "}
+        <a href={to("/activity", { action: "refused", period })}>See which</a> before you enforce again.
+      </p>
+    )}
+    {(wouldRefuse > 0 || refused === 0) && (
+      <p>
+        <strong>{count(wouldRefuse, "request")} would have been blocked</strong> or asked to come back in the
+        last {PERIOD_WORDS[period]}.{" "}
+        <a href={to("/activity", { action: "would-refuse", period })}>See which</a> before you enforce.
+      </p>
+    )}
+  </Notice>
+);
+
+const Disobedient: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
+  traffic: { crawlers, period },
+  catalogue,
+}) => {
+  const named = crawlers
+    .filter(({ disallowed }) => disallowed > 0)
+    .sort((a, b) => b.disallowed - a.disallowed);
+  return named.length === 0 ? null : (
+    <Notice tone="plain">
+      <strong>Fetched what robots.txt disallows:</strong>
+      {named.slice(0, MOST_CRAWLERS).map(({ id, disallowed }) => {
+        const crawler = catalogue.crawlers.get(id);
+        return (
+          <>
+            {" "}
+            <a href={crawlerPage(id, period)}>{crawler?.token ?? id}</a>, {count(disallowed, "time")}
+            {crawler?.ignoresRobots &&
+              " (its operator states, or it has been shown, that it may not follow the file)"}
+            .
+          </>
+        );
+      })}
+    </Notice>
+  );
+};
+
+const Totals: FC<{ traffic: Traffic; isMonitoring: boolean }> = ({ traffic, isMonitoring }) => {
+  const { totals } = traffic;
+  return (
+    <Card>
+      <Figures
+        figures={[
+          ["Crawler requests", claimsIn(totals)],
+          ["Real", totals.verified, "verified"],
+          ["Unverified", totals.unverified, "unverified"],
+          ["Fake", totals.spoofed, "spoofed"],
+          ...refusalFigures(totals, isMonitoring),
+        ]}
+      />
+      <FakeAndRefused totals={totals} />
+      <Chart traffic={traffic} />
+      <p class="hint">Counts are approximate, and times are UTC. People's requests are never recorded.</p>
+    </Card>
+  );
+};
+
+const ByCrawler: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
+  traffic: { crawlers, unknown, period },
+  catalogue,
+}) => (
+  <Card
+    title="Crawlers"
+    note={unknown.length > 0 && <a href={to("/crawlers/unknown")}>{count(unknown.length, "unknown bot")}</a>}
+  >
+    {crawlers.length === 0 ? (
+      <Empty title="None in this period">Try a longer one.</Empty>
+    ) : (
+      <Table columns={["Claims to be", "#Real", "#Unverified", "#Fake"]}>
+        {crawlers.slice(0, MOST_CRAWLERS).map(({ id, verified, unverified, spoofed }) => (
+          <tr>
+            <th scope="row">
+              <a href={crawlerPage(id, period)}>{catalogue.crawlers.get(id)?.token ?? id}</a>
+            </th>
+            <Amount of={verified} />
+            <Amount of={unverified} />
+            <Amount of={spoofed} href={to("/activity", { crawler: id, verdict: "spoofed", period })} />
+          </tr>
+        ))}
+      </Table>
+    )}
+    {crawlers.length > MOST_CRAWLERS && (
+      <p class="hint">
+        <a href={to("/crawlers")}>and {count(crawlers.length - MOST_CRAWLERS, "more crawler")}</a>
+      </p>
+    )}
+  </Card>
+);
+
+const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = ({
+  traffic: { hosts },
+  sites,
+  now,
+}) => {
+  const unseen = sites
+    .map((site) => new URL(site).hostname)
+    .filter((name) => !hosts.some(({ host }) => host === name));
+  return (
+    <Card
+      title="Hosts"
+      note="If one is missing, no crawler has come to it, or Cloudflare does not send it through crawlgate."
+    >
+      <Table columns={["Host", "#Last crawler"]}>
+        {hosts.map(({ host, lastSeen }) => (
+          <tr>
+            <th scope="row">{host}</th>
+            <td class="number">
+              <Ago at={lastSeen} now={now} />
+            </td>
+          </tr>
+        ))}
+        {unseen.map((host) => (
+          <tr>
+            <th scope="row">{host}</th>
+            <td class="number">
+              <Badge tone="warn">Never: check its Route in Cloudflare</Badge>
+            </td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+};

@@ -1,0 +1,182 @@
+import { Hono } from "hono";
+import type { Child, FC } from "hono/jsx";
+import { readablePath } from "../../../core/policy/describe.ts";
+import type { Rule } from "../../../core/policy/policy.ts";
+import { Problem } from "../../admin/problem.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
+import { previewOf } from "../../admin/sites.ts";
+import { crawlersSeen } from "../../admin/traffic.ts";
+import type { AdminContext, AdminEnv } from "../../api/context.ts";
+import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
+import { valuesFromPreset } from "../editing/presets.ts";
+import {
+  contextOf,
+  DisputedRule,
+  deletingRule,
+  KEPT_FIELDS,
+  rebaseRule,
+  savingRule,
+  withTypedRule,
+} from "../editing/rule-edit.tsx";
+import { RuleFields } from "../editing/rule-fields.tsx";
+import { isBlank } from "../editing/rule-form.ts";
+import { MATCH_WORDS } from "../editing/rule-paths.ts";
+import { type Referenced, referenceTo, ruleAt, ruleNow } from "../editing/rule-reference.ts";
+import { valuesFromRule } from "../editing/rule-values.ts";
+import { Card, Notice } from "../parts/basics.tsx";
+import { Hidden, Input, PostForm } from "../parts/fields.tsx";
+import { page } from "../parts/layout.tsx";
+import { to } from "../parts/links.ts";
+import { PreviewView } from "../parts/preview.tsx";
+import { Where } from "../parts/rule.tsx";
+
+const IN_RULES = { section: "Rules", doneAt: "/rules" } as const;
+
+export const ruleEditorRoutes = new Hono<AdminEnv>()
+  .get("/new", async (c) => {
+    const current = currentPolicy(c.env);
+    const { copy, preset = "", revision = current.revision } = c.req.query();
+    const original = copy ? ruleAt(c.env, `${revision}/${copy}`) : undefined;
+    const values = original ? openedFrom(original) : valuesFromPreset(preset);
+    values.set("revision", String(current.revision));
+    return showEditor(c, { current, form: { values } });
+  })
+  .get("/:number{\\d+}", async (c) => {
+    const current = currentPolicy(c.env);
+    const linked = ruleAt(c.env, `${c.req.query("revision") ?? current.revision}/${c.req.param("number")}`);
+    const now = ruleNow(c.env, linked, current);
+    const values = openedFrom(now ?? linked);
+    values.set("revision", String(current.revision));
+    if (now) values.set("rule", referenceTo(current, now.index));
+    const news = now
+      ? now.isChanged && "This rule has been changed since that link was made. This is how it is now."
+      : "This rule has been deleted since that link was made. Saving adds it again.";
+    return showEditor(c, { current, form: { values }, notice: news && <Notice tone="warn">{news}</Notice> });
+  })
+  .post("/save", async (c) => {
+    const values = await valuesOf(c);
+    if (values.get("intent") === "find")
+      return showEditor(c, { current: currentPolicy(c.env), form: { values } });
+    return runEdit(c, values, {
+      ...IN_RULES,
+      ...savingRule(c.env),
+      title: "Save this rule?",
+      previewsItself: true,
+      showForm: (attempt) => showEditor(c, attempt),
+    });
+  })
+  .post("/preview", async (c) => c.html(<div>{await previewFor(c, await valuesOf(c))}</div>))
+  .post("/delete", async (c) =>
+    runEdit(c, await valuesOf(c), { ...IN_RULES, ...deletingRule(c.env), title: "Delete this rule?" }),
+  )
+  .on("GET", ["/save", "/delete"], (c) => c.redirect(to("/rules")));
+
+function openedFrom({ rule, index, revision }: Referenced): URLSearchParams {
+  const values = valuesFromRule(rule);
+  values.set("opened", referenceTo(revision, index));
+  return values;
+}
+
+/** What saving the form would do to the newest revision. */
+async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Child> {
+  if (isBlank(values))
+    return <p class="hint">Choose what crawlers should be told, and the effect shows here.</p>;
+  try {
+    const current = currentPolicy(c.env);
+    const { policy, issues, index } = withTypedRule(
+      c.env,
+      current,
+      rebaseRule(c.env, current, values).values,
+    );
+    if (!policy) return <p class="hint">Not ready yet. {issues[0]?.message}</p>;
+    const rule = policy.rules?.[index] ?? {};
+    const preview = await previewOf(c.env, current.compiled, policy, { url: values.get("sample"), rule });
+    return (
+      <div class="preview">
+        <div>
+          <h3>Applies to</h3>
+          <Where rule={rule} mostPaths={8} />
+        </div>
+        <FolderPageNotice rule={rule} />
+        <PreviewView preview={preview} hasSample />
+      </div>
+    );
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    return <p class="hint">{error.message}</p>;
+  }
+}
+
+/** The URL of a folder is saved as one exact page, though whoever pastes it often means the files in it. */
+const FolderPageNotice: FC<{ rule: Rule }> = ({ rule }) => {
+  const paths = [rule.path ?? []].flat();
+  const prefixes = new Set(paths);
+  const folder = paths.find((path) => /.\/\$$/.test(path) && !prefixes.has(path.slice(0, -1)));
+  if (!folder) return null;
+  const prefix = readablePath(folder.slice(0, -1));
+  return (
+    <Notice tone="plain">
+      <code>{prefix}$</code> is only the folder's own page. To cover the files under it, write{" "}
+      <code>{prefix}</code> in Paths, or choose "{MATCH_WORDS.prefix}".
+    </Notice>
+  );
+};
+
+async function showEditor(c: AdminContext, { current, form, notice, status }: Attempt): Promise<Response> {
+  const kept = KEPT_FIELDS.flatMap((name) => form.values.getAll(name).map((value) => [name, value] as const));
+  const seen = crawlersSeen(c.env);
+  return page(
+    c,
+    {
+      title: form.values.has("rule") ? "Edit a rule" : "Add a rule",
+      section: "Rules",
+      status,
+      holdsEdit: true,
+    },
+    <>
+      {notice}
+      <PostForm action={to("/rules/save")} data-preview={to("/rules/preview")}>
+        <Hidden values={kept} />
+        <DisputedRule admin={c.env} form={form} current={current} />
+        <div class="columns editor">
+          <RuleFields
+            form={form}
+            policy={current.compiled}
+            context={contextOf(c.env, form.values)}
+            seen={seen}
+          />
+          <Card title="What changes">
+            <div id="preview" aria-live="polite">
+              {await previewFor(c, form.values)}
+            </div>
+            <div class="filters">
+              <Input
+                form={form}
+                name="sample"
+                label="Show the headers for another path"
+                placeholder="/reports/2026.pdf"
+              />
+              <button type="submit" name="intent" value="edit">
+                Preview
+              </button>
+            </div>
+            <div class="actions">
+              <button
+                type="submit"
+                class="primary"
+                name="intent"
+                value="save"
+                disabled={!c.env.caller.mayChange}
+              >
+                Save rule
+              </button>
+              <a class="button" href={to("/rules")}>
+                Cancel
+              </a>
+            </div>
+          </Card>
+        </div>
+      </PostForm>
+    </>,
+  );
+}

@@ -1,0 +1,139 @@
+import type { FC } from "hono/jsx";
+import type { Change } from "../../../analysis/changes/difference.ts";
+import { type Edited, type Part, pairEdits, partsOf } from "../../../analysis/changes/edits.ts";
+import type { DiffLine } from "../../../analysis/inspect/preview.ts";
+import type { Finding } from "../../../analysis/lint/finding.ts";
+import { BUILT_IN, type CustomCrawler } from "../../../core/crawlers/catalogue.ts";
+import { audienceWords, readablePath } from "../../../core/policy/describe.ts";
+import type { Rule } from "../../../core/policy/policy.ts";
+import { clip, count } from "../../../core/words.ts";
+import { Badge } from "./basics.tsx";
+import { to } from "./links.ts";
+import { Effects, Where } from "./rule.tsx";
+
+const MOST_LINES = 300;
+const SIGNS = { added: "+", removed: "−", context: " ", gap: "⋯" } as const;
+
+export const Diff: FC<{ lines: readonly DiffLine[]; most?: number }> = ({ lines, most = MOST_LINES }) => (
+  <div class="diff">
+    {lines.slice(0, most).map(({ kind, text }) => (
+      <div class={kind}>
+        <span class="sign">{SIGNS[kind]}</span>
+        <code>{clip(text, 2100)}</code>
+      </div>
+    ))}
+    {lines.length > most && <p class="hint">and {count(lines.length - most, "more line")}</p>}
+  </div>
+);
+
+export const FIELD_WORDS = {
+  mode: "Mode",
+  trustedIps: "Trusted address",
+  customCrawlers: "Own crawler",
+  feedUrls: "Feed URL",
+  signals: "AI signal",
+  licenseUrl: "Licence URL",
+  tdmPolicyUrl: "TDM policy URL",
+} as const;
+
+const KIND_LOOKS = {
+  added: ["good", "Added"],
+  removed: ["bad", "Removed"],
+  changed: ["warn", "Changed"],
+} as const;
+
+export const Changes: FC<{ changes: readonly Change[]; most?: number }> = ({
+  changes,
+  most = MOST_LINES,
+}) => {
+  const rows = pairEdits(changes);
+  if (rows.length === 0) return <p class="hint">Nothing in the policy changes.</p>;
+  return (
+    <ul class="changes">
+      {rows.slice(0, most).map((change) => (
+        <li>
+          <Badge tone={KIND_LOOKS[change.kind][0]}>{KIND_LOOKS[change.kind][1]}</Badge>
+          <div>
+            <Subject change={change} />
+            {change.kind === "changed" && <PartsDiff edited={change} />}
+          </div>
+        </li>
+      ))}
+      {rows.length > most && <li class="hint">and {count(rows.length - most, "more change")}</li>}
+    </ul>
+  );
+};
+
+/** What came or went, in full. What was edited is only named, since its differences follow. */
+const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value } }) => {
+  const most = kind === "changed" ? 3 : MOST_LINES;
+  if (field === "rules") {
+    return (
+      <div class="changed-rule">
+        <Effects rule={value as Rule} />
+        <Where rule={value as Rule} mostPaths={most} />
+        <div>{audienceWords(value as Rule, BUILT_IN, most)}</div>
+      </div>
+    );
+  }
+  const parts = kind === "changed" ? [] : [...partsOf(value).values()].filter(([key]) => key !== "token");
+  return (
+    <>
+      <strong>
+        {FIELD_WORDS[field]} {field === "customCrawlers" && (value as CustomCrawler).token}
+      </strong>
+      {parts.slice(0, most).map((part) => (
+        <p>
+          <code>{partWords(part)}</code>
+        </p>
+      ))}
+      {parts.length > most && <p class="hint">and {count(parts.length - most, "more line")}</p>}
+    </>
+  );
+};
+
+export const PartsDiff: FC<{ edited: Edited }> = ({ edited: { lost, gained } }) => {
+  // Half of the lines for each side, so that a long list of removals cannot crowd out the additions.
+  const linesOf = (kind: DiffLine["kind"], parts: readonly Part[]): DiffLine[] => {
+    const lines = parts.slice(0, MOST_LINES / 2).map((part): DiffLine => ({ kind, text: partWords(part) }));
+    const rest = parts.length - lines.length;
+    return rest ? [...lines, { kind: "gap", text: `and ${count(rest, "more line")}` }] : lines;
+  };
+  const lines = [...linesOf("removed", lost), ...linesOf("added", gained)];
+  return lines.length ? (
+    <Diff lines={lines} most={lines.length} />
+  ) : (
+    <p class="hint">Only the order differs.</p>
+  );
+};
+
+function partWords([key, text]: Part): string {
+  return key ? `${key}: ${key === "path" ? readablePath(text) : text}` : text;
+}
+
+const SEVERITY_LOOKS = {
+  error: ["bad", "Serious"],
+  warning: ["warn", "Warning"],
+  note: ["plain", "Note"],
+} as const;
+
+/** With a `revision`, the findings are of that saved policy, and link to their rules. */
+export const Findings: FC<{ findings: readonly Finding[]; revision?: number }> = ({ findings, revision }) => (
+  <ul class="changes">
+    {findings.map(({ severity, message, fix, code, host, rule }) => (
+      <li>
+        <Badge tone={SEVERITY_LOOKS[severity][0]}>{SEVERITY_LOOKS[severity][1]}</Badge>
+        <div>
+          {message}
+          <p class="hint">
+            {fix}{" "}
+            {revision !== undefined && rule !== undefined && (
+              <a href={to(`/rules/${rule + 1}`, { revision })}>Edit rule {rule + 1}</a>
+            )}{" "}
+            <code class="chip">{[host, code].filter(Boolean).join(" · ")}</code>
+          </p>
+        </div>
+      </li>
+    ))}
+  </ul>
+);

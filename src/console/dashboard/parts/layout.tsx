@@ -1,0 +1,123 @@
+import type { Context } from "hono";
+import { raw } from "hono/html";
+import type { Child, FC } from "hono/jsx";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { VERSION } from "../../../core/platform.ts";
+import type { Admin } from "../../admin/admin.ts";
+import { assetUrl } from "../assets.ts";
+import { FormToken } from "./fields.tsx";
+import { to } from "./links.ts";
+import { ReadOnlyNotice, SaveNotice } from "./save-notice.tsx";
+
+export const SECTIONS = {
+  Overview: "/",
+  Rules: "/rules",
+  Crawlers: "/crawlers",
+  URLs: "/urls",
+  Inspect: "/inspect",
+  Activity: "/activity",
+  History: "/history",
+} as const;
+
+export type Section = keyof typeof SECTIONS;
+
+/** The section that a dashboard URL's path belongs to. */
+export function sectionAt(path: string): Section {
+  const first = `/${path.split("/")[2]}`;
+  if (first === "/settings" || first === "/import") return "Rules";
+  return (Object.keys(SECTIONS) as Section[]).find((name) => SECTIONS[name] === first) ?? "Overview";
+}
+
+export interface Frame {
+  readonly title: string;
+  readonly section?: Section;
+  /** A sentence under the title. */
+  readonly lead?: Child;
+  /** Controls beside the title. */
+  readonly actions?: Child;
+  readonly status?: ContentfulStatusCode;
+  /** The page has a form to type in, which Back must bring back as it was left. */
+  readonly holdsEdit?: true;
+}
+
+export function page(
+  c: Context,
+  { title, section, lead, actions, status = 200, holdsEdit }: Frame,
+  content: Child,
+): Response | Promise<Response> {
+  // A page that the Worker answers by itself has no caller, and no ledger to ask.
+  const admin: Admin | undefined = "caller" in c.env ? c.env : undefined;
+  // Back shows a stored copy without asking. With `no-store`, it would lose the form or ask to send it again.
+  if (holdsEdit || c.req.method === "POST") c.header("cache-control", "private, no-cache");
+  const body = (
+    <Document title={title}>
+      <a class="skip" href="#main">
+        Skip to content
+      </a>
+      <TopBar section={section} />
+      <main id="main">
+        <div class="heading">
+          <div>
+            <h1>{title}</h1>
+            {lead && <p class="lead">{lead}</p>}
+          </div>
+          {actions && <div class="actions">{actions}</div>}
+        </div>
+        {admin?.caller.mayChange === false && <ReadOnlyNotice />}
+        {admin && <SaveNotice admin={admin} saved={c.req.query("saved")} />}
+        {content}
+      </main>
+      <footer>
+        crawlgate {VERSION} · <a href={to("/ranges")}>Crawler addresses</a> ·{" "}
+        <a href={to("/health")}>Health</a>
+      </footer>
+    </Document>
+  );
+  return c.html(<FormToken.Provider value={admin?.caller.formToken}>{body}</FormToken.Provider>, status);
+}
+
+export const Document: FC<{ title: string; children: Child }> = ({ title, children }) => (
+  <>
+    {raw("<!doctype html>")}
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{`${title} · crawlgate`}</title>
+        <link rel="icon" href={assetUrl("icon.svg")} />
+        <link rel="stylesheet" href={assetUrl("styles.css")} />
+        <script type="module" src={assetUrl("script.js")} />
+      </head>
+      <body>{children}</body>
+    </html>
+  </>
+);
+
+export const Logo: FC = () => (
+  <span class="logo">
+    <img src={assetUrl("icon.svg")} alt="" width="24" height="24" />
+    crawlgate
+  </span>
+);
+
+const TopBar: FC<{ section: Section | undefined }> = ({ section }) => (
+  <header class="top">
+    <div>
+      <a href={to("/")}>
+        <Logo />
+      </a>
+      <nav aria-label="Main">
+        {Object.entries(SECTIONS).map(([name, path]) => (
+          <a href={to(path)} aria-current={name === section ? "page" : undefined}>
+            {name}
+          </a>
+        ))}
+      </nav>
+      <form method="post" action={to("/sign-out")}>
+        <button type="submit" class="quiet">
+          Sign out
+        </button>
+      </form>
+    </div>
+  </header>
+);

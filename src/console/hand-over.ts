@@ -1,0 +1,124 @@
+import { sourcesOf } from "../core/crawlers/catalogue.ts";
+import { locationOf } from "../core/location.ts";
+import { messageOf, type Tasks } from "../core/platform.ts";
+import { SECOND, within } from "../core/time.ts";
+import type { Deployment } from "../gate/config.ts";
+import { policyFrom } from "../gate/policy-store.ts";
+import { badGateway } from "../gate/refusal.ts";
+import type { Services } from "../gate/services.ts";
+import { type Upstream, WANTS_NO_MARKS } from "../gate/upstream.ts";
+import type { Caller } from "./admin/admin.ts";
+import { Problem } from "./admin/problem.ts";
+import type { LedgerCalls, Updates } from "./ledger/ledger.ts";
+
+/** Long enough for the ledger to wait on a slow site, as the inspector does. */
+const TIME_LIMIT_MS = 30 * SECOND;
+
+/** Has the ledger answer an admin request. It has 30 seconds of CPU for that, where the Worker has 10 ms. */
+export async function handOver(request: Request, caller: Caller, services: Services): Promise<Response> {
+  const { counter, deployment } = services;
+  const { response, updates } = await askLedger(services, async (ledger) => {
+    await counter.flush();
+    return ledger.serve(withoutSignal(request), { caller, deployment }, fetchSiteFor(request, services));
+  });
+  takeUpdates(updates, services);
+  return new Response(response.body, response);
+}
+
+function ledgerOf(services: Services): LedgerCalls {
+  return services.ledger() as LedgerCalls;
+}
+
+/** Throws a `Problem` if the ledger does not answer. */
+export async function askLedger<T>(services: Services, ask: (ledger: LedgerCalls) => Promise<T>): Promise<T> {
+  try {
+    return await within(TIME_LIMIT_MS, () => ask(ledgerOf(services)));
+  } catch (error) {
+    services.log("ledger-failed", { error: messageOf(error) });
+    throw new Problem(
+      "unavailable",
+      "The ledger is not answering. The site is still served under the last policy. Try again shortly.",
+    );
+  }
+}
+
+/** Makes what the ledger has just changed live in this isolate at once. Others get it from KV. */
+export function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }: Services): void {
+  if (saved) policies.adopt(saved);
+  if (hasNewFeeds) feeds.expire();
+}
+
+/**
+ * How the ledger fetches the site. RPC calls it back in the Worker's own request, since only that one reaches a
+ * Route's origin and the bindings. With `redirectedFrom`, it follows a redirect, which may lead anywhere.
+ */
+export type FetchSite = (request: Request, redirectedFrom?: string) => Promise<Response>;
+
+/** The Worker's end. */
+export function fetchSiteFor(
+  adminRequest: Request,
+  { upstream, deployment }: { readonly upstream: Upstream; readonly deployment: Deployment },
+): FetchSite {
+  return async (request, redirectedFrom) => {
+    const mayPassThroughGate =
+      !deployment.hasOwnOrigin && locationOf(request.url).host !== locationOf(adminRequest.url).host;
+    const outgoing = new Request(request);
+    if (mayPassThroughGate && deployment.sites.includes(new URL(request.url).origin))
+      outgoing.headers.set(
+        "user-agent",
+        `${request.headers.get("user-agent") ?? "crawlgate"}${WANTS_NO_MARKS}`,
+      );
+    // On a Route, a sitemap may be on another server, such as the `www.` one. `follow` keeps the secret from it.
+    const from = redirectedFrom ?? (deployment.hasOwnOrigin ? undefined : adminRequest.url);
+    if (from === undefined) return upstream.next(outgoing);
+    return upstream.follow(outgoing, new URL(from)) ?? badGateway();
+  };
+}
+
+/** The ledger's end. */
+export function upstreamThrough(fetchSite: FetchSite): Upstream {
+  const send: FetchSite = (request, from) =>
+    fetchSite(withoutSignal(request), from).catch(() => badGateway());
+  return { next: (request) => send(request), follow: (request, from) => send(request, from.href) };
+}
+
+/** RPC cannot carry an `AbortSignal`. */
+export function withoutSignal(request: Request): Request {
+  return new Request(request, { signal: null });
+}
+
+/** Longer than a run in which KV and every feed take their whole time limit. */
+const CRON_TIME_LIMIT_MS = 90 * SECOND;
+
+/** One cron run. The ledger does the work. If it cannot, the feeds are refreshed here, and the run still fails. */
+export async function runCron(services: Services, scheduledTime: number, tasks: Tasks): Promise<void> {
+  const errors = await runInLedger(services, scheduledTime).catch(async (error: unknown) => [
+    messageOf(error),
+    ...(await refreshFeedsHere(services, scheduledTime, tasks)),
+  ]);
+  if (errors.length === 0) return;
+  services.log("cron-failed", { error: errors.join("; ") });
+  throw new Error(errors.join("; "));
+}
+
+async function runInLedger(services: Services, scheduledTime: number): Promise<string[]> {
+  const { deployment } = services;
+  const { errors, updates } = await within(CRON_TIME_LIMIT_MS, () =>
+    ledgerOf(services).runCron(scheduledTime, deployment),
+  );
+  takeUpdates(updates, services);
+  return errors;
+}
+
+async function refreshFeedsHere(
+  { policies, feeds }: Services,
+  scheduledTime: number,
+  tasks: Tasks,
+): Promise<string[]> {
+  const policy = await policyFrom(policies, tasks);
+  if (!policy) return ["the policy cannot be read, so no feed was refreshed"];
+  return feeds.refreshDue(sourcesOf(policy.catalogue), scheduledTime).then(
+    () => [],
+    (error: unknown) => [messageOf(error)],
+  );
+}

@@ -1,0 +1,145 @@
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { addsKnownUrls, fetchesForAPerson } from "../../core/known-url.ts";
+import { messageOf, type Platform } from "../../core/platform.ts";
+import { MINUTE, SECOND } from "../../core/time.ts";
+import { clip } from "../../core/words.ts";
+import type { Batch, BatchReply, CrawlerFetch } from "../../gate/counting/counter.ts";
+import {
+  type DisallowedLine,
+  MOST,
+  NO_TALLY,
+  rankingOf,
+  sumByName,
+  type Tally,
+} from "../../gate/counting/tally.ts";
+import { createDisallowedCheck } from "./disallowed.ts";
+import { RateTotals } from "./rate-totals.ts";
+import type { LedgerStores } from "./stores.ts";
+import { FREE_QUOTAS } from "./usage.ts";
+
+/** Batches gather in memory and are saved this often, so the rows written in a day do not depend on the traffic. */
+const SAVE_AFTER_MS = 10 * SECOND;
+/** A fraction of what one object can take. Past it, isolates are asked to send less often. */
+const BATCHES_PER_SAVE = 500;
+const MOST_ACCUSED = 2000;
+const LONGEST_PATH = 200;
+
+interface Judged extends CrawlerFetch {
+  readonly by: Crawler;
+  /** The line of robots.txt that it went against, if any. */
+  readonly against: string | undefined;
+}
+
+/** Takes the isolates' batches, and hands each part to the store that keeps it. */
+export class Intake {
+  readonly #stores: LedgerStores;
+  readonly #platform: Platform;
+  readonly #rates = new RateTotals();
+  /** The disallowed fetches of the last moments, which another isolate's batch may yet excuse. */
+  #accused: Judged[] = [];
+  #batchesUnsaved = 0;
+  #batchesLastSaved = 0;
+
+  constructor(stores: LedgerStores, platform: Platform) {
+    this.#stores = stores;
+    this.#platform = platform;
+  }
+
+  take({ tally, activity: rows, fetches, allowances }: Batch): BatchReply {
+    const { traffic, activity, urls } = this.#stores;
+    // A pending timer also keeps the object from hibernating, which would lose what is unsaved.
+    if (this.#batchesUnsaved++ === 0) setTimeout(() => this.#save(), SAVE_AFTER_MS);
+    traffic.add(tally);
+    activity.add(rows);
+    if (fetches.length > 0) {
+      const judged = this.#judge(fetches);
+      traffic.add(tallyOf(judged));
+      urls.add(judged.flatMap(asKnownUrl));
+      if (judged.length < fetches.length) this.#withdrawExcused();
+      const since = this.#platform.now() - MINUTE;
+      this.#accused = [...this.#accused, ...judged]
+        .filter(({ against, at }) => against && at > since)
+        .slice(-MOST_ACCUSED);
+    }
+    return { exhausted: this.#rates.add(allowances, this.#platform.now()), pauseMs: this.#pauseMs() };
+  }
+
+  /** In order, since what a crawler may fetch depends on the robots.txt that it had read by then. */
+  #judge(fetches: Batch["fetches"]): Judged[] {
+    const { history, robots } = this.#stores;
+    const { crawlers } = history.compiled(history.latestNumber()).catalogue;
+    const disallowingLine = createDisallowedCheck(this.#stores);
+    return fetches.flatMap((fetch): Judged[] => {
+      const by = crawlers.get(fetch.crawler);
+      if ("target" in fetch) return by ? [{ ...fetch, by, against: disallowingLine(by, fetch) }] : [];
+      robots.add(fetch);
+      return [];
+    });
+  }
+
+  /** A crawler may read in one isolate that a line has gone, and fetch in another whose batch arrives first. */
+  #withdrawExcused(): void {
+    const disallowingLine = createDisallowedCheck(this.#stores);
+    const excused = new Set(
+      this.#accused.filter((fetch) => {
+        const newestVersion = this.#stores.robots.of(fetch.host).versions.at(-1) ?? 0;
+        const hadJustChanged = newestVersion <= fetch.at && fetch.at - newestVersion < MINUTE;
+        return hadJustChanged && !disallowingLine(fetch.by, fetch);
+      }),
+    );
+    this.#stores.traffic.add({ ...NO_TALLY, ...disallowedIn([...excused], -1) });
+    this.#accused = this.#accused.filter((fetch) => !excused.has(fetch));
+  }
+
+  #pauseMs(): number {
+    const load = Math.max(this.#batchesUnsaved, this.#batchesLastSaved) / BATCHES_PER_SAVE;
+    const isQuotaNear = this.#stores.usage.today.ledgerRequests > 0.9 * FREE_QUOTAS.ledgerRequests;
+    return Math.max(load > 1 ? 2 * load * SAVE_AFTER_MS : 0, isQuotaNear ? MINUTE : 0);
+  }
+
+  /** About six rows. A store that fails keeps what it has for the next save. */
+  #save(): void {
+    [this.#batchesLastSaved, this.#batchesUnsaved] = [this.#batchesUnsaved, 0];
+    const { traffic, activity, urls, robots, usage } = this.#stores;
+    for (const store of [traffic, activity, urls, robots, usage]) {
+      try {
+        store.save();
+      } catch (error) {
+        this.#platform.log("traffic-lost", { error: messageOf(error) });
+      }
+    }
+  }
+}
+
+function asKnownUrl({ by, against: _, ...fetch }: Judged): CrawlerFetch[] {
+  return addsKnownUrls(by) && (fetch.answer || [304, 403, 429].includes(fetch.status)) ? [fetch] : [];
+}
+
+function tallyOf(fetches: readonly Judged[]): Tally {
+  const pathOf = ({ host, target }: Judged): string => clip(host + target.split("?", 1)[0], LONGEST_PATH);
+  const served = fetches.filter(({ answer, by }) => answer && !fetchesForAPerson(by));
+  return {
+    ...disallowedIn(fetches, 1),
+    paths: rankingOf(served.map(pathOf), MOST.paths),
+    hosts: [],
+    pathsByCrawler: sumByName(
+      served.map((fetch) => [fetch.crawler, pathOf(fetch)]),
+      (paths) => rankingOf(paths, MOST.pathsOfCrawler),
+    ),
+  };
+}
+
+/** With `requests` of -1, it takes back what the same fetches added. */
+function disallowedIn(
+  fetches: readonly Judged[],
+  requests: 1 | -1,
+): Pick<Tally, "crawlers" | "disallowedByCrawler"> {
+  const lines = fetches.flatMap(({ crawler, host, target, by, against }): [string, DisallowedLine][] => {
+    const samples = fetchesForAPerson(by) ? [] : [clip(target, LONGEST_PATH)];
+    return against ? [[crawler, { host, line: clip(against, LONGEST_PATH), requests, samples }]] : [];
+  });
+  return {
+    crawlers: sumByName(lines, (own) => ({ disallowed: requests * own.length })),
+    disallowedByCrawler: sumByName(lines, (own) => own),
+  };
+}

@@ -1,0 +1,166 @@
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { locationOf } from "../../core/location.ts";
+import type { Tasks } from "../../core/platform.ts";
+import { type KeyValueStore, messageOf, nativePlatform as platform } from "../../core/platform.ts";
+import { LARGEST_TEXT } from "../../core/policy/input/policy-text.ts";
+import { TOO_LARGE } from "../../core/policy/input/validate.ts";
+import { BASE, type Deployment, goesByHostsSeen } from "../../gate/config.ts";
+import type { Batch, BatchReply } from "../../gate/counting/counter.ts";
+import { FeedStore } from "../../gate/feeds/store.ts";
+import { type Published, type PublishedRevision, publishedTextOf } from "../../gate/policy-store.ts";
+import { createVerifier, type Verifier } from "../../gate/verifier.ts";
+import type { Admin, Installation } from "../admin/admin.ts";
+import { announce } from "../admin/alerts/webhook.ts";
+import { Problem } from "../admin/problem.ts";
+import { runUpkeep } from "../admin/upkeep.ts";
+import { adminRoutes } from "../api/admin-routes.ts";
+import type { AdminEnv } from "../api/context.ts";
+import { answerProblems } from "../api/problems.ts";
+import { requireFormToken } from "../api/site-scripts.ts";
+import { pages } from "../dashboard/dashboard.tsx";
+import { showProblem } from "../dashboard/pages/problem.tsx";
+import { type FetchSite, upstreamThrough } from "../hand-over.ts";
+import { Intake } from "./intake.ts";
+import type { Session } from "./sessions.ts";
+import type { FactStore } from "./site-facts.ts";
+import type { LedgerStores } from "./stores.ts";
+import { openLedger } from "./stores.ts";
+
+/** What a call changed that the calling isolate holds a copy of. */
+export interface Updates {
+  readonly saved?: PublishedRevision;
+  readonly hasNewFeeds: boolean;
+}
+
+/** Built on first use, since most calls only bring counts. */
+let app: Hono<AdminEnv> | undefined;
+
+/**
+ * The one writer of the policy and the feeds, the keeper of history and traffic, and where the admin API, the
+ * dashboard and the cron's work run. There is one instance.
+ */
+export class LedgerCalls {
+  readonly #tasks: Tasks;
+  readonly #stores: LedgerStores;
+  readonly #intake: Intake;
+  readonly #feeds: FeedStore;
+  readonly #verifier: Verifier;
+
+  constructor(state: DurableObjectState, kv: KeyValueStore) {
+    this.#tasks = state;
+    this.#stores = openLedger(state.storage, kv, platform);
+    this.#intake = new Intake(this.#stores, platform);
+    this.#feeds = new FeedStore(this.#stores.feedRecord, platform);
+    this.#verifier = createVerifier(this.#feeds, platform);
+  }
+
+  /** Answers a request to the admin API or the dashboard, whose credential the Worker has checked. */
+  async serve(
+    request: Request,
+    { caller, deployment }: Pick<Admin, "caller" | "deployment">,
+    fetchSite: FetchSite,
+  ): Promise<{ response: Response; updates: Updates }> {
+    // Where KV cannot be read, pages are still shown. A save asks again, and is refused.
+    await this.#stores.publisher.adoptIfNew().catch(() => {});
+    const { host } = locationOf(request.url);
+    if (goesByHostsSeen(deployment) && host !== deployment.adminHost)
+      await this.#learn((facts) => facts.noteHost(host));
+    const updates = this.#watch();
+    const admin: Admin = {
+      ...this.#installation(deployment),
+      caller,
+      openedAt: new URL(request.url).origin,
+      upstream: upstreamThrough(fetchSite),
+      verifier: this.#verifier,
+    };
+    app ??= createLedgerApp();
+    const response = await app.fetch(request, admin);
+    const changed = updates();
+    if (changed.saved) this.#tasks.waitUntil(announce(admin));
+    return { response, updates: changed };
+  }
+
+  /** A failure of the work is returned, so that a rejection always means that the ledger itself failed. */
+  async runCron(
+    scheduledTime: number,
+    deployment: Deployment,
+  ): Promise<{ errors: string[]; updates: Updates }> {
+    const updates = this.#watch();
+    return { errors: await runUpkeep(this.#installation(deployment), scheduledTime), updates: updates() };
+  }
+
+  /** For an isolate that cannot read KV. */
+  async latest(): Promise<Published> {
+    this.#stores.usage.add("ledgerRequests");
+    return this.#stores.publisher.latest;
+  }
+
+  async count(batch: Batch, notesHosts: boolean): Promise<BatchReply> {
+    this.#stores.usage.add("ledgerRequests");
+    const learning = this.#learn((facts) => {
+      for (const [host] of notesHosts ? batch.tally.hosts : []) facts.noteHost(host);
+      for (const [host, arrivals] of batch.arrivals) facts.noteArrivals(host, arrivals);
+    });
+    const reply = this.#intake.take(batch);
+    await learning;
+    return reply;
+  }
+
+  /** Gives nothing if the session has been signed out. */
+  async formTokenOf(session: Session): Promise<string | undefined> {
+    this.#stores.usage.add("ledgerRequests");
+    return this.#stores.sessions.formTokenOf(session);
+  }
+
+  async endSession(session: Session): Promise<void> {
+    this.#stores.usage.add("ledgerRequests");
+    this.#stores.sessions.end(session);
+  }
+
+  alarm(): Promise<void> {
+    return this.#stores.publisher.attempt();
+  }
+
+  /** A failure here must not fail the call. The cron publishes whatever KV lacks. */
+  #learn(work: (facts: FactStore) => void): Promise<void> {
+    return this.#stores.publisher.learning(work).catch((error: unknown) => {
+      platform.log("ledger-failed", { error: messageOf(error) });
+    });
+  }
+
+  /** Begins a call of the cron or an owner. */
+  #installation(deployment: Deployment): Installation {
+    this.#stores.usage.add("ledgerRequests");
+    return { platform, ledger: this.#stores, feeds: this.#feeds, deployment, tasks: this.#tasks };
+  }
+
+  /** Gives a function that says what has changed since this call. */
+  #watch(): () => Updates {
+    const { history, feedRecord, publisher } = this.#stores;
+    const [revision, writes] = [history.latestNumber(), feedRecord.writes];
+    return () => {
+      const latest = history.latestNumber() > revision ? publisher.latest : undefined;
+      return {
+        saved: latest && { revision: latest.revision, text: publishedTextOf(latest), facts: latest.facts },
+        hasNewFeeds: feedRecord.writes > writes,
+      };
+    };
+  }
+}
+
+/** A form may carry a whole policy, with each byte escaped as three. */
+const LARGEST_BODY = 3 * LARGEST_TEXT;
+
+/** The ledger's part of /_crawlgate: the admin API and the dashboard. */
+export function createLedgerApp(): Hono<AdminEnv> {
+  const tooLarge = (): never => {
+    throw new Problem("too-large", TOO_LARGE);
+  };
+  const app = new Hono<AdminEnv>({ strict: false });
+  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }), requireFormToken);
+  app.route(`${BASE}/api`, adminRoutes);
+  app.route(BASE, pages);
+  answerProblems(app, showProblem);
+  return app;
+}

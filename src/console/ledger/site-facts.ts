@@ -1,0 +1,111 @@
+import { isOwnHost } from "../../core/location.ts";
+import type { ChangeTimes } from "../../core/policy/footprint.ts";
+import { changeTimesBetween, footprintOf } from "../../core/policy/footprint.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { DAY, HOUR } from "../../core/time.ts";
+import type { Arrivals } from "../../gate/counting/counter.ts";
+import { MOST } from "../../gate/counting/tally.ts";
+import type { SiteFacts } from "../../gate/policy-store.ts";
+import type { RobotsStore } from "./robots-store.ts";
+import type { Sql } from "./stored-value.ts";
+import { StoredValue } from "./stored-value.ts";
+
+/** When real crawlers last reached a host, and how. */
+interface HostArrivals {
+  readonly directAt: number;
+  readonly forwardedAt: number;
+  /** Forwarded requests since the last direct one. */
+  readonly forwarded: number;
+}
+
+interface Learnt {
+  readonly times: ChangeTimes;
+  /** When a crawler or the owner last came by a domain of the owner's. */
+  readonly ownHostAt: number;
+  readonly hosts: readonly (readonly [host: string, HostArrivals])[];
+}
+
+/** Evidence counts for so long, so a fact that stops being true ends by itself. */
+const REMEMBERED_MS = 30 * DAY;
+/** Fewer forwarded requests than this are just impostors that forge a header. */
+const MIN_FORWARDED = 10;
+/** Times are kept to the hour, so that they cost few writes. */
+const PRECISION_MS = HOUR;
+
+/** Works out the facts that are published beside the policy, from saves and from how crawlers arrive. */
+export class FactStore {
+  readonly #stored: StoredValue<Learnt>;
+  readonly #robots: RobotsStore;
+  readonly #now: () => number;
+  #learnt: Learnt | undefined;
+
+  constructor(sql: Sql, robots: RobotsStore, now: () => number) {
+    this.#stored = new StoredValue(sql, "facts", { times: {}, ownHostAt: 0, hosts: [] });
+    this.#robots = robots;
+    this.#now = now;
+  }
+
+  /** Absent while nothing has been learnt. */
+  get current(): SiteFacts | undefined {
+    const { times, ownHostAt, hosts } = this.#read();
+    const isRecent = (at: number): boolean => this.#now() - at < REMEMBERED_MS;
+    const proxiedHosts = hosts
+      .filter(
+        ([, host]) =>
+          host.forwarded >= MIN_FORWARDED && isRecent(host.forwardedAt) && !isRecent(host.directAt),
+      )
+      .map(([name]) => name);
+    const facts = {
+      ...times,
+      ...(isRecent(ownHostAt) && { hasOwnHost: true as const }),
+      ...(proxiedHosts.length > 0 && { proxiedHosts }),
+    };
+    return Object.keys(facts).length > 0 ? facts : undefined;
+  }
+
+  noteSave(before: Policy, after: Policy): void {
+    this.noteTimes(changeTimesBetween(footprintOf(before), footprintOf(after), this.#now()));
+  }
+
+  noteTimes({ marksChangedAt, marksRemovedAt, filesChangedAt }: ChangeTimes): void {
+    const given = Object.entries({ marksChangedAt, marksRemovedAt, filesChangedAt }).filter(([, at]) => at);
+    this.#write({ times: { ...this.#read().times, ...Object.fromEntries(given) } });
+  }
+
+  noteHost(host: string): void {
+    if (isOwnHost(host)) this.#write({ ownHostAt: this.#thisHour() });
+  }
+
+  noteArrivals(name: string, { direct, forwarded }: Arrivals): void {
+    const hosts = new Map(this.#read().hosts);
+    const before = hosts.get(name) ?? { directAt: this.#lastRobotsRead(name), forwardedAt: 0, forwarded: 0 };
+    const earlier = this.#now() - before.forwardedAt < REMEMBERED_MS ? before.forwarded : 0;
+    const after = direct
+      ? { directAt: this.#thisHour(), forwardedAt: 0, forwarded: 0 }
+      : { ...before, forwardedAt: this.#thisHour(), forwarded: Math.min(MIN_FORWARDED, earlier + forwarded) };
+    const lastSeen = ({ directAt, forwardedAt }: HostArrivals): number => Math.max(directAt, forwardedAt);
+    const latest = [...hosts.set(name, after)].sort(([, a], [, b]) => lastSeen(b) - lastSeen(a));
+    this.#write({ hosts: latest.slice(0, MOST.hosts) });
+  }
+
+  /** Stands in for the last direct request on a host that has no record here. */
+  #lastRobotsRead(host: string): number {
+    return Math.max(0, ...Object.values(this.#robots.of(host).reads).map(({ at }) => at));
+  }
+
+  #thisHour(): number {
+    return this.#now() - (this.#now() % PRECISION_MS);
+  }
+
+  #read(): Learnt {
+    this.#learnt ??= this.#stored.read();
+    return this.#learnt;
+  }
+
+  #write(change: Partial<Learnt>): void {
+    const learnt = { ...this.#read(), ...change };
+    if (JSON.stringify(learnt) === JSON.stringify(this.#read())) return;
+    this.#stored.write(learnt);
+    this.#learnt = learnt;
+  }
+}

@@ -1,0 +1,78 @@
+import type { KeyValueStore, Platform } from "../../core/platform.ts";
+import { ActivityStore } from "./activity-store.ts";
+import { FeedRecordStore } from "./feed-record.ts";
+import { History } from "./history.ts";
+import { migrate } from "./migrations.ts";
+import { Outbox } from "./outbox.ts";
+import { Publisher } from "./publisher.ts";
+import { RobotsStore } from "./robots-store.ts";
+import { Sessions } from "./sessions.ts";
+import { FactStore } from "./site-facts.ts";
+import type { Database } from "./stored-value.ts";
+import { StoredValue } from "./stored-value.ts";
+import { TrafficStore } from "./traffic-store.ts";
+import { UrlStore } from "./url-store.ts";
+import { Usage } from "./usage.ts";
+
+/** Everything that the ledger keeps. */
+export interface LedgerStores {
+  readonly history: History;
+  readonly facts: FactStore;
+  readonly publisher: Publisher;
+  readonly feedRecord: FeedRecordStore;
+  readonly traffic: TrafficStore;
+  readonly activity: ActivityStore;
+  readonly urls: UrlStore;
+  readonly robots: RobotsStore;
+  readonly sitemapImport: StoredValue<SitemapImport | null>;
+  readonly outbox: Outbox;
+  readonly sessions: Sessions;
+  readonly usage: Usage;
+}
+
+/** How far the last reading of the site's sitemaps got. */
+export interface SitemapImport {
+  readonly startedAt: number;
+  /** The sitemaps that are still to be read, and those that have been. */
+  readonly pending: readonly string[];
+  readonly read: readonly string[];
+  /** How many URLs they listed: on the site's own hosts, and elsewhere. */
+  readonly listed: number;
+  readonly foreign: number;
+  /** How many entries were not whole URLs. */
+  readonly skipped: number;
+  /** How many of `read` could not be used, and why the first few could not. */
+  readonly failed: number;
+  readonly failures: readonly { readonly url: string; readonly error: string }[];
+}
+
+export function openLedger(
+  storage: DurableObjectStorage,
+  plainKv: KeyValueStore,
+  platform: Platform,
+): LedgerStores {
+  migrate(storage);
+  const usage = new Usage(storage.sql, platform);
+  const sql: Database = {
+    ...usage.metered(storage.sql),
+    transactionSync: (work) => storage.transactionSync(work),
+  };
+  const kv = usage.meteredKv(plainKv);
+  const history = new History(storage);
+  const robots = new RobotsStore(sql, platform);
+  const facts = new FactStore(sql, robots, platform.now);
+  return {
+    history,
+    facts,
+    publisher: new Publisher(storage, history, facts, kv, platform),
+    feedRecord: new FeedRecordStore(sql, kv, platform),
+    traffic: new TrafficStore(sql, platform),
+    activity: new ActivityStore(sql, platform),
+    urls: new UrlStore(sql, platform),
+    robots,
+    sitemapImport: new StoredValue(sql, "sitemaps", null),
+    outbox: new Outbox(sql, platform),
+    sessions: new Sessions(sql, platform.now),
+    usage,
+  };
+}

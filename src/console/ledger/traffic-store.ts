@@ -1,0 +1,98 @@
+import type { Platform } from "../../core/platform.ts";
+import { DAY, HOUR, MINUTE } from "../../core/time.ts";
+import { MOST, NO_TALLY, sumTallies, type Tally } from "../../gate/counting/tally.ts";
+import type { Database } from "./stored-value.ts";
+import { StoredValue } from "./stored-value.ts";
+
+export const SPANS = { hour: { length: HOUR, kept: 2 * DAY }, day: { length: DAY, kept: 90 * DAY } } as const;
+export type Span = keyof typeof SPANS;
+
+export interface TimedTally {
+  /** Spans start on the hour or at midnight, UTC. */
+  readonly startsAt: number;
+  readonly tally: Tally;
+}
+
+/** A host's last visit is shown to the minute at best, so it need not be written with every save. */
+const HOSTS_WRITTEN_EVERY_MS = 5 * MINUTE;
+
+/** A tally for each hour and each day. New counts gather in memory until `save`. */
+export class TrafficStore {
+  readonly #sql: Database;
+  readonly #platform: Platform;
+  readonly #hosts: StoredValue<Tally["hosts"]>;
+  /** By the start of the hour in which it arrived. */
+  readonly #unsaved = new Map<number, Tally>();
+
+  constructor(sql: Database, platform: Platform) {
+    this.#sql = sql;
+    this.#platform = platform;
+    this.#hosts = new StoredValue(sql, "hosts", []);
+  }
+
+  add(tally: Tally): void {
+    const hour = startOf("hour", this.#platform.now());
+    this.#unsaved.set(hour, sumTallies([this.#unsaved.get(hour) ?? NO_TALLY, tally]));
+  }
+
+  /** The last `count` spans, oldest first. The last of them is still running. */
+  latest(span: Span, count: number): TimedTally[] {
+    const last = startOf(span, this.#platform.now());
+    return Array.from({ length: count }, (_, index) => {
+      const startsAt = last - (count - 1 - index) * SPANS[span].length;
+      return { startsAt, tally: this.#tallyOf(span, startsAt) };
+    });
+  }
+
+  /** Every host that has seen a crawler in the days kept, and when it last did. */
+  hosts(): Tally["hosts"] {
+    const since = this.#platform.now() - SPANS.day.kept;
+    const all = [this.#hosts.read(), ...[...this.#unsaved.values()].map(({ hosts }) => hosts)].flat();
+    return sumTallies([{ ...NO_TALLY, hosts: all.filter(([, at]) => at > since) }]).hosts;
+  }
+
+  save(): void {
+    this.#sql.transactionSync(() => this.#writeUnsaved());
+    this.#unsaved.clear();
+  }
+
+  #writeUnsaved(): void {
+    for (const span of ["hour", "day"] as const) {
+      for (const start of new Set([...this.#unsaved.keys()].map((hour) => startOf(span, hour)))) {
+        const tally = JSON.stringify({ ...this.#tallyOf(span, start), hosts: [] });
+        this.#sql.exec("INSERT OR REPLACE INTO traffic VALUES (?, ?, ?)", span, start, tally);
+      }
+    }
+    this.#saveHosts();
+  }
+
+  /** Deletes what is past its time. It writes nothing when nothing is. */
+  expire(): void {
+    for (const [span, { kept }] of Object.entries(SPANS))
+      this.#sql.exec(
+        "DELETE FROM traffic WHERE span = ? AND starts_at <= ?",
+        span,
+        this.#platform.now() - kept,
+      );
+  }
+
+  #saveHosts(): void {
+    const [stored, hosts] = [new Map(this.#hosts.read()), this.hosts()];
+    // When the list is full, a new host waits its turn too, or a flood of made-up hosts would cost a row a save.
+    const ifNew = stored.size < MOST.hosts ? 0 : Math.max(...stored.values());
+    if (hosts.some(([host, at]) => at - (stored.get(host) ?? ifNew) >= HOSTS_WRITTEN_EVERY_MS))
+      this.#hosts.write(hosts);
+  }
+
+  #tallyOf(span: Span, startsAt: number): Tally {
+    const query = "SELECT tally FROM traffic WHERE span = ? AND starts_at = ?";
+    const [row] = this.#sql.exec<{ tally: string }>(query, span, startsAt);
+    const stored: Tally = row ? JSON.parse(row.tally) : NO_TALLY;
+    const unsaved = [...this.#unsaved].filter(([hour]) => startOf(span, hour) === startsAt);
+    return unsaved.length ? sumTallies([stored, ...unsaved.map(([, tally]) => tally)]) : stored;
+  }
+}
+
+function startOf(span: Span, time: number): number {
+  return time - (time % SPANS[span].length);
+}

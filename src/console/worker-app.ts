@@ -1,0 +1,42 @@
+import { Hono } from "hono/tiny";
+import { locationOf } from "../core/location.ts";
+import { BASE } from "../gate/config.ts";
+import type { WorkerEnv } from "./api/context.ts";
+import { neverCachedOrIndexed, strictHeaders } from "./api/headers.ts";
+import { answerProblems } from "./api/problems.ts";
+import { publicRoutes } from "./api/public-routes.ts";
+import { refuseForgery, requireCaller } from "./api/sign-in.ts";
+import { preferHttps, withoutOpener } from "./api/site-scripts.ts";
+import { verifyRoute } from "./api/verify-route.ts";
+import { assetRoutes } from "./dashboard/assets.ts";
+import { showProblem } from "./dashboard/pages/problem.tsx";
+import { showSignIn, signInRoutes } from "./dashboard/pages/sign-in.tsx";
+import { handOver } from "./hand-over.ts";
+
+/**
+ * The Worker's part of /_crawlgate: the public routes, and the sign-in. Routes run in order, so only a request
+ * with a valid credential gets past `requireCaller` to the ledger, and a stranger never spends its quota.
+ */
+function createApp(): Hono<WorkerEnv> {
+  const app = new Hono<WorkerEnv>({ strict: false });
+  app.use(neverCachedOrIndexed);
+  app.route(BASE, publicRoutes);
+  app.use(async (c, next) => {
+    const { adminHost } = c.env.deployment;
+    const isElsewhere = adminHost !== undefined && locationOf(c.req.url).host !== adminHost;
+    return isElsewhere ? c.text("Not found\n", 404) : next();
+  });
+  app.use(preferHttps, strictHeaders, withoutOpener, refuseForgery);
+  app.get("/", (c) => c.redirect(`${BASE}/`));
+  app.route(BASE, assetRoutes);
+  app.route(BASE, signInRoutes);
+  app.use(`${BASE}/*`, requireCaller);
+  app.route(`${BASE}/api`, verifyRoute);
+  app.all(`${BASE}/*`, (c) => handOver(c.req.raw, c.get("caller"), c.env));
+  answerProblems(app, (c, problem) =>
+    problem.kind === "not-signed-in" ? showSignIn(c, c.env.credentials) : showProblem(c, problem),
+  );
+  return app;
+}
+
+export const app = createApp();

@@ -1,0 +1,110 @@
+import { remember } from "../collections.ts";
+import type { CrawlerEntry, Operator } from "./crawler.ts";
+import { OPERATORS } from "./operators.ts";
+
+// An owner can give an own crawler any name, and people's user agents are full of names: the maker of the phone,
+// the app that opened the link, a small browser. A built-in token is chosen with care and needs none of this.
+
+const MAKERS =
+  "acer|alcatel|amazon|apple|asus|blackberry|galaxy|google|honor|htc|huawei|infinix|kindle|lenovo|lge?|meizu|microsoft|moto|motorola|nexus|nokia|oneplus|oppo|pixel|poco|realme|redmi|samsung|sony|tecno|vivo|xiaomi|zte";
+const APPS =
+  "baidu|bing|discord|facebook|fban|fbav|flipboard|instagram|kakaotalk|line|linkedin|linkedinapp|messenger|micromessenger|naver|outlook|pinterest|reddit|slack|snapchat|spotify|teams|telegram|threads|tiktok|twitter|wechat|weibo|whatsapp|yahoo|yandex";
+const BROWSERS =
+  "avast|avg|brave|ddg|duckduckgo|ecosia|electron|miuibrowser|mqqbrowser|puffin|qqbrowser|silk|ucbrowser|vivaldi|whale|yabrowser";
+const SYSTEMS = "app|browser|cfnetwork|dalvik|darwin|ios|phone|webview";
+const COMMON_NAME = new RegExp(`^(?:${MAKERS}|${APPS}|${BROWSERS}|${SYSTEMS})$`, "i");
+
+const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\/|AppleCoreMedia\//;
+/** Apps add whatever they like to the user agent of the browser inside them. */
+const IN_APP_BROWSER = /; wv\)|\bInstagram \d|\[FB|\bMobile\/\w+ (?!Safari\/)/;
+/** Android's first bracket describes the device. It may hold brackets of its own, as in `moto g(60)`. */
+const DEVICE = /^Mozilla\/5\.0 \((?:Linux; (?:U; )?)?Android.{0,200}?\) (?:AppleWebKit|Gecko)\//;
+/** Cubot makes phones, and Internet Explorer called itself compatible. */
+const CRAWLER_SIGN = /(?<!cu)bot|crawl|spider|https?:|compatible(?!; MSIE)/i;
+
+/** Whether phones, apps or browsers are known to put this name in their user agents. */
+export function isCommonName(token: string): boolean {
+  return COMMON_NAME.test(token);
+}
+
+/** Whether a user agent is a browser's or a phone app's, and gives no sign of being a crawler. */
+export function looksLikeAPerson(userAgent: string): boolean {
+  return BROWSER_OR_APP.test(userAgent) && !CRAWLER_SIGN.test(userAgent);
+}
+
+/** Whether a token, found at `start`, is part of a person's user agent and not the name of a crawler. */
+export type PersonTest = (token: string, start: number) => boolean;
+
+/**
+ * Reads the user agent once, however many tokens it holds.
+ *
+ * @example
+ * createPersonTest("Instagram 343.0 Android (34/14; Google/google; Pixel 8)")("Google", 32); // true
+ */
+export function createPersonTest(userAgent: string): PersonTest {
+  if (!looksLikeAPerson(userAgent)) return () => false;
+  if (IN_APP_BROWSER.test(userAgent)) return () => true;
+  const deviceEnd = DEVICE.exec(userAgent)?.[0].length ?? 0;
+  return (token, start) => start < deviceEnd || isCommonName(token);
+}
+
+const PLATFORMS = [
+  "Windows NT 10\\.0; Win64; x64",
+  "Macintosh; Intel Mac OS X [\\d_.]+",
+  "X11; Linux x86_64",
+  "Linux; Android \\d+; K",
+  "iPhone; CPU iPhone OS [\\d_]+ like Mac OS X",
+];
+const PRODUCTS = "AppleWebKit|Chrome|CriOS|Edg|Firefox|Gecko|OPR|Safari|SamsungBrowser|Version";
+/** The user agents of current browsers, which have no room for any other name. Most people send one of these. */
+const PLAIN_BROWSER = new RegExp(
+  `^Mozilla/5\\.0 \\((?:${PLATFORMS.join("|")})(?:; rv:[\\d.]+)?\\)` +
+    `(?: (?:(?:${PRODUCTS})/[\\d.]+|\\(KHTML, like Gecko\\)|Mobile(?:/15E148)?))+$`,
+);
+
+/** These stand for most tokens, and for every bot that nobody has catalogued. */
+const BOT_WORD = /bot|crawl|spider/i;
+/** Enough of a token to tell it from a browser's words, and short enough to compile quickly. */
+const PREFIX = 9;
+const OTHER_TOKENS = OPERATORS.flatMap(({ crawlers }: Operator) => tokensMissedBy(BOT_WORD, crawlers));
+const BUILT_IN_BOT = new RegExp(`${BOT_WORD.source}|${sourceFor(OTHER_TOKENS)}`, "i");
+
+// V8 compiles an expression when it is first run, and again to machine code when it is next run. That takes a
+// millisecond, which is better spent while the isolate starts than in its first request.
+for (const pattern of [PLAIN_BROWSER, PLAIN_BROWSER, BUILT_IN_BOT, BUILT_IN_BOT]) pattern.test("Mozilla/5.0");
+
+/** A request's user agent is asked about twice, for a claim and for an unknown bot, and is read once. */
+let lastDismissed = "";
+
+/** False of nearly every person's user agent. True of any with a built-in token, or `bot`, `crawl` or `spider`. */
+export function mayBeBot(userAgent: string): boolean {
+  if (userAgent === lastDismissed) return false;
+  if (!PLAIN_BROWSER.test(userAgent) && BUILT_IN_BOT.test(userAgent)) return true;
+  lastDismissed = userAgent;
+  return false;
+}
+
+/** Makes a test like `mayBeBot` that is also true of any user agent with the token of one of these crawlers. */
+export function createSieve(crawlers: readonly CrawlerEntry[]): (userAgent: string) => boolean {
+  const ownTokens = tokensMissedBy(BUILT_IN_BOT, crawlers);
+  if (ownTokens.length === 0) return mayBeBot;
+  const ownBot = new RegExp(sourceFor(ownTokens), "i");
+  return (userAgent) => mayBeBot(userAgent) || (!PLAIN_BROWSER.test(userAgent) && ownBot.test(userAgent));
+}
+
+function tokensMissedBy(pattern: RegExp, crawlers: readonly CrawlerEntry[]): string[] {
+  return crawlers
+    .flatMap(({ token, aliases }) => aliases?.concat(token) ?? token)
+    .filter((token) => !pattern.test(token));
+}
+
+/** Tokens are grouped by first letter, so that few are tried at any one place. */
+function sourceFor(tokens: readonly string[]): string {
+  const byInitial = new Map<string, Set<string>>();
+  for (const token of tokens) {
+    const prefix = token.slice(0, PREFIX).toLowerCase().replaceAll(" ", "[ +]");
+    remember(byInitial, prefix.charAt(0), () => new Set()).add(prefix.slice(1));
+  }
+  const groups = [...byInitial].map(([initial, rests]) => `${initial}(?:${[...rests].join("|")})`);
+  return `\\b(?:${groups.join("|")})`;
+}

@@ -1,0 +1,102 @@
+import { remember } from "./collections.ts";
+import type { Crawler } from "./crawlers/crawler.ts";
+import type { ResponseHead } from "./policy/file-type.ts";
+import type { Marks } from "./policy/marks.ts";
+
+/** What rules need to know of the site's response, and the marks that it was given. */
+export interface SiteAnswer {
+  readonly mediaType: string;
+  /** As `marksText` writes them. */
+  readonly marks: string;
+  /** The response headers that some rule went by. No other header is kept. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** It is a page, yet paywall markup could not go into it. */
+  readonly refusesMarkup?: true;
+}
+
+/** A URL that a verified search or AI crawler has fetched, or that the site's sitemaps list. */
+export interface KnownUrl extends Omit<SiteAnswer, "marks"> {
+  readonly origin: string;
+  readonly host: string;
+  readonly target: string;
+  /** If a sitemap lists it: when the last reading of sitemaps that found it began. */
+  readonly listedAt?: number;
+  /** Each crawler's last fetch, by its id. */
+  readonly fetches: Readonly<Record<string, LastFetch>>;
+}
+
+export interface LastFetch {
+  readonly at: number;
+  readonly status: number;
+  readonly marks: string;
+  /** The redirect or error page that those marks were on, if they were not on the file itself. */
+  readonly notTheFile?: { readonly status: number; readonly mediaType: string };
+}
+
+export const MOST_KNOWN_URLS = 20_000;
+/** The sitemap protocol's own limit. */
+export const LONGEST_KNOWN_TARGET = 2048;
+export const PAYWALL_MARKUP = "paywall markup";
+
+/** What a person or a person's agent asks for may be a secret link, so it is never kept. */
+export function fetchesForAPerson({ purpose, isSteerable }: Crawler): boolean {
+  return purpose === "user-fetch" || purpose === "preview" || Boolean(isSteerable);
+}
+
+export function addsKnownUrls(crawler: Crawler): boolean {
+  const { purpose } = crawler;
+  return (
+    (purpose === "search" || purpose === "ai-search" || purpose === "ai-training") &&
+    !fetchesForAPerson(crawler)
+  );
+}
+
+export function hrefOf({ origin, target }: Pick<KnownUrl, "origin" | "target">): string {
+  return origin + target;
+}
+
+/** The response that rules would see if the URL were fetched whole now. */
+export function responseOf({
+  mediaType,
+  headers = {},
+}: Pick<KnownUrl, "mediaType" | "headers">): ResponseHead {
+  const get = (name: string): string | null => {
+    const key = name.toLowerCase();
+    return key === "content-type" ? mediaType : Object.hasOwn(headers, key) ? (headers[key] ?? null) : null;
+  };
+  return { status: 200, headers: { get } };
+}
+
+const texts = new WeakMap<Marks, string>();
+
+/** Marks as they are stored and compared: each `X-Robots-Tag` line, each other header, and the markup, on a line of its own. */
+export function marksText(marks: Marks): string {
+  return remember(texts, marks, () =>
+    [
+      ...marks.lines.map(({ text }) => text),
+      ...marks.headers.map(([name, value]) => `${name} (${value.replaceAll(", ", " ")})`),
+      ...(marks.hasMarkup ? [PAYWALL_MARKUP] : []),
+    ].join("\n"),
+  );
+}
+
+/** Stored marks one by one, as in `noindex` and `applebot: nosnippet`. With a crawler, just those that it reads. */
+export function marksIn(text: string, reader?: Pick<Crawler, "id" | "variantOf">): string[] {
+  return text.split("\n").flatMap((line) => {
+    const [, named, list = line] = /^([^,:]+): (.*)/.exec(line) ?? [];
+    const directives = line ? list.split(", ") : [];
+    if (named === undefined) return directives;
+    if (!reader) return directives.map((directive) => `${named}: ${directive}`);
+    return named === reader.id || named === reader.variantOf ? directives : [];
+  });
+}
+
+/** Whether two sets of marks say the same to a crawler. A line that names another crawler says nothing to it. */
+export function isSameFor(reader: Pick<Crawler, "id" | "variantOf">, a: string, b: string): boolean {
+  return a === b || marksIn(a, reader).sort().join() === marksIn(b, reader).sort().join();
+}
+
+/** When any crawler last fetched it, or 0. */
+export function lastFetchedAt({ fetches }: KnownUrl): number {
+  return Object.values(fetches).reduce((latest, { at }) => Math.max(latest, at), 0);
+}

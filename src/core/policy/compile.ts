@@ -1,0 +1,153 @@
+import { remember } from "../collections.ts";
+import { type Catalogue, extendCatalogue } from "../crawlers/catalogue.ts";
+import { compilePattern, type Pattern } from "../robots/pattern.ts";
+import { PatternIndex } from "../robots/pattern-index.ts";
+import { LIMITS, type Policy, pathsOf, type Rule } from "./policy.ts";
+
+/** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
+export type Reach = ReadonlySet<string> | undefined;
+
+export interface CompiledRule {
+  /** Its place in the policy, from 0. */
+  readonly index: number;
+  readonly source: Rule;
+  readonly reach: Reach;
+  /** For `aiTraining` and `aiAnswers`, a crawler also stands for its operator's training token. */
+  readonly trainingReach: Reach;
+  readonly clauses: readonly Clause[];
+}
+
+/** One pattern of one rule. A rule with a list of paths acts as that many rules. */
+export interface Clause {
+  /** Unique within the policy, and in the order of its rules and their paths. */
+  readonly id: number;
+  readonly rule: CompiledRule;
+  readonly pattern: Pattern;
+}
+
+/** How many rules a look-up compiles on top of those that it needs, until all are. */
+const RULES_PER_LOOK_UP = 100;
+/** The first character of a pattern that is a wildcard, or that a URL may spell in another way. */
+const END_OF_PLAIN_START = /[^\w/.-]|$/;
+
+/**
+ * A policy made ready for requests. It is not validated here: a stored policy may come from another release,
+ * so a crawler that is unknown reaches nobody, and a key that is unknown is passed over.
+ *
+ * Compiling 2,000 rules takes more CPU than one request has. So the first look-up compiles only the rules that could
+ * match, each later one a few more, and the index is built when all are done or something asks for all of them.
+ */
+export class CompiledPolicy {
+  readonly source: Policy;
+  readonly catalogue: Catalogue;
+  /** Most policies have none, and their requests need not look for one. */
+  readonly hasRateLimits: boolean = false;
+  readonly #sources: readonly Rule[];
+  readonly #compiled: (CompiledRule | undefined)[];
+  readonly #reaches = new Map<string, Pick<CompiledRule, "reach" | "trainingReach">>();
+  /** For each pattern: what every URL that it matches starts with, and its rule's index. */
+  readonly #starts: string[] = [];
+  readonly #ruleOfStart: number[] = [];
+  #lookUps = 0;
+  #all: Pick<CompiledPolicy, "rules" | "clauses"> | undefined;
+  #index: PatternIndex<Clause> | undefined;
+
+  constructor(source: Policy) {
+    this.source = source;
+    this.catalogue = extendCatalogue(source.customCrawlers, source.feedUrls);
+    this.#sources = source.rules ?? [];
+    this.#compiled = new Array(this.#sources.length);
+    for (let index = 0; index < this.#sources.length; index++) {
+      const rule = this.#sources[index] as Rule;
+      if (rule.rateLimit) this.hasRateLimits = true;
+      for (const path of pathsOf(rule)) {
+        this.#starts.push(path.slice(0, path.search(END_OF_PLAIN_START)));
+        this.#ruleOfStart.push(index);
+      }
+    }
+  }
+
+  get rules(): readonly CompiledRule[] {
+    return this.#compileAll().rules;
+  }
+
+  get clauses(): readonly Clause[] {
+    return this.#compileAll().clauses;
+  }
+
+  get isMonitoring(): boolean {
+    return this.source.mode === "monitor";
+  }
+
+  /** The clauses that match a host name and a canonical target. */
+  match(host: string, target: string): Clause[] {
+    const index = this.#index ?? this.#indexFor(target);
+    return index.matching(target).filter(({ rule }) => hostCovers(rule.source.host, host));
+  }
+
+  /** The clauses that could share a URL with a pattern. */
+  near(pattern: Pattern): Clause[] {
+    return this.#wholeIndex().near(pattern);
+  }
+
+  #wholeIndex(): PatternIndex<Clause> {
+    this.#index ??= new PatternIndex(this.clauses);
+    return this.#index;
+  }
+
+  /** An index that is good for one target, until the whole one is due. */
+  #indexFor(target: string): PatternIndex<Clause> {
+    const due = this.#lookUps++ * RULES_PER_LOOK_UP;
+    if (due >= this.#sources.length) return this.#wholeIndex();
+    for (let index = Math.max(0, due - RULES_PER_LOOK_UP); index < due; index++) this.#rule(index);
+    const near = new Set(this.#ruleOfStart.filter((_, at) => target.startsWith(this.#starts[at] as string)));
+    return new PatternIndex([...near].flatMap((index) => this.#rule(index).clauses));
+  }
+
+  #compileAll(): Pick<CompiledPolicy, "rules" | "clauses"> {
+    if (this.#all) return this.#all;
+    const rules = this.#sources.map((_, index) => this.#rule(index));
+    this.#all = { rules, clauses: rules.flatMap(({ clauses }) => clauses) };
+    return this.#all;
+  }
+
+  #rule(index: number): CompiledRule {
+    const known = this.#compiled[index];
+    if (known) return known;
+    const source = this.#sources[index] as Rule;
+    const { reach, trainingReach } = remember(this.#reaches, source.crawlers?.join() ?? "*", () =>
+      reachOf(source.crawlers, this.catalogue),
+    );
+    const clauses: Clause[] = [];
+    const rule = { index, source, reach, trainingReach, clauses };
+    for (const path of pathsOf(source))
+      clauses.push({ id: index * LIMITS.patterns + clauses.length, rule, pattern: compilePattern(path) });
+    this.#compiled[index] = rule;
+    return rule;
+  }
+}
+
+/** Whether a rule's `host` takes in a host name, or all that another rule's `host` takes in. */
+export function hostCovers(wide: string | undefined, narrow: string | undefined): boolean {
+  if (wide === undefined || wide === narrow) return true;
+  return wide.startsWith("*.") && (narrow ?? "").endsWith(wide.slice(1));
+}
+
+function reachOf(
+  names: readonly string[] | undefined,
+  { crawlers }: Catalogue,
+): Pick<CompiledRule, "reach" | "trainingReach"> {
+  if (!names) return { reach: undefined, trainingReach: undefined };
+  const reach = new Set<string>();
+  const trainingReach = new Set<string>();
+  for (const { id, purpose, variantOf, trainingTokens = [], operator } of crawlers.values()) {
+    if (!names.includes(id) && !names.includes(purpose) && !(variantOf && names.includes(variantOf)))
+      continue;
+    reach.add(id);
+    trainingReach.add(id);
+    // A token that several operators share cannot speak for one of them.
+    for (const token of trainingTokens)
+      if (crawlers.get(token)?.operator === operator) trainingReach.add(token);
+  }
+  return { reach, trainingReach };
+}

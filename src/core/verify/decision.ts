@@ -1,0 +1,60 @@
+import type { Action } from "../engine.ts";
+import type { CompiledRule } from "../policy/compile.ts";
+import { ruleName } from "../policy/describe.ts";
+import { count } from "../words.ts";
+import { reasonOf, type Step, stepsOf } from "./explain.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** What becomes of a request that claims a crawler. */
+export interface Decision {
+  readonly verdict: Verdict;
+  readonly action: Action;
+  /** What enforce mode does, which differs from `action` only in monitor mode. */
+  readonly enforcedAction: Action;
+  /** The rule that blocks or slows it, if one does. */
+  readonly rule?: CompiledRule;
+  /** Under a rate limit: how long until the crawler may fetch again. */
+  readonly waitMs?: number;
+}
+
+/** The decision in a sentence for the site's owner. */
+export function reasonFor({ verdict, rule, enforcedAction }: Decision): string {
+  if (verdict.action !== "pass" && enforcedAction === "pass")
+    return `${reasonOf(verdict)} But this file is open to all.`;
+  if (rule && enforcedAction === "throttle") return limitInWords(rule, verdict);
+  return rule && verdict.kind !== "spoofed"
+    ? `${ruleName(rule)} blocks ${verdict.crawler.token}.`
+    : reasonOf(verdict);
+}
+
+function limitInWords(rule: CompiledRule, { crawler }: Verdict): string {
+  return `${ruleName(rule)} slows ${crawler.token} to ${count(rule.source.rateLimit?.perMinute ?? 0, "request")} a minute.`;
+}
+
+/** `slowing` are the rules whose rate limit the request would count against. */
+export function stepsFor(
+  { verdict, rule, action, enforcedAction }: Decision,
+  slowing: readonly CompiledRule[],
+): Step[] {
+  const steps = stepsOf(verdict);
+  if (rule)
+    steps.push({
+      check: "rule",
+      result: "no",
+      detail: `${ruleName(rule)} blocks ${verdict.crawler.token}, real or not.`,
+    });
+  for (const each of enforcedAction === "pass" && !verdict.evidence.trustedPrefix ? new Set(slowing) : [])
+    steps.push({
+      check: "rule",
+      result: "unknown",
+      detail: `${limitInWords(each, verdict)} Past that, enforce mode answers 429.`,
+    });
+  if (action !== enforcedAction) {
+    steps.push({
+      check: "mode",
+      result: "unknown",
+      detail: "Monitor mode is on, so the request is counted and let through.",
+    });
+  }
+  return steps;
+}

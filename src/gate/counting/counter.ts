@@ -1,0 +1,179 @@
+import { remember } from "../../core/collections.ts";
+import type { SiteAnswer } from "../../core/known-url.ts";
+import type { AllowanceUse, Limiter } from "../../core/limiter.ts";
+import { messageOf, type Platform, type Tasks } from "../../core/platform.ts";
+import { MINUTE, SECOND, sleep, within } from "../../core/time.ts";
+import { type ActivityRow, keptActivity, keyOf, ROOM } from "./activity.ts";
+import { type Counts, MOST, noCounts, type Ranking, rankingOf, sumRankings, type Tally } from "./tally.ts";
+
+/** What an isolate tells the ledger. */
+export interface Batch {
+  readonly tally: Tally;
+  readonly activity: readonly ActivityRow[];
+  /** In the order in which they were answered. */
+  readonly fetches: readonly (CrawlerFetch | RobotsRead)[];
+  readonly allowances: readonly AllowanceUse[];
+  readonly arrivals: readonly (readonly [host: string, Arrivals])[];
+}
+
+/** How real crawlers' requests reached a host: from their own addresses, or forwarded from them by a stranger. */
+export interface Arrivals {
+  direct: number;
+  forwarded: number;
+}
+
+export interface BatchReply {
+  /** The allowances that all isolates together have used up, each with when it is free again. */
+  readonly exhausted: readonly (readonly [key: string, until: number])[];
+  /** How long to keep the next batch back, if the ledger is busy or near a quota. */
+  readonly pauseMs: number;
+}
+
+/** A verified crawler's request for anything but robots.txt, and what it got. */
+export interface CrawlerFetch {
+  readonly crawler: string;
+  readonly at: number;
+  /** The scheme and authority, as in `https://example.com`. */
+  readonly origin: string;
+  readonly host: string;
+  /** The canonical path and query. */
+  readonly target: string;
+  readonly status: number;
+  /** Absent when crawlgate refused the request. */
+  readonly answer?: SiteAnswer;
+}
+
+/** A verified crawler was given robots.txt. */
+export interface RobotsRead {
+  readonly crawler: string;
+  readonly at: number;
+  readonly host: string;
+  /** The policy's revision in the isolate that served it. */
+  readonly revision: number;
+  /** The file as it was served. Absent after a 304. */
+  readonly file?: Uint8Array;
+  /** Why the policy's lines could not be merged into it, if they could not. */
+  readonly unmerged?: string;
+}
+
+export type SendBatch = (batch: Batch) => Promise<BatchReply>;
+
+const FLUSH_AFTER_MS = 10 * SECOND;
+const FLUSH_TIME_LIMIT_MS = 5 * SECOND;
+const LONGEST_PAUSE_MS = 5 * MINUTE;
+/** A batch with this many fetches goes at once. During a pause, further ones are counted but not described. */
+const MOST_FETCHES = 1000;
+const MOST_ROBOTS_BYTES = 2_000_000;
+
+/** Counts in the isolate's memory, within fixed bounds, and hands the counts on in batches. It never sees a person. */
+export class Counter {
+  readonly #send: SendBatch;
+  readonly #limiter: Limiter;
+  readonly #platform: Platform;
+  readonly #crawlers = new Map<string, Counts>();
+  readonly #hosts = new Map<string, number>();
+  readonly #arrivals = new Map<string, Arrivals>();
+  #activity = new Map<string, ActivityRow>();
+  #fetches: (CrawlerFetch | RobotsRead)[] = [];
+  #robotsBytes = 0;
+  #unknown: Ranking = [];
+  #unranked: string[] = [];
+  /** A time rather than a flag, since a pending flush dies with the request that carries it. */
+  #flushPendingUntil = 0;
+  #pausedUntil = 0;
+  #failures = 0;
+
+  constructor(send: SendBatch, limiter: Limiter, platform: Platform) {
+    this.#send = send;
+    this.#limiter = limiter;
+    this.#platform = platform;
+  }
+
+  /** A crawler's counts in the next batch, for the caller to add to. */
+  countsOf(crawler: string, host: string, tasks: Tasks): Counts {
+    const now = this.#platform.now();
+    if (this.#hosts.size < MOST.hosts || this.#hosts.has(host)) this.#hosts.set(host, now);
+    this.#flushLater(now, tasks);
+    return remember(this.#crawlers, crawler, noCounts);
+  }
+
+  addArrival(host: string, way: keyof Arrivals): void {
+    if (this.#hosts.has(host)) remember(this.#arrivals, host, () => ({ direct: 0, forwarded: 0 }))[way]++;
+  }
+
+  addActivity(row: Omit<ActivityRow, "count">): void {
+    const key = keyOf(row);
+    this.#activity.set(key, { ...row, count: (this.#activity.get(key)?.count ?? 0) + 1 });
+    if (this.#activity.size > 3 * ROOM)
+      this.#activity = new Map(keptActivity([...this.#activity.values()]).map((kept) => [keyOf(kept), kept]));
+  }
+
+  addFetch(fetch: CrawlerFetch | RobotsRead, tasks: Tasks): void {
+    if (this.#isFull) return;
+    this.#fetches.push(fetch);
+    if ("file" in fetch) this.#robotsBytes += fetch.file?.length ?? 0;
+    const now = this.#platform.now();
+    if (this.#isFull && now >= this.#pausedUntil) tasks.waitUntil(this.flush());
+    else this.#flushLater(now, tasks);
+  }
+
+  addUnknownBot(token: string, tasks: Tasks): void {
+    if (this.#unranked.push(token) >= MOST_FETCHES) this.#rankUnknown();
+    this.#flushLater(this.#platform.now(), tasks);
+  }
+
+  /** Never rejects. A batch that cannot be delivered is lost, which is one reason that counts are approximate. */
+  async flush(): Promise<void> {
+    const batch = this.#takeBatch();
+    if (!batch) return;
+    try {
+      const reply = await within(FLUSH_TIME_LIMIT_MS, () => this.#send(batch));
+      this.#limiter.learn(reply.exhausted);
+      this.#failures = 0;
+      this.#pause(reply.pauseMs);
+    } catch (error) {
+      this.#platform.log("traffic-lost", { error: messageOf(error) });
+      this.#pause(FLUSH_AFTER_MS * 2 ** this.#failures++);
+    }
+  }
+
+  get #isFull(): boolean {
+    return this.#fetches.length >= MOST_FETCHES || this.#robotsBytes >= MOST_ROBOTS_BYTES;
+  }
+
+  #pause(ms: number): void {
+    this.#pausedUntil = this.#platform.now() + Math.min(ms, LONGEST_PAUSE_MS);
+  }
+
+  /** A request can keep work alive for only 30 seconds, so after a pause it is a later one that carries the flush. */
+  #flushLater(now: number, tasks: Tasks): void {
+    if (now < this.#flushPendingUntil || now + FLUSH_AFTER_MS < this.#pausedUntil) return;
+    this.#flushPendingUntil = now + 3 * FLUSH_AFTER_MS;
+    tasks.waitUntil(
+      sleep(FLUSH_AFTER_MS).then(() => {
+        this.#flushPendingUntil = 0;
+        return this.flush();
+      }),
+    );
+  }
+
+  #rankUnknown(): void {
+    this.#unknown = sumRankings([this.#unknown, rankingOf(this.#unranked, MOST.unknown)], MOST.unknown);
+    this.#unranked = [];
+  }
+
+  #takeBatch(): Batch | undefined {
+    this.#rankUnknown();
+    if (this.#crawlers.size + this.#fetches.length + this.#unknown.length === 0) return undefined;
+    const batch: Batch = {
+      tally: { crawlers: [...this.#crawlers], paths: [], hosts: [...this.#hosts], unknown: this.#unknown },
+      activity: [...this.#activity.values()],
+      fetches: this.#fetches,
+      allowances: this.#limiter.report(),
+      arrivals: [...this.#arrivals],
+    };
+    for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals]) map.clear();
+    [this.#fetches, this.#robotsBytes, this.#unknown] = [[], 0, []];
+    return batch;
+  }
+}

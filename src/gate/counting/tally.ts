@@ -1,0 +1,215 @@
+import { remember } from "../../core/collections.ts";
+
+export const STATUS_CLASSES = ["2xx", "3xx", "4xx", "5xx"] as const;
+export type StatusClass = (typeof STATUS_CLASSES)[number];
+
+/** Requests that claimed a crawler. The first three are verdicts and add up to the whole. */
+export interface Counts {
+  verified: number;
+  unverified: number;
+  spoofed: number;
+  /** Answered 403 or 503. */
+  refused: number;
+  /** Would have been, outside monitor mode. */
+  wouldRefuse: number;
+  /** Answered 429 by a rate limit. */
+  throttled: number;
+  /** Fetched by the real crawler, though robots.txt had told it not to. */
+  disallowed: number;
+  /** The unverified ones that came from a trusted address. */
+  trusted: number;
+  /** What the real crawler was answered. For a crawler with no check, what every claim of it was. */
+  statuses: Record<StatusClass, number>;
+}
+
+const FIGURES = [
+  "verified",
+  "unverified",
+  "spoofed",
+  "refused",
+  "wouldRefuse",
+  "throttled",
+  "disallowed",
+  "trusted",
+] as const;
+
+export function noCounts(): Counts {
+  return {
+    verified: 0,
+    unverified: 0,
+    spoofed: 0,
+    refused: 0,
+    wouldRefuse: 0,
+    throttled: 0,
+    disallowed: 0,
+    trusted: 0,
+    statuses: { "2xx": 0, "3xx": 0, "4xx": 0, "5xx": 0 },
+  };
+}
+
+/** A figure that is absent, as in what format 1 stored, counts as 0. */
+export function sumCounts(all: readonly Partial<Counts>[]): Counts {
+  const sum = noCounts();
+  for (const counts of all) {
+    for (const figure of FIGURES) sum[figure] += counts[figure] ?? 0;
+    for (const status of STATUS_CLASSES) sum.statuses[status] += counts.statuses?.[status] ?? 0;
+  }
+  return sum;
+}
+
+export function claimsIn({
+  verified,
+  unverified,
+  spoofed,
+}: Pick<Counts, "verified" | "unverified" | "spoofed">): number {
+  return verified + unverified + spoofed;
+}
+
+export function statusClassOf(status: number): StatusClass | undefined {
+  return STATUS_CLASSES[Math.floor(status / 100) - 2];
+}
+
+type ByName<T> = readonly (readonly [name: string, value: T])[];
+
+/** The traffic of some span of time, in lists of bounded length. Format 1 has only the first three. */
+export interface Tally {
+  readonly crawlers: ByName<Partial<Counts>>;
+  /** What verified crawlers fetched, as host and path. */
+  readonly paths: Ranking;
+  /** When each host last saw a crawler. */
+  readonly hosts: ByName<number>;
+  readonly pathsByCrawler?: ByName<Ranking>;
+  readonly disallowedByCrawler?: ByName<readonly DisallowedLine[]>;
+  /** The tokens of bots that nobody has catalogued. */
+  readonly unknown?: Ranking;
+}
+
+/** A line of robots.txt that a crawler went against. */
+export interface DisallowedLine {
+  readonly host: string;
+  /** As in `Disallow: /private/`. */
+  readonly line: string;
+  readonly requests: number;
+  /** A few of the paths that it fetched. */
+  readonly samples: readonly string[];
+}
+
+export const NO_TALLY: Tally = { crawlers: [], paths: [], hosts: [] };
+
+export const MOST = {
+  paths: 100,
+  pathsOfCrawler: 40,
+  hosts: 50,
+  unknown: 100,
+  lines: 10,
+  samples: 5,
+} as const;
+
+export function sumTallies(tallies: readonly Tally[]): Required<Tally> & { crawlers: ByName<Counts> } {
+  const join = <T, Sum>(
+    listOf: (tally: Tally) => ByName<T> | undefined,
+    sum: (values: T[]) => Sum,
+  ): [string, Sum][] =>
+    sumByName(
+      tallies.flatMap((tally) => listOf(tally) ?? []),
+      sum,
+    );
+  return {
+    crawlers: join(({ crawlers }) => crawlers, sumCounts),
+    paths: sumRankings(
+      tallies.map(({ paths }) => paths),
+      MOST.paths,
+    ),
+    hosts: join(
+      ({ hosts }) => hosts,
+      (times) => Math.max(...times),
+    )
+      .sort((a, b) => b[1] - a[1])
+      .slice(0, MOST.hosts),
+    pathsByCrawler: join(
+      ({ pathsByCrawler }) => pathsByCrawler,
+      (all) => sumRankings(all, MOST.pathsOfCrawler),
+    ),
+    disallowedByCrawler: join(
+      ({ disallowedByCrawler }) => disallowedByCrawler,
+      (all) => sumLines(all.flat()),
+    ),
+    unknown: sumRankings(
+      tallies.map(({ unknown = [] }) => unknown),
+      MOST.unknown,
+    ),
+  };
+}
+
+export function sumByName<T, Sum>(entries: ByName<T>, sum: (values: T[]) => Sum): [string, Sum][] {
+  const byName = new Map<string, T[]>();
+  for (const [name, value] of entries) remember(byName, name, () => []).push(value);
+  return [...byName].map(([name, values]) => [name, sum(values)]);
+}
+
+function sumLines(lines: readonly DisallowedLine[]): DisallowedLine[] {
+  const byLine = new Map<string, DisallowedLine>();
+  for (const each of lines) {
+    const key = `${each.host} ${each.line}`;
+    const { requests = 0, samples = [] } = byLine.get(key) ?? {};
+    byLine.set(key, {
+      ...each,
+      requests: requests + each.requests,
+      samples: [...new Set([...samples, ...each.samples])].slice(-MOST.samples),
+    });
+  }
+  return [...byLine.values()]
+    .filter(({ requests }) => requests !== 0)
+    .sort((a, b) => b.requests - a.requests)
+    .slice(0, MOST.lines);
+}
+
+/**
+ * The most frequent of countless things, in a list of fixed length (the Space-Saving algorithm). `requests` were
+ * counted for certain. `missed` is how many more it may have had before it entered the list.
+ */
+export type Ranking = readonly RankedItem[];
+export type RankedItem = readonly [name: string, requests: number, missed?: number];
+
+/**
+ * Joins rankings, most frequent first. A newcomer to a full list is credited with what the last place has, so
+ * it always gets in. Whatever makes up more than one part in `most` of the whole is then sure to stay.
+ */
+export function sumRankings(rankings: readonly Ranking[], most: number): Ranking {
+  const joined = new Map<string, { requests: number; overLastPlaces: number }>();
+  let lastPlaces = 0;
+  for (const ranking of rankings) {
+    // What a full list lacks may have been pushed out of it.
+    const lastPlace = ranking.length === most ? Math.min(...ranking.map(atMost)) : 0;
+    lastPlaces += lastPlace;
+    for (const item of ranking) {
+      const sum = joined.get(item[0]) ?? { requests: 0, overLastPlaces: 0 };
+      sum.requests += item[1];
+      sum.overLastPlaces += atMost(item) - lastPlace;
+      joined.set(item[0], sum);
+    }
+  }
+  return [...joined]
+    .map(
+      ([name, { requests, overLastPlaces }]): RankedItem => [
+        name,
+        requests,
+        lastPlaces + overLastPlaces - requests,
+      ],
+    )
+    .sort((a, b) => atMost(b) - atMost(a) || b[1] - a[1])
+    .slice(0, most)
+    .sort((a, b) => b[1] - a[1]);
+}
+
+/** Ranks names that each stand for one request. */
+export function rankingOf(names: readonly string[], most: number): Ranking {
+  return sumRankings(
+    names.map((name) => [[name, 1]]),
+    most,
+  );
+}
+
+function atMost([, requests, missed = 0]: RankedItem): number {
+  return requests + missed;
+}
