@@ -1,10 +1,14 @@
 // The Worker's entry. An isolate that serves the site loads only core/ and gate/: the console is behind `import()`.
+
 import { DurableObject } from "cloudflare:workers";
 import type { LedgerCalls } from "./console/ledger/ledger.ts";
 import type { KeyValueStore, Tasks } from "./core/platform.ts";
 import { type Env, isCrawlgates } from "./gate/config.ts";
 import { passThroughGate } from "./gate/gate.ts";
+import { rehearse } from "./gate/rehearsal.ts";
 import { servicesFor } from "./gate/services.ts";
+
+rehearse().catch(() => {});
 
 export default {
   /** The site's requests do not go through Hono, which would turn HEAD into GET and a fault into a 500. */

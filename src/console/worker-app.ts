@@ -9,8 +9,7 @@ import { refuseForgery, requireCaller } from "./api/sign-in.ts";
 import { preferHttps, withoutOpener } from "./api/site-scripts.ts";
 import { verifyRoute } from "./api/verify-route.ts";
 import { assetRoutes } from "./dashboard/assets.ts";
-import { showProblem } from "./dashboard/pages/problem.tsx";
-import { showSignIn, signInRoutes } from "./dashboard/pages/sign-in.tsx";
+import { showSignIn, signInRoutes } from "./dashboard/sign-in-page.ts";
 import { handOver } from "./hand-over.ts";
 
 /**
@@ -33,8 +32,10 @@ function createApp(): Hono<WorkerEnv> {
   app.use(`${BASE}/*`, requireCaller);
   app.route(`${BASE}/api`, verifyRoute);
   app.all(`${BASE}/*`, (c) => handOver(c.req.raw, c.get("caller"), c.env));
-  answerProblems(app, (c, problem) =>
-    problem.kind === "not-signed-in" ? showSignIn(c, c.env.credentials) : showProblem(c, problem),
+  answerProblems(app, async (c, problem) =>
+    problem.kind === "not-signed-in"
+      ? showSignIn(c, c.env.credentials)
+      : (await import("./dashboard/pages/problem.tsx")).showProblem(c, problem),
   );
   return app;
 }

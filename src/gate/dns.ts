@@ -1,7 +1,6 @@
-import * as v from "valibot";
 import type { Address } from "../core/address.ts";
 import { readAtMost } from "../core/body.ts";
-import { BoundedMap } from "../core/collections.ts";
+import { BoundedMap, fieldsOf, isObject } from "../core/collections.ts";
 import type { Fetch, Tasks } from "../core/platform.ts";
 import { contains } from "../core/prefix.ts";
 import { HOUR, MINUTE, SECOND, within } from "../core/time.ts";
@@ -20,12 +19,6 @@ const HEAD_START_MS = 600;
 const LARGEST_REPLY = 64 * 1024;
 const NOERROR = 0;
 const NXDOMAIN = 3;
-
-const Reply = v.object({
-  Status: v.number(),
-  TC: v.optional(v.boolean()),
-  Answer: v.optional(v.array(v.object({ type: v.number(), data: v.string() })), []),
-});
 
 /** DNS over HTTPS. The second resolver is asked when the first fails or is slow, and the first answer wins. */
 export function createResolver(fetch: Fetch): Resolver {
@@ -56,10 +49,9 @@ export function createResolver(fetch: Fetch): Resolver {
 async function readRecords(response: Response, type: RecordType): Promise<string[]> {
   const { bytes } = await readAtMost(response, LARGEST_REPLY);
   if (!response.ok) throw new Error(`the resolver answered HTTP ${response.status}`);
-  const json = v.pipe(v.string(), v.parseJson(), Reply);
-  const reply = v.safeParse(json, new TextDecoder().decode(bytes));
-  if (!reply.success || reply.output.TC) throw new Error("the resolver's reply was unreadable");
-  const { Status, Answer } = reply.output;
+  const { Status, TC, Answer = [] } = fieldsOf(new TextDecoder().decode(bytes));
+  if (typeof Status !== "number" || TC || !Array.isArray(Answer) || !Answer.every(isRecord))
+    throw new Error("the resolver's reply was unreadable");
   if (Status !== NOERROR && Status !== NXDOMAIN) {
     throw new Error(Status === 2 ? "SERVFAIL" : `DNS status ${Status}`);
   }
@@ -67,6 +59,10 @@ async function readRecords(response: Response, type: RecordType): Promise<string
   return Answer.filter((record) => record.type === RECORD_TYPES[type]).map((record) =>
     record.data.toLowerCase().replace(/\.$/, ""),
   );
+}
+
+function isRecord(value: unknown): value is { type: number; data: string } {
+  return isObject(value) && typeof value.type === "number" && typeof value.data === "string";
 }
 
 const KEPT_MS: Record<DnsCheck["result"], number> = { yes: 6 * HOUR, no: 10 * MINUTE, failed: 10 * SECOND };

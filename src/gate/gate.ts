@@ -7,9 +7,10 @@ import { readUnknownBot } from "../core/crawlers/unknown-bot.ts";
 import type { Outcome } from "../core/engine.ts";
 import { evaluate, isMergedFile } from "../core/engine.ts";
 import type { Limiter } from "../core/limiter.ts";
-import { isRobotsTxt, type Location, locationOf } from "../core/location.ts";
+import { isRobotsTxt, type Location, locationOf, pathOf } from "../core/location.ts";
 import { type Log, messageOf, type Tasks } from "../core/platform.ts";
 import type { CompiledPolicy } from "../core/policy/compile.ts";
+import { mediaTypeByName } from "../core/policy/file-type.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
 import { claimOf } from "../core/verify/verify.ts";
 import type { Answer, Reporter } from "./counting/report.ts";
@@ -17,7 +18,15 @@ import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
 import type { PolicySource } from "./policy-store.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
 import { keepsCopies, Revalidation } from "./revalidation.ts";
-import { canBeCopied, overrideCaching, type Upstream, WANTS_NO_MARKS, withVerdict } from "./upstream.ts";
+import {
+  canBeCopied,
+  overrideCaching,
+  type Upstream,
+  VALIDATORS,
+  WANTS_NO_MARKS,
+  withoutHeaders,
+  withVerdict,
+} from "./upstream.ts";
 import type { Verifier } from "./verifier.ts";
 import { allowingForProxy } from "./verifier.ts";
 
@@ -120,9 +129,11 @@ class GatedRequest {
     const file = isMergedFile(outcome.policy, outcome.location)
       ? await (await import("./merged-files.ts")).serveMergedFile(request, outcome, upstream, log)
       : undefined;
-    const response =
+    let response =
       file?.response ??
       (await (request.headers.has("range") ? wholeIfMarked(asked, outcome, upstream) : upstream.next(asked)));
+    if (revalidation?.isOutdatedBy(response) && !upstream.isAskedOnce)
+      response = await this.#send(withoutHeaders(request, VALIDATORS), verdict);
     const marked: Answer = revalidation?.wouldMislead(response)
       ? { response }
       : await mark(response, outcome, log);
@@ -145,8 +156,7 @@ class GatedRequest {
       isRobotsTxt(location) ||
       userAgent.endsWith(WANTS_NO_MARKS) ||
       (isRead(request) && readUnknownBot(userAgent, catalogue) !== undefined);
-    // Only the policy knows the owner's own crawlers, and any program may be one.
-    if (needsPolicy || (userAgent !== "" && !looksLikeAPerson(userAgent))) {
+    if (needsPolicy || mayBeOwnCrawler(request, location, userAgent)) {
       const policy = await policies.waitInFull();
       if (policy) return this.#underPolicy(policy, location, userAgent);
       if (!needsPolicy) return neverStored(await this.#send(request));
@@ -186,6 +196,14 @@ function neverStored(response: Response): Response {
   const copy = new Response(response.body, response);
   overrideCaching(copy.headers, "no-store");
   return copy;
+}
+
+/** Only the policy knows the owner's own crawlers. Any program may be one, unless it acts like a person's or plays media. */
+function mayBeOwnCrawler(request: Request, location: Location, userAgent: string): boolean {
+  const { headers } = request;
+  if (!userAgent || !isRead(request) || looksLikeAPerson(userAgent)) return false;
+  const isMedia = headers.has("range") || /^(?:audio|video)\//.test(mediaTypeByName(pathOf(location)) ?? "");
+  return !isMedia && !headers.has("accept-language");
 }
 
 function isRead({ method }: Request): boolean {

@@ -75,7 +75,20 @@ export class Revalidation {
   /** Whether the response should go without marks: a 304 may lack the type or the header that chose those of the copy. */
   wouldMislead(response: Response): boolean {
     if (response.status !== 304 || !this.#isConditional || this.#digest === "0") return false;
-    return this.#copy?.marks !== digestOfMarks(this.#outcome.marksOn(response));
+    return (
+      this.#copy?.marks !== digestOfMarks(this.#outcome.marksOn(response)) && !this.isOutdatedBy(response)
+    );
+  }
+
+  /** Whether a 304 has a header that a rule goes by, and that the origin did not send with the crawler's copy. */
+  isOutdatedBy(response: Response): boolean {
+    const [outcome, copy] = [this.#outcome, this.#copy];
+    if (response.status !== 304 || !copy) return false;
+    const showsHeader = [...outcome.rulesFor(response)].some(({ source }) => source.header);
+    return (
+      showsHeader &&
+      [true, false].every((fits) => digestOfMarks(outcome.marksOn(response, fits)) !== copy.marks)
+    );
   }
 
   /** Wraps the validators of a response, once it has its marks. `isOwn` says that its headers can be changed. */

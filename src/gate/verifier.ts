@@ -37,16 +37,20 @@ export function createVerifier(feeds: FeedStore, platform: Platform): Verifier {
 
 /** Anyone can send these, so they never prove a claim. They only show that a 403 may be wrong. */
 const FORWARDING_HEADERS = [
-  "x-forwarded-for",
-  "forwarded",
   "true-client-ip",
   "fastly-client-ip",
   "incap-client-ip",
   "x-sucuri-clientip",
+  "cloudfront-viewer-address",
+  "x-real-ip",
+  "x-forwarded-for",
+  "forwarded",
 ];
 /** Each may cost DNS look-ups. A proxy adds to the end of a list, so the last ones count. */
 const MAX_ADDRESSES = 3;
 const MAX_HEADER_LENGTH = 300;
+/** The hops inside a proxy's own network. */
+const PRIVATE = /^(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|^f[cd][\da-f]{2}:/i;
 
 /**
  * A second look at a claim that would be refused. If the address that its peer forwards would pass, it is deferred,
@@ -77,7 +81,7 @@ function forwardedAddresses(headers: Headers, peer: Address | undefined): Addres
     for (const item of items.reverse()) {
       // As in `192.0.2.1:443` and `for="[2001:db8::1]:443"`.
       const text = item.replace(/^\s*for=|[\s"]/gi, "").replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2");
-      const address = parseAddress(text);
+      const address = PRIVATE.test(text) ? undefined : parseAddress(text);
       if (address && address.join() !== peer?.join()) byText.set(address.join(), address);
     }
   }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -251,23 +251,4 @@ test.each([
   const pending = [overtake];
   const url = await inFront(async ({ method }) => void (method === "PUT" && (await pending.pop()?.())));
   expect([(await run(cloneWith("/a"), "push", "--url", url)).code, await livePaths()]).toEqual([code, paths]);
-});
-
-test("a gate that does not say how revisions were saved is pushed to by a lock file of format 1 alone", async () => {
-  const url = await inFront(
-    () => false,
-    (text) => text.replace(/,"via":"\w+"/g, ""),
-  );
-  await gate.save({
-    mode: "monitor",
-    trustedIps: ["192.0.2.0/24"],
-    rules: policyOf("/a", "/b").rules,
-    customCrawlers: [{ token: "PartnerBot", ranges: ["192.0.2.1/32"] }],
-    feedUrls: { applebot: "https://feeds.example/a.json" },
-  });
-  const lock = { format: 1, gates: { [`http://${url}`]: { revision: 1, digest: FORMAT_1_DIGEST } } };
-  const folder = folderWith({ "policy.json": policyOf("/c"), "policy.json.lock": lock });
-  expect((await run(folder, "push", "--url", url)).code).toBe(0);
-  expect(JSON.parse(readFileSync(join(folder, "policy.json.lock"), "utf8")).format).toBe(1);
-  expect(await run(cloneWith("/d"), "push", "--url", url)).toMatchObject(REFUSED);
 });

@@ -31,6 +31,11 @@ test.each([
   [{ "x-forwarded-for": "66.249.66.1" }, 503],
   [{ "x-forwarded-for": `66.249.66.1:4711, 10.0.0.1, ${PROXY}` }, 503],
   [{ forwarded: 'for="[2001:4860:4801:2::1b]:443";proto=https' }, 503],
+  [{ "x-forwarded-for": "66.249.66.1, 10.0.0.1, 172.16.0.2, 192.168.0.3" }, 503],
+  [
+    { "cloudfront-viewer-address": "66.249.66.1:443", "x-forwarded-for": "192.0.2.1, 192.0.2.2, 192.0.2.3" },
+    503,
+  ],
   [{ "true-client-ip": "66.249.66.1" }, 503],
   [{ "x-forwarded-for": `${STRANGER}, ${PROXY}` }, 403],
   [{ "x-forwarded-for": REAL_APPLEBOT.ip }, 403],

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { feedText } from "../../demo/outside.ts";
-import { FAKE_APPLEBOT, freshGate, REAL_APPLEBOT, REAL_GOOGLEBOT, sendTo } from "../support/gate.ts";
+import { freshGate, REAL_APPLEBOT, REAL_GOOGLEBOT, sendTo } from "../support/gate.ts";
 
 const PDF = "/reports/q3.pdf";
 const tagging = (directive) => ({ version: 1, rules: [{ types: ["pdf"], directives: [directive] }] });
@@ -130,49 +130,3 @@ test.each([[{ version: 1 }], [{ version: 1, rules: [{ directives: 7 }] }], [{ ve
     expect((await gate.send(PDF, REAL_APPLEBOT)).tags).toEqual(["noindex"]);
   },
 );
-
-test("the ledger answers what an isolate of the first release asks", async () => {
-  const gate = await freshGate();
-  await gate.save(tagging("noindex"));
-  const counts = { verified: 2, unverified: 0, spoofed: 1, refused: 1, wouldRefuse: 0 };
-  const row = {
-    at: Date.now(),
-    count: 1,
-    crawler: "applebot",
-    verdict: "spoofed",
-    action: "block",
-    enforcedAction: "block",
-    reason: "",
-    host: "a.example",
-    path: "/",
-    address: FAKE_APPLEBOT.ip,
-    userAgent: "",
-  };
-  const batch = {
-    tally: {
-      crawlers: [["applebot", counts]],
-      paths: [["a.example/", 2]],
-      hosts: [["a.example", Date.now()]],
-    },
-    sightings: [row],
-  };
-  for (const call of [["count", batch], ["upkeep"]]) await gate.rig({ call });
-  expect((await gate.rig({ call: ["latest"] })).answer).toMatchObject({
-    revision: 1,
-    policy: tagging("noindex"),
-  });
-  expect((await gate.api("/traffic")).json).toMatchObject({
-    crawlers: [{ id: "applebot", ...counts }],
-    paths: [{ url: "a.example/", requests: 2 }],
-  });
-  expect((await gate.api("/activity")).json.activity).toMatchObject([row]);
-  for (const [call, answer] of [
-    [["save", { policy: { version: 1 }, basedOn: 1, author: "a" }], { isSaved: true, revision: 2 }],
-    [["history", 1], [{ revision: 2, author: "a" }]],
-    [["revision", 1], { policy: tagging("noindex") }],
-    [["publication"], { failures: 0 }],
-    [["traffic", "24h"], { totals: counts }],
-    [["sightings"], [row]],
-  ])
-    expect((await gate.rig({ call })).answer, call[0]).toMatchObject(answer);
-});

@@ -173,6 +173,11 @@ describe("while a new isolate has no policy", () => {
     expect(answers).toMatchObject([{ status: 200, tags: ["noindex"] }, { status: 403 }]);
   });
 
+  test("a podcast app does not", async () => {
+    const gate = await coldGate({ "kv.get": "hang" });
+    expect((await gate.send("/a.mp3", { ua: "Overcast/3.0" })).headers["cache-control"]).toBe("no-store");
+  });
+
   test("a bot is sent away without it, and what anyone else gets is never stored", async () => {
     const gate = await coldGate({ "kv.get": "fail", ledger: "fail" });
     expect((await gate.send(PDF, { ua: "AcmeBot/1.0" })).status).toBe(503);

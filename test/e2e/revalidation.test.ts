@@ -227,3 +227,31 @@ test("a crawler's 304 leaves a page's markup counted as seen", async () => {
     isCurrent: true,
   });
 });
+
+test("a policy that was stored with no times lets a later fetch time have a 304", async () => {
+  const gate = await freshGate({ site });
+  const stored = {
+    format: 1,
+    revision: 1,
+    policy: { version: 1, rules: [{ path: "/reports/", ...noindex }] },
+  };
+  await gate.rig({ kvPut: ["crawlgate:policy", JSON.stringify(stored)], cron: true });
+  await expect.poll(async () => (await gate.rig({ kvGet: "crawlgate:policy" })).value).toContain("facts");
+  await gate.rig({ advance: DAY, cold: {} });
+  const headers = { "if-modified-since": new Date(Date.now() + HOUR).toUTCString() };
+  expect((await gate.send("/reports/a.pdf", { ...REAL_APPLEBOT, headers })).status).toBe(304);
+});
+
+test("a page that gains a rule's header under the same ETag is sent whole, and once", async () => {
+  const gate = await freshGate({ site });
+  await gate.save([{ header: { "X-Paywall": "1" }, paywalled: true }]);
+  const askWith = ({ headers: { etag } }) =>
+    gate.send("/a", { ...REAL_APPLEBOT, headers: { "if-none-match": etag } });
+  const before = await gate.send("/a", REAL_APPLEBOT);
+  gate.outside.site = (request, response) => site(request, response.setHeader("x-paywall", "1"));
+  const after = await askWith(before);
+  expect([after.text, (await askWith(after)).status]).toEqual([
+    expect.stringContaining("isAccessibleForFree"),
+    304,
+  ]);
+});

@@ -1,11 +1,10 @@
 import type { MiddlewareHandler } from "hono";
 import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
 import { csrf } from "hono/csrf";
-import { verifyWithJwks } from "hono/jwt";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { abortingAfter, HOUR, SECOND } from "../../core/time.ts";
+import { HOUR, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
-import type { AccessApplication, Credentials, Token } from "../../gate/config.ts";
+import type { Credentials, Token } from "../../gate/config.ts";
 import { BASE } from "../../gate/config.ts";
 import type { Caller } from "../admin/admin.ts";
 import { Problem } from "../admin/problem.ts";
@@ -95,7 +94,10 @@ async function credentialOf(c: WorkerContext): Promise<Credential | undefined> {
   // A wrong token is refused whatever else comes with it, since its presence waives the check for forgery.
   if (bearer !== undefined && !token) return undefined;
   const jwt = jwtOf(c);
-  const identity = credentials.access && jwt ? await identityIn(jwt, credentials.access) : undefined;
+  const identity =
+    credentials.access && jwt
+      ? await (await import("./access.ts")).identityIn(jwt, credentials.access)
+      : undefined;
   if (token) return { caller: { author: identity ?? `API (${token.name})`, mayChange: token.mayChange } };
   const cookie = await cookieOf(c);
   if (!identity) return cookie;
@@ -130,19 +132,4 @@ function bearerOf(c: WorkerContext): string | undefined {
 
 function jwtOf(c: WorkerContext): string | undefined {
   return c.req.header("cf-access-jwt-assertion");
-}
-
-async function identityIn(jwt: string, { issuer, audience }: AccessApplication): Promise<string | undefined> {
-  const options = {
-    jwks_uri: `${issuer}/cdn-cgi/access/certs`,
-    allowedAlgorithms: ["RS256"] as const,
-    verification: { iss: issuer, aud: audience },
-  };
-  const claims = await abortingAfter(5 * SECOND, (signal) => verifyWithJwks(jwt, options, { signal })).catch(
-    () => undefined,
-  );
-  // The library checks an expiry only if there is one. A service token has a common name and no email.
-  return claims?.exp === undefined
-    ? undefined
-    : clip(String(claims.email ?? claims.common_name ?? "Cloudflare Access"), 200);
 }

@@ -1,7 +1,6 @@
 import { Hono } from "hono/tiny";
 import { policyFrom } from "../../gate/policy-store.ts";
 import { Problem } from "../admin/problem.ts";
-import { verification } from "../admin/verification.ts";
 import type { WorkerEnv } from "./context.ts";
 
 /** The one admin route that stays in the Worker, so that it answers as the gate does even while the ledger is down. */
@@ -14,5 +13,6 @@ export const verifyRoute = new Hono<WorkerEnv>().get("/verify", async (c) => {
   const openedAt = new URL(c.req.url).origin;
   // A signature comes in this request's own headers, since a query would reach the logs.
   const question = { ...c.req.query(), headers: c.req.raw.headers };
+  const { verification } = await import("../admin/verification.ts");
   return c.json(await verification({ verifier, deployment, openedAt, tasks, platform }, policy, question));
 });

@@ -1,4 +1,5 @@
 import { type KeyValueStore, messageOf, type Platform } from "../../core/platform.ts";
+import { footprintOf } from "../../core/policy/footprint.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import type { Published } from "../../gate/policy-store.ts";
@@ -92,6 +93,11 @@ export class Publisher {
   async repair(): Promise<void> {
     const text = await within(KV_TIME_LIMIT_MS, () => readPublishedText(this.#kv));
     this.#adopt(text);
+    // A policy from a release that kept no times has been served since some time before now.
+    if (!this.#facts.current?.marksChangedAt) {
+      const { marks } = footprintOf(this.#history.latest().policy);
+      if (marks) this.#facts.noteTimes({ marksChangedAt: this.#platform.now() });
+    }
     const { latest } = this;
     if ((latest.revision > 0 || latest.facts || text !== null) && text !== publishedTextOf(latest))
       await this.schedule();

@@ -63,9 +63,10 @@ export interface Catalogue {
 const builtInCrawlers = OPERATORS.flatMap((operator) =>
   operator.crawlers.map((entry) => toCrawler(entry, operator)),
 );
+const withFeeds = builtInCrawlers.filter(({ feeds }) => feeds);
 const builtInFeeds = OPERATORS.flatMap(({ feeds = {}, feedsInOtherFormats = [] }: Operator) =>
   Object.entries(feeds).map(([id, url]) => ({
-    ...feedSource(id, url, builtInCrawlers, false),
+    ...feedSource(id, url, withFeeds, false),
     isInGoogleFormat: !feedsInOtherFormats.includes(id),
   })),
 );

@@ -31,7 +31,7 @@ const NEXT_WORD = /[. ][\w-]+/y;
  * readClaim("FreshRSS/1.11 like Googlebot"); // undefined
  */
 export function createClaimReader(crawlers: readonly Crawler[]): ClaimReader {
-  const mayHoldToken = createSieve(crawlers);
+  const mayHoldToken = createSieve(crawlers.filter(({ operator }) => !BUILT_IN_OPERATORS.has(operator)));
   let index: TokenIndex | undefined;
 
   const read: ClaimReader = (written) => {

@@ -118,7 +118,8 @@ const BY_PURPOSE: Record<Purpose, Pick<Crawler, "dialect" | "uses" | "isSteerabl
 };
 
 export function toCrawler(entry: CrawlerEntry, operator: Operator): Crawler {
-  return { ...BY_PURPOSE[entry.purpose], ...entry, id: entry.token.toLowerCase(), operator };
+  // Every isolate does this for hundreds of crawlers as it starts, and spreading entries of many shapes is much slower.
+  return Object.assign({ id: entry.token.toLowerCase(), operator }, BY_PURPOSE[entry.purpose], entry);
 }
 
 /** Whether its address can be checked. A signature is apart, since only some requests carry one. */

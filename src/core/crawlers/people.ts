@@ -14,7 +14,7 @@ const BROWSERS =
 const SYSTEMS = "app|browser|cfnetwork|dalvik|darwin|ios|phone|webview";
 const COMMON_NAME = new RegExp(`^(?:${MAKERS}|${APPS}|${BROWSERS}|${SYSTEMS})$`, "i");
 
-const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\/|AppleCoreMedia\//;
+const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\/|AppleCoreMedia\/|^okhttp\//;
 /** Apps add whatever they like to the user agent of the browser inside them. */
 const IN_APP_BROWSER = /; wv\)|\bInstagram \d|\[FB|\bMobile\/\w+ (?!Safari\/)/;
 /** Android's first bracket describes the device. It may hold brackets of its own, as in `moto g(60)`. */
@@ -66,12 +66,18 @@ const PLAIN_BROWSER = new RegExp(
 const BOT_WORD = /bot|crawl|spider/i;
 /** Enough of a token to tell it from a browser's words, and short enough to compile quickly. */
 const PREFIX = 9;
-const OTHER_TOKENS = OPERATORS.flatMap(({ crawlers }: Operator) => tokensMissedBy(BOT_WORD, crawlers));
-const BUILT_IN_BOT = new RegExp(`${BOT_WORD.source}|${sourceFor(OTHER_TOKENS)}`, "i");
+let builtInToken: RegExp | undefined;
 
-// V8 compiles an expression when it is first run, and again to machine code when it is next run. That takes a
-// millisecond, which is better spent while the isolate starts than in its first request.
-for (const pattern of [PLAIN_BROWSER, PLAIN_BROWSER, BUILT_IN_BOT, BUILT_IN_BOT]) pattern.test("Mozilla/5.0");
+/** Compiling the expression takes two milliseconds, which neither a common browser nor a `Googlebot` has to wait for. */
+function holdsBuiltInToken(text: string): boolean {
+  if (BOT_WORD.test(text)) return true;
+  builtInToken ??= patternFor(
+    OPERATORS.flatMap(({ crawlers }: Operator) => tokensOf(crawlers)).filter(
+      (token) => !BOT_WORD.test(token),
+    ),
+  );
+  return builtInToken.test(text);
+}
 
 /** A request's user agent is asked about twice, for a claim and for an unknown bot, and is read once. */
 let lastDismissed = "";
@@ -79,32 +85,30 @@ let lastDismissed = "";
 /** False of nearly every person's user agent. True of any with a built-in token, or `bot`, `crawl` or `spider`. */
 export function mayBeBot(userAgent: string): boolean {
   if (userAgent === lastDismissed) return false;
-  if (!PLAIN_BROWSER.test(userAgent) && BUILT_IN_BOT.test(userAgent)) return true;
+  if (!PLAIN_BROWSER.test(userAgent) && holdsBuiltInToken(userAgent)) return true;
   lastDismissed = userAgent;
   return false;
 }
 
-/** Makes a test like `mayBeBot` that is also true of any user agent with the token of one of these crawlers. */
+/** Makes a test like `mayBeBot` that is also true of any user agent with the token of one of the owner's own crawlers. */
 export function createSieve(crawlers: readonly CrawlerEntry[]): (userAgent: string) => boolean {
-  const ownTokens = tokensMissedBy(BUILT_IN_BOT, crawlers);
+  const ownTokens = tokensOf(crawlers).filter((token) => !BOT_WORD.test(token));
   if (ownTokens.length === 0) return mayBeBot;
-  const ownBot = new RegExp(sourceFor(ownTokens), "i");
+  const ownBot = patternFor(ownTokens);
   return (userAgent) => mayBeBot(userAgent) || (!PLAIN_BROWSER.test(userAgent) && ownBot.test(userAgent));
 }
 
-function tokensMissedBy(pattern: RegExp, crawlers: readonly CrawlerEntry[]): string[] {
-  return crawlers
-    .flatMap(({ token, aliases }) => aliases?.concat(token) ?? token)
-    .filter((token) => !pattern.test(token));
+function tokensOf(crawlers: readonly CrawlerEntry[]): string[] {
+  return crawlers.flatMap(({ token, aliases = [] }) => [token, ...aliases]);
 }
 
 /** Tokens are grouped by first letter, so that few are tried at any one place. */
-function sourceFor(tokens: readonly string[]): string {
+function patternFor(tokens: readonly string[]): RegExp {
   const byInitial = new Map<string, Set<string>>();
   for (const token of tokens) {
     const prefix = token.slice(0, PREFIX).toLowerCase().replaceAll(" ", "[ +]");
     remember(byInitial, prefix.charAt(0), () => new Set()).add(prefix.slice(1));
   }
   const groups = [...byInitial].map(([initial, rests]) => `${initial}(?:${[...rests].join("|")})`);
-  return `\\b(?:${groups.join("|")})`;
+  return new RegExp(`\\b(?:${groups.join("|")})`, "i");
 }

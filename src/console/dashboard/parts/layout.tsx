@@ -1,10 +1,9 @@
 import type { Context } from "hono";
-import { raw } from "hono/html";
 import type { Child, FC } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { VERSION } from "../../../core/platform.ts";
 import type { Admin } from "../../admin/admin.ts";
-import { assetUrl } from "../assets.ts";
+import { documentOf, logo } from "../document.ts";
 import { FormToken } from "./fields.tsx";
 import { to } from "./links.ts";
 import { ReadOnlyNotice, SaveNotice } from "./save-notice.tsx";
@@ -50,7 +49,7 @@ export function page(
   // Back shows a stored copy without asking. With `no-store`, it would lose the form or ask to send it again.
   if (holdsEdit || c.req.method === "POST") c.header("cache-control", "private, no-cache");
   const body = (
-    <Document title={title}>
+    <FormToken.Provider value={admin?.caller.formToken}>
       <a class="skip" href="#main">
         Skip to content
       </a>
@@ -71,41 +70,15 @@ export function page(
         crawlgate {VERSION} · <a href={to("/ranges")}>Crawler addresses</a> ·{" "}
         <a href={to("/health")}>Health</a>
       </footer>
-    </Document>
+    </FormToken.Provider>
   );
-  return c.html(<FormToken.Provider value={admin?.caller.formToken}>{body}</FormToken.Provider>, status);
+  return c.html(documentOf(title, body), status);
 }
-
-export const Document: FC<{ title: string; children: Child }> = ({ title, children }) => (
-  <>
-    {raw("<!doctype html>")}
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{`${title} · crawlgate`}</title>
-        <link rel="icon" href={assetUrl("icon.svg")} />
-        <link rel="stylesheet" href={assetUrl("styles.css")} />
-        <script type="module" src={assetUrl("script.js")} />
-      </head>
-      <body>{children}</body>
-    </html>
-  </>
-);
-
-export const Logo: FC = () => (
-  <span class="logo">
-    <img src={assetUrl("icon.svg")} alt="" width="24" height="24" />
-    crawlgate
-  </span>
-);
 
 const TopBar: FC<{ section: Section | undefined }> = ({ section }) => (
   <header class="top">
     <div>
-      <a href={to("/")}>
-        <Logo />
-      </a>
+      <a href={to("/")}>{logo()}</a>
       <nav aria-label="Main">
         {Object.entries(SECTIONS).map(([name, path]) => (
           <a href={to(path)} aria-current={name === section ? "page" : undefined}>
