@@ -118,8 +118,10 @@ export async function refreshFeeds(
 const compiledPolicies = new WeakMap<object, CompiledPolicy>();
 
 /** The cron is given the policy that start-up has already checked, and has no CPU to spare for doing so again. */
-function compile(input: unknown = DEFAULT_POLICY): CompiledPolicy {
-  return remember(compiledPolicies, Object(input), () => new CompiledPolicy(validated(input)));
+function compile(input: object = DEFAULT_POLICY): CompiledPolicy {
+  const compiled = compiledPolicies.get(input) ?? new CompiledPolicy(validated(input));
+  compiledPolicies.set(input, compiled);
+  return compiled;
 }
 
 function validated(input: unknown): Policy {

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { LARGEST_TEXT, type PolicyText, readPolicyBytes } from "../core/policy/input/policy-text.ts";
+import { MAX_TEXT_BYTES, type PolicyText, readPolicyBytes } from "../core/policy/input/policy-text.ts";
 import type { PolicyIssue } from "../core/policy/input/validate.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { fileFailure, type Outcome } from "./command.ts";
@@ -14,7 +14,7 @@ export function readUpTo(file: string, limit: number): Promise<Uint8Array> {
 }
 
 export async function readPolicyFile(file: string): Promise<PolicyText> {
-  return readPolicyBytes(await readUpTo(file, LARGEST_TEXT));
+  return readPolicyBytes(await readUpTo(file, MAX_TEXT_BYTES));
 }
 
 export function writeText(file: string, text: string): Promise<void> {

@@ -4,7 +4,7 @@ export type Address = readonly number[];
 const DOT = 46;
 const COLON = 58;
 const ZERO = 48;
-const LONGEST = "ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255".length;
+const MAX_LENGTH = "ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255".length;
 
 /**
  * Reads an address strictly: no zone, no brackets, no octal.
@@ -17,7 +17,7 @@ export function parseAddress(text: string): Address | undefined {
 
 /** Like `parseAddress`, but an IPv4-mapped address stays IPv6. */
 export function parseLiteral(text: string): Address | undefined {
-  if (text.length > LONGEST) return undefined;
+  if (text.length > MAX_LENGTH) return undefined;
   const word = parseIpv4(text, 0);
   return word === undefined ? parseIpv6(text) : [word];
 }

@@ -86,7 +86,7 @@ const TOKENS = [
   { variable: "ADMIN_TOKEN", name: "admin token", mayChange: true },
   { variable: "READ_TOKEN", name: "read-only token", mayChange: false },
 ] as const;
-const SHORTEST_TOKEN = 24;
+const MIN_TOKEN_LENGTH = 24;
 
 /** Reads variables as people paste them, and notes what is wrong with them instead of throwing. */
 class Variables {
@@ -181,8 +181,9 @@ function tokensIn(variables: Variables): Token[] {
   const { problems } = variables;
   const tokens = TOKENS.flatMap(({ variable, name, mayChange }) => {
     const secret = variables.text(variable);
-    if (secret.length >= SHORTEST_TOKEN) return [{ secret, name, mayChange }];
-    if (secret) problems.push(`${variable} is ignored, as it is shorter than ${SHORTEST_TOKEN} characters.`);
+    if (secret.length >= MIN_TOKEN_LENGTH) return [{ secret, name, mayChange }];
+    if (secret)
+      problems.push(`${variable} is ignored, as it is shorter than ${MIN_TOKEN_LENGTH} characters.`);
     return [];
   });
   if (tokens[1] && tokens[1].secret === tokens[0]?.secret)

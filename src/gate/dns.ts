@@ -16,7 +16,7 @@ const FIRST_RESOLVER = "https://cloudflare-dns.com/dns-query";
 const SECOND_RESOLVER = "https://dns.google/resolve";
 /** Short enough that two look-ups in a row fit the deadline of a check while the first resolver hangs. */
 const HEAD_START_MS = 600;
-const LARGEST_REPLY = 64 * 1024;
+const MAX_REPLY_BYTES = 64 * 1024;
 const NOERROR = 0;
 const NXDOMAIN = 3;
 
@@ -47,7 +47,7 @@ export function createResolver(fetch: Fetch): Resolver {
 }
 
 async function readRecords(response: Response, type: RecordType): Promise<string[]> {
-  const { bytes } = await readAtMost(response, LARGEST_REPLY);
+  const { bytes } = await readAtMost(response, MAX_REPLY_BYTES);
   if (!response.ok) throw new Error(`the resolver answered HTTP ${response.status}`);
   const { Status, TC, Answer = [] } = fieldsOf(new TextDecoder().decode(bytes));
   if (typeof Status !== "number" || TC || !Array.isArray(Answer) || !Answer.every(isRecord))
@@ -66,8 +66,8 @@ function isRecord(value: unknown): value is { type: number; data: string } {
 }
 
 const KEPT_MS: Record<DnsCheck["result"], number> = { yes: 6 * HOUR, no: 10 * MINUTE, failed: 10 * SECOND };
-const MOST_ANSWERS = 4096;
-const MOST_IN_FLIGHT = 64;
+const MAX_ANSWERS = 4096;
+const MAX_IN_FLIGHT = 64;
 /** Room that only an operator's own addresses may use, so that a flood of impostors cannot crowd them out. */
 const RESERVED_IN_FLIGHT = 16;
 /**
@@ -93,8 +93,8 @@ export class DnsCache {
   readonly #resolve: Resolver;
   readonly #now: () => number;
   // Apart, so that impostors' answers never push out a real crawler's.
-  readonly #confirmed = new BoundedMap<string, Kept<DnsCheck>>(MOST_ANSWERS);
-  readonly #others = new BoundedMap<string, Kept<DnsCheck>>(MOST_ANSWERS);
+  readonly #confirmed = new BoundedMap<string, Kept<DnsCheck>>(MAX_ANSWERS);
+  readonly #others = new BoundedMap<string, Kept<DnsCheck>>(MAX_ANSWERS);
   readonly #inFlight = new Map<string, Kept<Promise<DnsCheck>> & { address: Address }>();
 
   constructor(resolve: Resolver, now: () => number) {
@@ -126,8 +126,8 @@ export class DnsCache {
   }
 
   #hasRoomFor(address: Address, isOperators: boolean): boolean {
-    if (isOperators) return this.#inFlight.size < MOST_IN_FLIGHT + RESERVED_IN_FLIGHT;
-    if (this.#inFlight.size >= MOST_IN_FLIGHT) return false;
+    if (isOperators) return this.#inFlight.size < MAX_IN_FLIGHT + RESERVED_IN_FLIGHT;
+    if (this.#inFlight.size >= MAX_IN_FLIGHT) return false;
     const others = [...this.#inFlight.values()];
     return SHARES.every(({ ipv4, ipv6, most }) => {
       const network = { first: address, bits: address.length === 1 ? ipv4 : ipv6 };

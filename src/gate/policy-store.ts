@@ -33,11 +33,11 @@ export interface PublishedRevision {
 
 export const FIRST_REVISION: Revision = { revision: 0, policy: DEFAULT_POLICY };
 
-const KEY = "crawlgate:policy";
+export const POLICY_KEY = "crawlgate:policy";
 
 /** The text of the copy that isolates read, which is `null` until the first save. */
 export function readPublishedText(kv: KeyValueStore): Promise<string | null> {
-  return kv.get(KEY);
+  return kv.get(POLICY_KEY);
 }
 
 /** Throws on rubbish, which must not be mistaken for the default policy. */
@@ -61,7 +61,7 @@ export function publishedTextOf({ revision, policy, facts }: Published): string 
 }
 
 export function publish(kv: KeyValueStore, revision: Published): Promise<void> {
-  return kv.put(KEY, publishedTextOf(revision));
+  return kv.put(POLICY_KEY, publishedTextOf(revision));
 }
 
 /** Where the gate gets its policy. */

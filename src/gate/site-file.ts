@@ -17,7 +17,7 @@ export interface FetchedFile {
   readonly unmerged?: string;
 }
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
 const BODY_HEADERS = ["content-length", "transfer-encoding"];
 /** Any other label, such as `none` or `UTF-8`, is a server's slip, and browsers read the body as it is. */
@@ -45,7 +45,7 @@ export async function fetchSiteFile(request: Request, { next, follow }: Upstream
     for (const response of responses) if (response !== file.response) discard(response);
     return file;
   };
-  while (responses.length <= MOST_REDIRECTS) {
+  while (responses.length <= MAX_REDIRECTS) {
     const url = destinationOf(last.response, last.url);
     if (!url) break;
     const isOwn = last === own && isSameSite(url, site);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -251,4 +251,20 @@ test.each([
   const pending = [overtake];
   const url = await inFront(async ({ method }) => void (method === "PUT" && (await pending.pop()?.())));
   expect([(await run(cloneWith("/a"), "push", "--url", url)).code, await livePaths()]).toEqual([code, paths]);
+});
+
+test("a lock file of format 1 still shows that a file was pulled from an edit", async () => {
+  await gate.save({
+    mode: "monitor",
+    trustedIps: ["192.0.2.0/24"],
+    rules: policyOf("/a", "/b").rules,
+    customCrawlers: [{ token: "PartnerBot", ranges: ["192.0.2.1/32"] }],
+    feedUrls: { applebot: "https://feeds.example/a.json" },
+  });
+  expect(await run(cloneWith("/d"), "push")).toMatchObject(REFUSED);
+  const { revision } = await latest();
+  const lock = { format: 1, gates: { [gate.url.origin]: { revision, digest: FORMAT_1_DIGEST } } };
+  const folder = folderWith({ "policy.json": policyOf("/c"), "policy.json.lock": lock });
+  expect((await run(folder, "push")).code).toBe(0);
+  expect(JSON.parse(readFileSync(join(folder, "policy.json.lock"), "utf8")).format).toBe(1);
 });

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { dashboardOf } from "../support/forms.ts";
-import { answer, sharedGate, siteOf } from "../support/gate.ts";
+import { answer, freshGate, sharedGate, siteOf } from "../support/gate.ts";
 
 const gate = await sharedGate({
   variables: { ORIGIN: "https://origin.example", SITE: "https://site.example,https://shop.example" },
@@ -104,3 +104,16 @@ test("a crawler that signs its requests says so, and its keys are listed with th
   expect((await rowOf("PartnerBot"))[1]).toContain("Signature");
   expect((await open("/crawlers/feeds")).text).toMatch(/Signing keys.*bot\.example/);
 });
+
+test.each(["feeds", "ranges", "unknown", "access"])(
+  "an own crawler named %s has a page of its own",
+  async (token) => {
+    const gate = await freshGate();
+    await gate.save({ customCrawlers: [{ token }] });
+    const open = dashboardOf(gate);
+    const link = (await open("/crawlers")).all(
+      ({ name, children }) => name === "a" && children[0]?.data === token,
+    )[0];
+    expect((await open(link.attribs.href.replace("/_crawlgate", ""))).text).toContain("Your own · Search");
+  },
+);

@@ -53,3 +53,11 @@ function robotsReadsOf({ ledger: { robots, history } }: Installation, id: string
     return [{ host, at: read.at, isCurrent }];
   });
 }
+
+/** The dashboard's other pages under /crawlers. An owner may give a crawler one of these names. */
+const OTHER_PAGES = ["feeds", "ranges", "unknown", "access"];
+
+/** Where in the dashboard a crawler's own page is. */
+export function crawlerPath(id: string): string {
+  return `/crawlers/${OTHER_PAGES.includes(id) ? "named/" : ""}${encodeURIComponent(id)}`;
+}

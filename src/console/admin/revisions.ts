@@ -79,7 +79,7 @@ export function earlierSaveOf(installation: Installation, seen: Revision, draft:
 }
 
 /** A rule is followed through this many saves one by one. Any more are taken as a single step. */
-const MOST_STEPS = 100;
+const MAX_STEPS = 100;
 
 /** The index that a rule of an earlier revision has now, changed or not, or `undefined` if it has been deleted. */
 export function currentIndexOf(
@@ -88,8 +88,8 @@ export function currentIndexOf(
   index: number,
 ): number | undefined {
   const { history } = installation.ledger;
-  const steps = history.after(seen.revision, MOST_STEPS);
-  if (steps.length === MOST_STEPS) steps.push({ revision: history.latestNumber(), deletedRule: null });
+  const steps = history.after(seen.revision, MAX_STEPS);
+  if (steps.length === MAX_STEPS) steps.push({ revision: history.latestNumber(), deletedRule: null });
   let before = seen.policy.rules ?? [];
   let place: number | undefined = index;
   for (const { revision, deletedRule } of steps) {

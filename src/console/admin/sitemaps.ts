@@ -7,7 +7,7 @@ import { mediaTypeByName } from "../../core/policy/file-type.ts";
 import { SECOND, within } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import type { SitemapImport } from "../ledger/stores.ts";
-import { keyOf } from "../ledger/url-merging.ts";
+import { urlKeyOf } from "../ledger/url-merging.ts";
 import { type Admin, requireRightToChange } from "./admin.ts";
 import { Problem } from "./problem.ts";
 import { robotsOfSites } from "./sites.ts";
@@ -60,7 +60,7 @@ export async function continueSitemapImport(admin: Admin): Promise<SitemapImport
   const current = ledger.sitemapImport.read();
   if (JSON.stringify(current) !== JSON.stringify(before)) return current ?? before;
   const { state, listed } = step;
-  const urls = new Map(ledger.urls.all().map((url) => [keyOf(url), url]));
+  const urls = new Map(ledger.urls.all().map((url) => [urlKeyOf(url), url]));
   let added = 0;
   for (const [key, url] of listed) {
     const known = urls.get(key);
@@ -150,7 +150,7 @@ class Step {
         else {
           const location = locationOf(url.href);
           const mediaType = mediaTypeByName(url.pathname) ?? unlessNamed;
-          this.listed.set(keyOf(location), { origin: url.origin, ...location, mediaType, fetches: {} });
+          this.listed.set(urlKeyOf(location), { origin: url.origin, ...location, mediaType, fetches: {} });
         }
       }
     }

@@ -142,6 +142,8 @@ function periodNamed(name: string): Period {
 
 /** The ids of the crawlers that have come in 90 days, busiest first. One that only impostors have claimed has not come. */
 export function crawlersSeen(admin: Admin): string[] {
-  const { crawlers } = trafficOver(admin, "90d");
-  return crawlers.filter(({ verified, unverified }) => verified + unverified > 0).map(({ id }) => id);
+  const counts = talliesOver(admin, "90d").flatMap(({ tally }) => tally.crawlers);
+  return [
+    ...new Set(counts.filter(([, { verified, unverified }]) => verified || unverified).map(([id]) => id)),
+  ];
 }

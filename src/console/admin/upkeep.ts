@@ -1,5 +1,6 @@
 import { sourcesOf } from "../../core/crawlers/catalogue.ts";
 import { messageOf } from "../../core/platform.ts";
+import { repair } from "../ledger/publisher.ts";
 import type { Installation } from "./admin.ts";
 import { announce } from "./alerts/webhook.ts";
 import { currentPolicy } from "./revisions.ts";
@@ -9,10 +10,10 @@ export async function runUpkeep(installation: Installation, scheduledTime: numbe
   const { ledger, feeds } = installation;
   const jobs = [
     // First, since the policy that this may adopt says where feeds have moved to, and which are the owner's own.
-    () => ledger.publisher.repair(),
+    () => repair(ledger.kv, ledger.publisher),
     async () => {
       await feeds.refreshDue(sourcesOf(currentPolicy(installation).compiled.catalogue), scheduledTime);
-      await ledger.feedRecord.repair();
+      await repair(ledger.kv, ledger.feedRecord);
     },
     () => {
       for (const store of [ledger.traffic, ledger.activity, ledger.robots]) store.expire();

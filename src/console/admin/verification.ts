@@ -4,7 +4,7 @@ import { evaluate } from "../../core/engine.ts";
 import { locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { stepsFor } from "../../core/verify/decision.ts";
-import type { Step } from "../../core/verify/explain.ts";
+import type { EvidenceStep } from "../../core/verify/explain.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 import { claimOf } from "../../core/verify/verify.ts";
 import { quote } from "../../core/words.ts";
@@ -18,7 +18,7 @@ export interface Verification {
   readonly action: Action;
   /** What enforce mode does, which differs from `action` only in monitor mode. */
   readonly enforcedAction: Action;
-  readonly evidence: readonly Step[];
+  readonly evidence: readonly EvidenceStep[];
 }
 
 export interface Question {
@@ -52,7 +52,7 @@ export async function verification(
     ua.replace(/^\s*user-agent:/i, "").trim(),
   );
   if (!claim) {
-    const evidence: Step[] = [
+    const evidence: EvidenceStep[] = [
       {
         check: "claim",
         result: "no",

@@ -167,9 +167,9 @@ function preconditionOf(c: AdminContext): number | "any" {
 }
 
 async function policyIn(c: AdminContext): Promise<Policy> {
-  const { policy, issues } = readPolicyBytes(new Uint8Array(await c.req.arrayBuffer()));
+  const { policy, issues, isTooLarge } = readPolicyBytes(new Uint8Array(await c.req.arrayBuffer()));
   if (policy) return policy;
-  if (issues[0]?.message === TOO_LARGE) throw new Problem("too-large", TOO_LARGE, issues);
+  if (isTooLarge) throw new Problem("too-large", TOO_LARGE, issues);
   throw new Problem("invalid-policy", "The policy is not valid. Nothing was changed.", issues);
 }
 

@@ -16,8 +16,8 @@ import { isFromBrowser, isNavigation, keepFromScripts, NOT_FROM_DASHBOARD } from
 const COOKIE = "crawlgate_session";
 const SESSION_MS = 12 * HOUR;
 /** Cloudflare's limit on a secret. Anything longer is refused without being compared. */
-const LONGEST_TOKEN = 5 * 1024;
-const LONGEST_NAME = 60;
+const MAX_TOKEN_LENGTH = 5 * 1024;
+const MAX_NAME_LENGTH = 60;
 
 /** A caller, with their session unless they sent a Bearer token. */
 type Credential = Readonly<{ caller: Caller; session?: Session }>;
@@ -64,7 +64,7 @@ export function shutReason({ tokens, access }: Credentials): string | undefined 
 export async function signIn(c: WorkerContext, typedToken: string, typedName: string): Promise<boolean> {
   const token = await tokenLike(typedToken.trim(), c.env.credentials);
   if (!token) return false;
-  const name = clip(typedName.replace(/[\s\p{C}]+/gu, " ").trim(), LONGEST_NAME).toWellFormed();
+  const name = clip(typedName.replace(/[\s\p{C}]+/gu, " ").trim(), MAX_NAME_LENGTH).toWellFormed();
   const session = `${c.env.platform.now() + SESSION_MS} ${crypto.randomUUID()} ${name}`.trim();
   await setSignedCookie(c, COOKIE, session, token.secret, {
     path: BASE,
@@ -121,7 +121,7 @@ async function cookieOf(c: WorkerContext): Promise<Credential | undefined> {
 }
 
 async function tokenLike(given: string, { tokens }: Credentials): Promise<Token | undefined> {
-  if (given.length > LONGEST_TOKEN) return undefined;
+  if (given.length > MAX_TOKEN_LENGTH) return undefined;
   for (const token of tokens) if (await timingSafeEqual(token.secret, given)) return token;
   return undefined;
 }

@@ -15,7 +15,7 @@ const smallBody = bodyLimit({
   onError: (c: WorkerContext) => showSignIn(c, c.env.credentials, new URLSearchParams()),
 });
 /** The page to return to after signing in has to fit in that body, with each character escaped as three. */
-const LONGEST_NEXT = 2000;
+const MAX_NEXT_LENGTH = 2000;
 
 export const signInRoutes = new Hono<WorkerEnv>()
   .post("/sign-in", smallBody, async (c) => {
@@ -42,7 +42,7 @@ export function showSignIn(
 ): Response | Promise<Response> {
   const { pathname, search } = new URL(c.req.url);
   const asked = pathname + search;
-  const next = refused?.get("next") ?? (asked.length > LONGEST_NEXT ? to("/") : asked);
+  const next = refused?.get("next") ?? (asked.length > MAX_NEXT_LENGTH ? to("/") : asked);
   if (c.req.method !== "GET" && !refused) return c.html(door("Sign in", resend()), 401);
   const content =
     credentials.tokens.length > 0

@@ -6,7 +6,7 @@ import { type Sql, StoredValue } from "./stored-value.ts";
 /** The rows hold addresses, so they are not kept for long. */
 const KEPT_MS = 7 * DAY;
 /** A row of SQLite holds 2 MB, and strangers choose the user agents. */
-const MOST_BYTES = 1_800_000;
+const MAX_BYTES = 1_800_000;
 
 /** The latest refused and unverified requests. New rows gather in memory until `save`. */
 export class ActivityStore {
@@ -36,7 +36,7 @@ export class ActivityStore {
     let bytes = 0;
     const rows = this.rows().filter((row) => {
       bytes += new TextEncoder().encode(JSON.stringify(row)).length;
-      return bytes < MOST_BYTES;
+      return bytes < MAX_BYTES;
     });
     this.#stored.write(rows);
     this.#unsaved = [];

@@ -11,7 +11,7 @@ import type { HostRobots, LastRead, RobotsStore } from "./robots-store.ts";
 const CACHED_MS = DAY;
 /** A file that nobody has fetched for this long may have changed unseen. */
 const TRUSTED_MS = 30 * HOUR;
-const MOST_REVISIONS = 8;
+const MAX_REVISIONS = 8;
 
 export interface DisallowedSources {
   readonly history: History;
@@ -29,7 +29,7 @@ export function createDisallowedCheck({
   publisher,
   robots,
 }: DisallowedSources): (crawler: Crawler, fetch: CrawlerFetch) => string | undefined {
-  const revisions = history.list(MOST_REVISIONS);
+  const revisions = history.list(MAX_REVISIONS);
   const [current, published] = [revisions[0]?.revision ?? 0, publisher.state.revision];
 
   const byFiles = (

@@ -1,27 +1,23 @@
-import { parseFeedRecord } from "../../core/feeds/record.ts";
+import { FEEDS_KEY, parseFeedRecord } from "../../core/feeds/record.ts";
 import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { messageOf } from "../../core/platform.ts";
-import { MINUTE, sleep } from "../../core/time.ts";
+import { sleep } from "../../core/time.ts";
+import type { KeptInKv } from "./publisher.ts";
 import { KV_WRITE_SPACING_MS } from "./publisher.ts";
 import type { Sql } from "./stored-value.ts";
 import { StoredValue } from "./stored-value.ts";
 
-interface Written {
-  readonly key: string;
-  readonly text: string;
-  readonly at: number;
-  readonly isInKv: boolean;
-}
+type Written = Readonly<{ key: string; text: string; at: number }>;
 
-const KV_SETTLES_MS = 2 * MINUTE;
 /** A row of SQLite holds 2 MB. Only very large feeds of an owner's own make the record longer than this. */
-const LONGEST_KEPT = 1_500_000;
+const MAX_KEPT_LENGTH = 1_500_000;
 
 /**
  * KV as the ledger's feed refresh sees it. KV may answer a read with the value before the last write, and may refuse
  * a write, so the last record is kept here too. No refresh then builds on an old record or is lost.
  */
-export class FeedRecordStore implements KeyValueStore {
+export class FeedRecordStore implements KeyValueStore, KeptInKv {
+  readonly key = FEEDS_KEY;
   readonly #kv: KeyValueStore;
   readonly #platform: Platform;
   readonly #last: StoredValue<Written | null>;
@@ -35,38 +31,34 @@ export class FeedRecordStore implements KeyValueStore {
   }
 
   async get(key: string): Promise<string | null> {
-    const text = await this.#kv.get(key);
+    return this.reconcile(await this.#kv.get(key));
+  }
+
+  /** KV's record is the newer if the Worker wrote it while the ledger was down. */
+  reconcile(found: string | null): string | null {
     const last = this.#last.read();
-    if (!last || last.text === text) return text;
-    const isOvertaken = parseFeedRecord(text).writtenAt >= parseFeedRecord(last.text).writtenAt;
-    // Once KV has had time to settle, it is believed: a record that it has lost must be written again.
-    const isSettled = last.isInKv && this.#platform.now() - last.at > KV_SETTLES_MS;
-    return isOvertaken || isSettled ? text : last.text;
+    if (!last || last.text === found) return found;
+    return parseFeedRecord(found).writtenAt >= parseFeedRecord(last.text).writtenAt ? found : last.text;
   }
 
   async put(key: string, text: string): Promise<void> {
-    const isSoon = this.#platform.now() - (this.#last.read()?.at ?? 0) < KV_WRITE_SPACING_MS;
-    const keep = (isInKv: boolean): void => {
-      try {
-        this.#last.write(text.length > LONGEST_KEPT ? null : { key, text, at: this.#platform.now(), isInKv });
-      } catch (error) {
-        // Past the day's quota of rows, the feeds must still reach KV.
-        this.#platform.log("ledger-failed", { error: messageOf(error) });
-      }
-    };
-    keep(false);
+    const at = this.#platform.now();
+    const isSoon = at - (this.#last.read()?.at ?? 0) < KV_WRITE_SPACING_MS;
+    try {
+      this.#last.write(text.length > MAX_KEPT_LENGTH ? null : { key, text, at });
+    } catch (error) {
+      // Past the day's quota of rows, the feeds must still reach KV.
+      this.#platform.log("ledger-failed", { error: messageOf(error) });
+    }
     await this.#kv.put(key, text).catch(async (error: unknown) => {
       if (!isSoon) throw error;
       await sleep(KV_WRITE_SPACING_MS);
       await this.#kv.put(key, text);
     });
-    if (this.#last.read()?.text === text) keep(true);
     this.writes++;
   }
 
-  /** Writes the last record again if KV refused it. */
-  async repair(): Promise<void> {
-    const last = this.#last.read();
-    if (last && !last.isInKv && (await this.get(last.key)) === last.text) await this.put(last.key, last.text);
+  republish(text: string): Promise<void> {
+    return this.put(this.key, text);
   }
 }

@@ -43,7 +43,7 @@ const SUMMARY = `
   via, message, restored, git_commit AS "commit", committed_at AS committedAt
 `;
 const REVISIONS = "revisions LEFT JOIN revision_details USING (revision)";
-const LONGEST_TEXT = 300;
+const MAX_TEXT_LENGTH = 300;
 
 /** Every revision of the policy, none of them ever changed or removed. */
 export class History {
@@ -104,8 +104,8 @@ export class History {
       const revision = Math.max(latest.revision + 1, atLeast);
       const changes = summariseChanges(differenceOf(latest.policy, policy));
       const label = restored === undefined ? "" : `Restored revision ${restored}. `;
-      const summary = clip(label + changes, LONGEST_TEXT);
-      const why = clip(message?.replace(/[\s\p{Cc}]+/gu, " ").trim() ?? "", LONGEST_TEXT);
+      const summary = clip(label + changes, MAX_TEXT_LENGTH);
+      const why = clip(message?.replace(/[\s\p{Cc}]+/gu, " ").trim() ?? "", MAX_TEXT_LENGTH);
       const { sql } = this.#storage;
       sql.exec(
         "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",

@@ -6,7 +6,7 @@ import { clip } from "../../core/words.ts";
 import type { Batch, BatchReply, CrawlerFetch } from "../../gate/counting/counter.ts";
 import {
   type DisallowedLine,
-  MOST,
+  MAX_LISTED,
   NO_TALLY,
   rankingOf,
   sumByName,
@@ -21,8 +21,8 @@ import { FREE_QUOTAS } from "./usage.ts";
 const SAVE_AFTER_MS = 10 * SECOND;
 /** A fraction of what one object can take. Past it, isolates are asked to send less often. */
 const BATCHES_PER_SAVE = 500;
-const MOST_ACCUSED = 2000;
-const LONGEST_PATH = 200;
+const MAX_ACCUSED = 2000;
+const MAX_PATH_LENGTH = 200;
 
 interface Judged extends CrawlerFetch {
   readonly by: Crawler;
@@ -59,7 +59,7 @@ export class Intake {
       const since = this.#platform.now() - MINUTE;
       this.#accused = [...this.#accused, ...judged]
         .filter(({ against, at }) => against && at > since)
-        .slice(-MOST_ACCUSED);
+        .slice(-MAX_ACCUSED);
     }
     return { exhausted: this.#rates.add(allowances, this.#platform.now()), pauseMs: this.#pauseMs() };
   }
@@ -116,15 +116,15 @@ function asKnownUrl({ by, against: _, ...fetch }: Judged): CrawlerFetch[] {
 }
 
 function tallyOf(fetches: readonly Judged[]): Tally {
-  const pathOf = ({ host, target }: Judged): string => clip(host + target.split("?", 1)[0], LONGEST_PATH);
+  const pathOf = ({ host, target }: Judged): string => clip(host + target.split("?", 1)[0], MAX_PATH_LENGTH);
   const served = fetches.filter(({ answer, by }) => answer && !fetchesForAPerson(by));
   return {
     ...disallowedIn(fetches, 1),
-    paths: rankingOf(served.map(pathOf), MOST.paths),
+    paths: rankingOf(served.map(pathOf), MAX_LISTED.paths),
     hosts: [],
     pathsByCrawler: sumByName(
       served.map((fetch) => [fetch.crawler, pathOf(fetch)]),
-      (paths) => rankingOf(paths, MOST.pathsOfCrawler),
+      (paths) => rankingOf(paths, MAX_LISTED.pathsOfCrawler),
     ),
   };
 }
@@ -135,8 +135,8 @@ function disallowedIn(
   requests: 1 | -1,
 ): Pick<Tally, "crawlers" | "disallowedByCrawler"> {
   const lines = fetches.flatMap(({ crawler, host, target, by, against }): [string, DisallowedLine][] => {
-    const samples = fetchesForAPerson(by) ? [] : [clip(target, LONGEST_PATH)];
-    return against ? [[crawler, { host, line: clip(against, LONGEST_PATH), requests, samples }]] : [];
+    const samples = fetchesForAPerson(by) ? [] : [clip(target, MAX_PATH_LENGTH)];
+    return against ? [[crawler, { host, line: clip(against, MAX_PATH_LENGTH), requests, samples }]] : [];
   });
   return {
     crawlers: sumByName(lines, (own) => ({ disallowed: requests * own.length })),

@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { locationOf } from "../../core/location.ts";
 import type { Tasks } from "../../core/platform.ts";
 import { type KeyValueStore, messageOf, nativePlatform as platform } from "../../core/platform.ts";
-import { LARGEST_TEXT } from "../../core/policy/input/policy-text.ts";
+import { MAX_TEXT_BYTES } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
 import { BASE, type Deployment, goesByHostsSeen } from "../../gate/config.ts";
 import type { Batch, BatchReply } from "../../gate/counting/counter.ts";
@@ -150,7 +150,7 @@ export class LedgerCalls {
 }
 
 /** A form may carry a whole policy, with each byte escaped as three. */
-const LARGEST_BODY = 3 * LARGEST_TEXT;
+const MAX_BODY_BYTES = 3 * MAX_TEXT_BYTES;
 
 /** The ledger's part of /_crawlgate: the admin API and the dashboard. */
 export function createLedgerApp(): Hono<AdminEnv> {
@@ -158,7 +158,7 @@ export function createLedgerApp(): Hono<AdminEnv> {
     throw new Problem("too-large", TOO_LARGE);
   };
   const app = new Hono<AdminEnv>({ strict: false });
-  app.use(bodyLimit({ maxSize: LARGEST_BODY, onError: tooLarge }), requireFormToken);
+  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge }), requireFormToken);
   app.route(`${BASE}/api`, adminRoutes);
   app.route(BASE, pages);
   answerProblems(app, showProblem);

@@ -25,15 +25,19 @@ export interface OutboxState extends Announced {
 }
 
 /** The webhook does not take this very post. Kept, it would hold up all that follow. */
-const REFUSED_FOR_GOOD = /answered (?:400|413|422)$/;
-const MOST_WAITING = 50;
+const REFUSED_FOR_GOOD = [400, 413, 422];
+
+/** The reason never holds the URL, which is a secret. */
+type PostFailure = Readonly<{ reason: string; status?: number }>;
+
+const MAX_WAITING = 50;
 const GIVEN_UP_AFTER_MS = DAY;
 const RETRY_AFTER_MS = SECOND;
 const TIME_LIMIT_MS = 5 * SECOND;
 /** One request may make 50 subrequests, and a cron run needs some for the feeds. */
-const MOST_POSTS_AT_ONCE = 10;
+const MAX_POSTS_AT_ONCE = 10;
 /** Discord refuses more than 2,000 characters. */
-const LONGEST_TEXT = 1800;
+const MAX_TEXT_LENGTH = 1800;
 
 /** The posts that the webhook is owed. They are sent in order, and one that fails waits for the next cron run. */
 export class Outbox {
@@ -53,9 +57,7 @@ export class Outbox {
   add(announcements: readonly Announcement[], announced: Announced): void {
     const { state } = this;
     const at = this.#platform.now();
-    const waiting = [...state.waiting, ...announcements.map((each) => ({ ...each, at }))].slice(
-      -MOST_WAITING,
-    );
+    const waiting = [...state.waiting, ...announcements.map((each) => ({ ...each, at }))].slice(-MAX_WAITING);
     this.#state.write({ ...state, ...announced, waiting });
   }
 
@@ -65,8 +67,8 @@ export class Outbox {
     return this.#delivery;
   }
 
-  /** Posts at once, and gives the reason if that fails. The reason never holds the URL, which is a secret. */
-  async post(webhook: string, announcement: Announcement): Promise<string | undefined> {
+  /** Posts at once, and says so if that fails. */
+  async post(webhook: string, announcement: Announcement): Promise<PostFailure | undefined> {
     const init = {
       method: "POST",
       headers: { "content-type": "application/json", "user-agent": "crawlgate" },
@@ -78,25 +80,28 @@ export class Outbox {
         this.#platform.fetch(webhook, { ...init, signal }),
       );
       await response.body?.cancel();
-      return response.ok ? undefined : `the webhook answered ${response.status}`;
+      return response.ok
+        ? undefined
+        : { reason: `the webhook answered ${response.status}`, status: response.status };
     } catch {
-      return "the webhook could not be reached";
+      return { reason: "the webhook could not be reached" };
     }
   }
 
   async #deliverWaiting(webhook: string): Promise<void> {
-    for (let posts = 0; posts < MOST_POSTS_AT_ONCE; posts++) {
+    for (let posts = 0; posts < MAX_POSTS_AT_ONCE; posts++) {
       const since = this.#platform.now() - GIVEN_UP_AFTER_MS;
       const next = this.state.waiting.find(({ at }) => at > since);
       if (!next) return;
-      let error = await this.post(webhook, next);
-      if (error && !this.state.error)
-        error = await sleep(RETRY_AFTER_MS).then(() => this.post(webhook, next));
+      let failure = await this.post(webhook, next);
+      if (failure && !this.state.error)
+        failure = await sleep(RETRY_AFTER_MS).then(() => this.post(webhook, next));
       // Read again, since more may have been added while the post was under way.
       const { state } = this;
       const waiting = state.waiting
         .filter(({ at }) => at > since)
-        .slice(error && !REFUSED_FOR_GOOD.test(error) ? 0 : 1);
+        .slice(failure && !REFUSED_FOR_GOOD.includes(failure.status ?? 0) ? 0 : 1);
+      const error = failure?.reason;
       this.#state.write({ ...state, waiting, error });
       if (error) return this.#platform.log("webhook-failed", { error });
     }
@@ -105,7 +110,7 @@ export class Outbox {
 
 /** Slack shows `text` and Discord `content`. In neither can a rule's note or an author's name ping a channel. */
 function bodyOf({ text, ...rest }: Announcement): string {
-  const content = clip(text, LONGEST_TEXT);
+  const content = clip(text, MAX_TEXT_LENGTH);
   const escaped = content.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   return JSON.stringify({ ...rest, text: escaped, mrkdwn: false, content, allowed_mentions: { parse: [] } });
 }

@@ -3,7 +3,7 @@ import { footprintOf } from "../../core/policy/footprint.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import type { Published } from "../../gate/policy-store.ts";
-import { publish, publishedTextOf, readablePublished, readPublishedText } from "../../gate/policy-store.ts";
+import { POLICY_KEY, publish, publishedTextOf, readablePublished } from "../../gate/policy-store.ts";
 import type { History } from "./history.ts";
 import type { FactStore } from "./site-facts.ts";
 import { StoredValue } from "./stored-value.ts";
@@ -18,14 +18,30 @@ export interface Publication {
 
 /** KV takes one write a second to a key. */
 export const KV_WRITE_SPACING_MS = 1.1 * SECOND;
-const LONGEST_PAUSE_MS = 5 * MINUTE;
+const MAX_PAUSE_MS = 5 * MINUTE;
 const KV_TIME_LIMIT_MS = 5 * SECOND;
+
+/** A value that the ledger holds, and of which isolates read a copy in KV. */
+export interface KeptInKv {
+  readonly key: string;
+  /** What KV should hold, given what it does. A newer value that is found there is taken over. */
+  reconcile(found: string | null): string | null;
+  republish(text: string): Promise<void>;
+}
+
+/** Publishes a value again if KV has refused, lost or damaged it. */
+export async function repair(kv: KeyValueStore, kept: KeptInKv): Promise<void> {
+  const found = await within(KV_TIME_LIMIT_MS, () => kv.get(kept.key));
+  const wanted = kept.reconcile(found);
+  if (wanted !== null && wanted !== found) await kept.republish(wanted);
+}
 
 /**
  * Copies the newest revision to KV, until that works. Every write happens in the object's alarm, which outlives
  * a restart and never runs twice at once, so an older revision cannot overtake a newer one.
  */
-export class Publisher {
+export class Publisher implements KeptInKv {
+  readonly key = POLICY_KEY;
   readonly #storage: DurableObjectStorage;
   readonly #history: History;
   readonly #facts: FactStore;
@@ -85,13 +101,11 @@ export class Publisher {
       const error = messageOf(cause);
       this.#platform.log("publish-failed", { revision: latest.revision, error });
       this.#state.write({ revision, triedAt: this.#platform.now(), failures: failures + 1, error });
-      await this.schedule(Math.min(LONGEST_PAUSE_MS, KV_WRITE_SPACING_MS * 2 ** failures));
+      await this.schedule(Math.min(MAX_PAUSE_MS, KV_WRITE_SPACING_MS * 2 ** failures));
     }
   }
 
-  /** Publishes again if KV holds anything but the newest revision, unless it holds a newer one, which is adopted. */
-  async repair(): Promise<void> {
-    const text = await within(KV_TIME_LIMIT_MS, () => readPublishedText(this.#kv));
+  reconcile(text: string | null): string | null {
     this.#adopt(text);
     // A policy from a release that kept no times has been served since some time before now.
     if (!this.#facts.current?.marksChangedAt) {
@@ -99,13 +113,16 @@ export class Publisher {
       if (marks) this.#facts.noteTimes({ marksChangedAt: this.#platform.now() });
     }
     const { latest } = this;
-    if ((latest.revision > 0 || latest.facts || text !== null) && text !== publishedTextOf(latest))
-      await this.schedule();
+    return latest.revision > 0 || latest.facts || text !== null ? publishedTextOf(latest) : null;
+  }
+
+  republish(): Promise<void> {
+    return this.schedule();
   }
 
   /** A Worker that was deleted and deployed again has a new ledger, while its KV may still hold the policy. */
   async adoptIfNew(): Promise<void> {
-    if (this.#history.latestNumber() === 0) await this.repair();
+    if (this.#history.latestNumber() === 0) await repair(this.#kv, this);
   }
 
   /** Isolates never go back to a lower revision, so history has to go on from the number that KV has. */

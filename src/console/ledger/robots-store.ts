@@ -4,7 +4,7 @@ import { formatRule } from "../../core/robots/match.ts";
 import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import type { RobotsRead } from "../../gate/counting/counter.ts";
-import { MOST } from "../../gate/counting/tally.ts";
+import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import { type Sql, StoredValue } from "./stored-value.ts";
 
 /** A crawler's last fetch of a host's robots.txt. */
@@ -30,7 +30,7 @@ export interface HostRobots {
 }
 
 const UNSEEN: HostRobots = { versions: [], seenAt: 0, revision: 0, reads: {} };
-const MOST_VERSIONS = 8;
+const MAX_VERSIONS = 8;
 const KEPT_MS = 90 * DAY;
 
 /** robots.txt as crawlers were given it, and who read it when. It is the proof behind a disallowed fetch. */
@@ -38,7 +38,7 @@ export class RobotsStore {
   readonly #sql: Sql;
   readonly #platform: Platform;
   readonly #stored: StoredValue<[host: string, HostRobots][]>;
-  readonly #parsed = new BoundedMap<string, RobotsFile>(2 * MOST_VERSIONS);
+  readonly #parsed = new BoundedMap<string, RobotsFile>(2 * MAX_VERSIONS);
   #loaded: Map<string, HostRobots> | undefined;
   #hasUnsaved = false;
 
@@ -76,7 +76,7 @@ export class RobotsStore {
     unmerged,
   }: Omit<RobotsRead, "crawler"> & { readonly crawler?: string }): void {
     const hosts = this.#hosts();
-    if (!hosts.has(host) && hosts.size >= MOST.hosts) return;
+    if (!hosts.has(host) && hosts.size >= MAX_LISTED.hosts) return;
     const known = this.of(host);
     this.#hasUnsaved = true;
     if (unmerged) return void hosts.set(host, { ...known, seenAt: Math.max(at, known.seenAt), unmerged });
@@ -119,7 +119,7 @@ export class RobotsStore {
     if (newest !== undefined && rulesOf(this.file(host, newest)) === rulesOf(parseRobots(bytes)))
       return versions;
     const since = Math.max(at, (newest ?? 0) + 1);
-    const kept = [...versions, since].slice(-MOST_VERSIONS);
+    const kept = [...versions, since].slice(-MAX_VERSIONS);
     this.#sql.exec("INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)", host, since, bytes.slice().buffer);
     this.#sql.exec("DELETE FROM robots_files WHERE host = ? AND since < ?", host, kept[0]);
     return kept;

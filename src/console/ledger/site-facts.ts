@@ -4,7 +4,7 @@ import { changeTimesBetween, footprintOf } from "../../core/policy/footprint.ts"
 import type { Policy } from "../../core/policy/policy.ts";
 import { DAY, HOUR } from "../../core/time.ts";
 import type { Arrivals } from "../../gate/counting/counter.ts";
-import { MOST } from "../../gate/counting/tally.ts";
+import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { SiteFacts } from "../../gate/policy-store.ts";
 import type { RobotsStore } from "./robots-store.ts";
 import type { Sql } from "./stored-value.ts";
@@ -85,7 +85,7 @@ export class FactStore {
       : { ...before, forwardedAt: this.#thisHour(), forwarded: Math.min(MIN_FORWARDED, earlier + forwarded) };
     const lastSeen = ({ directAt, forwardedAt }: HostArrivals): number => Math.max(directAt, forwardedAt);
     const latest = [...hosts.set(name, after)].sort(([, a], [, b]) => lastSeen(b) - lastSeen(a));
-    this.#write({ hosts: latest.slice(0, MOST.hosts) });
+    this.#write({ hosts: latest.slice(0, MAX_LISTED.hosts) });
   }
 
   /** Stands in for the last direct request on a host that has no record here. */

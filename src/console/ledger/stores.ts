@@ -16,6 +16,7 @@ import { Usage } from "./usage.ts";
 
 /** Everything that the ledger keeps. */
 export interface LedgerStores {
+  readonly kv: KeyValueStore;
   readonly history: History;
   readonly facts: FactStore;
   readonly publisher: Publisher;
@@ -62,6 +63,7 @@ export function openLedger(
   const robots = new RobotsStore(sql, platform);
   const facts = new FactStore(sql, robots, platform.now);
   return {
+    kv,
     history,
     facts,
     publisher: new Publisher(storage, history, facts, kv, platform),

@@ -1,6 +1,6 @@
 import type { Platform } from "../../core/platform.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
-import { MOST, NO_TALLY, sumTallies, type Tally } from "../../gate/counting/tally.ts";
+import { MAX_LISTED, NO_TALLY, sumTallies, type Tally } from "../../gate/counting/tally.ts";
 import type { Database } from "./stored-value.ts";
 import { StoredValue } from "./stored-value.ts";
 
@@ -79,7 +79,7 @@ export class TrafficStore {
   #saveHosts(): void {
     const [stored, hosts] = [new Map(this.#hosts.read()), this.hosts()];
     // When the list is full, a new host waits its turn too, or a flood of made-up hosts would cost a row a save.
-    const ifNew = stored.size < MOST.hosts ? 0 : Math.max(...stored.values());
+    const ifNew = stored.size < MAX_LISTED.hosts ? 0 : Math.max(...stored.values());
     if (hosts.some(([host, at]) => at - (stored.get(host) ?? ifNew) >= HOSTS_WRITTEN_EVERY_MS))
       this.#hosts.write(hosts);
   }

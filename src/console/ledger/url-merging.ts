@@ -5,10 +5,10 @@ import type { CrawlerFetch } from "../../gate/counting/counter.ts";
 const SHARE_FOR_RECENT = 0.1;
 
 /** The object has 128 MB of memory. This is reached before the number of URLs only if they average 500 characters. */
-const MOST_CHARACTERS = 10_000_000;
+const MAX_CHARACTERS = 10_000_000;
 
 /** Rules see neither the scheme nor the port, so those do not make another URL. */
-export function keyOf({ host, target }: Pick<KnownUrl, "host" | "target">): string {
+export function urlKeyOf({ host, target }: Pick<KnownUrl, "host" | "target">): string {
   return host + target;
 }
 
@@ -45,7 +45,7 @@ export function keptUrls(urls: readonly KnownUrl[], most: number, fetchedSince: 
     .map((url) => ({ url, at: lastFetchedAt(url) }))
     .filter(({ url, at }) => url.listedAt !== undefined || at > fetchedSince);
   const lengthOf = (url: KnownUrl): number => url.host.length + url.target.length;
-  if (dated.length <= most && urls.reduce((sum, url) => sum + lengthOf(url), 0) <= MOST_CHARACTERS)
+  if (dated.length <= most && urls.reduce((sum, url) => sum + lengthOf(url), 0) <= MAX_CHARACTERS)
     return dated.map(({ url }) => url);
   const newestFirst = dated.sort((a, b) => b.at - a.at);
   const recent = newestFirst.slice(0, most * SHARE_FOR_RECENT).filter(({ at }) => at > 0);
@@ -57,6 +57,6 @@ export function keptUrls(urls: readonly KnownUrl[], most: number, fetchedSince: 
   let characters = 0;
   return [...inOrder].slice(0, most).flatMap(({ url }) => {
     characters += lengthOf(url);
-    return characters <= MOST_CHARACTERS ? [url] : [];
+    return characters <= MAX_CHARACTERS ? [url] : [];
   });
 }

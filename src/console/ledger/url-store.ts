@@ -3,11 +3,11 @@ import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
 import type { Database } from "./stored-value.ts";
-import { afterFetch, keptUrls, keyOf } from "./url-merging.ts";
+import { afterFetch, keptUrls, urlKeyOf } from "./url-merging.ts";
 
 /** Rows are filled to about this many characters. One holds 2 MB. */
 const ROW_LENGTH = 400_000;
-const MOST_JOURNAL_ROWS = 8;
+const MAX_JOURNAL_ROWS = 8;
 /** A URL that no sitemap lists is forgotten when nobody has fetched it for this long. */
 const KEPT_MS = 90 * DAY;
 
@@ -41,7 +41,7 @@ export class UrlStore {
   }
 
   get(location: Pick<KnownUrl, "host" | "target">): KnownUrl | undefined {
-    return this.#load().get(keyOf(location));
+    return this.#load().get(urlKeyOf(location));
   }
 
   /** Writes a new snapshot, which takes the journal's place. */
@@ -58,7 +58,7 @@ export class UrlStore {
 
   save(): void {
     // While writes fail, as past the day's quota, only the latest fetches are kept for when they work again.
-    this.#unsaved = this.#unsaved.slice(-MOST_KNOWN_URLS);
+    this.#unsaved = this.#unsaved.slice(-MAX_KNOWN_URLS);
     for (const lines of rowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
       const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);
@@ -70,7 +70,7 @@ export class UrlStore {
     }
     this.#unsaved = [];
     const [last] = this.#sql.exec<{ id: number | null }>("SELECT max(id) AS id FROM url_journal");
-    if ((last?.id ?? 0) > MOST_JOURNAL_ROWS) this.replaceAll(this.all());
+    if ((last?.id ?? 0) > MAX_JOURNAL_ROWS) this.replaceAll(this.all());
   }
 
   #load(): Map<string, KnownUrl> {
@@ -88,13 +88,13 @@ export class UrlStore {
 }
 
 function apply(fetch: CrawlerFetch, urls: Map<string, KnownUrl>): void {
-  const key = keyOf(fetch);
+  const key = urlKeyOf(fetch);
   const url = afterFetch(urls.get(key), fetch);
   if (url) urls.set(key, url);
 }
 
 function byKey(urls: Iterable<KnownUrl>): Map<string, KnownUrl> {
-  return new Map(Array.from(urls, (url) => [keyOf(url), url]));
+  return new Map(Array.from(urls, (url) => [urlKeyOf(url), url]));
 }
 
 function* rowsOf(values: readonly unknown[]): Generator<string> {

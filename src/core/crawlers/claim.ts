@@ -19,7 +19,7 @@ export type ClaimReader = (userAgent: string) => Claim | undefined;
 type TokenIndex = ReadonlyMap<string, number | null>;
 
 const BUILT_IN_OPERATORS: ReadonlySet<Operator> = new Set(OPERATORS);
-const LONGEST_REMEMBERED = 512;
+const MAX_REMEMBERED_LENGTH = 512;
 const WORD = /[\w-]+/g;
 const NEXT_WORD = /[. ][\w-]+/y;
 
@@ -59,7 +59,7 @@ export function createClaimReader(crawlers: readonly Crawler[]): ClaimReader {
   const recent = new BoundedMap<string, Claim | null>(256);
   return (userAgent) => {
     if (!mayHoldToken(userAgent)) return undefined;
-    if (userAgent.length > LONGEST_REMEMBERED) return read(userAgent);
+    if (userAgent.length > MAX_REMEMBERED_LENGTH) return read(userAgent);
     return remember(recent, userAgent, () => read(userAgent) ?? null) ?? undefined;
   };
 }

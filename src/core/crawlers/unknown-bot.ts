@@ -3,10 +3,10 @@ import { isProductName } from "./claim.ts";
 import { mayBeBot } from "./people.ts";
 
 /** A name further into a user agent than this is not looked for. */
-const LONGEST_READ = 512;
-const LONGEST_TOKEN = 64;
+const MAX_READ_LENGTH = 512;
+const MAX_TOKEN_LENGTH = 64;
 /** With more digits than this, a name holds an address, a date or the id of one customer. */
-const MOST_DIGITS = 3;
+const MAX_DIGITS = 3;
 
 /** Words that begin with a letter, parted by single dots or spaces: `Sogou web spider`, `Mail.RU_Bot`. */
 const PHRASE = /(?<![\w.-]|\w')[a-z][\w-]*(?:[. ][a-z][\w-]*)*/gi;
@@ -36,7 +36,7 @@ const DEVICE = /^[^(]*\((?![^)]*compatible)[^)]*Android[^)]*/;
  */
 export function readUnknownBot(userAgent: string, { readClaim, crawlers }: Catalogue): string | undefined {
   if (!mayBeBot(userAgent) || readClaim(userAgent)) return undefined;
-  const start = userAgent.slice(0, LONGEST_READ);
+  const start = userAgent.slice(0, MAX_READ_LENGTH);
   const endOfDevice = DEVICE.exec(start)?.[0].length ?? 0;
   for (const { 0: phrase, index } of start.matchAll(PHRASE)) {
     const isInDevice = index < endOfDevice && index > start.indexOf("(");
@@ -60,7 +60,7 @@ function namesIn(phrase: string): string[] {
 }
 
 function isBotName(name: string): boolean {
-  if (name.length > LONGEST_TOKEN || name.replace(/\D/g, "").length > MOST_DIGITS) return false;
+  if (name.length > MAX_TOKEN_LENGTH || name.replace(/\D/g, "").length > MAX_DIGITS) return false;
   return (
     NAMES_A_BOT.test(name) &&
     ![PEOPLES_OWN, GENERIC, REMARK, PLATFORM, HOST_NAME].some((kind) => kind.test(name))

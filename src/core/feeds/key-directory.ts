@@ -13,7 +13,7 @@ export interface PublicKey {
   readonly expiresAt?: number;
 }
 
-const MOST_KEYS = 32;
+const MAX_KEYS = 32;
 
 // Each lists its members in the order that a thumbprint hashes them. RSA keys have 2,048 to 4,096 bits.
 const Jwk = v.variant("kty", [
@@ -57,8 +57,8 @@ export async function readKeys(text: string): Promise<{ keys: PublicKey[]; skipp
   const directory = v.safeParse(Directory, text);
   if (!directory.success) return undefined;
   const keys: PublicKey[] = [];
-  const skipped = directory.output.length > MOST_KEYS ? [`only the first ${MOST_KEYS} keys are read`] : [];
-  for (const [index, entry] of directory.output.slice(0, MOST_KEYS).entries()) {
+  const skipped = directory.output.length > MAX_KEYS ? [`only the first ${MAX_KEYS} keys are read`] : [];
+  for (const [index, entry] of directory.output.slice(0, MAX_KEYS).entries()) {
     const key = await readKey(entry);
     if (key) keys.push(key);
     else skipped.push(`key ${index + 1} is not a well-formed Ed25519 or RSA key`);

@@ -15,7 +15,7 @@ export interface FeedRecord {
   readonly copyOf: (id: string) => FeedCopy | undefined;
 }
 
-const KEY = "crawlgate:feeds";
+export const FEEDS_KEY = "crawlgate:feeds";
 const FIRST_LINE = /^\{"format":1,"writtenAt":(\d{1,14}),"feeds":\{\n/;
 
 export const NO_FEEDS = recordOf(0, {});
@@ -25,11 +25,11 @@ export function recordOf(writtenAt: number, feeds: Copies): FeedRecord {
 }
 
 export async function readFeedRecord(kv: KeyValueStore): Promise<FeedRecord> {
-  return parseFeedRecord(await kv.get(KEY));
+  return parseFeedRecord(await kv.get(FEEDS_KEY));
 }
 
 export function writeFeedRecord(kv: KeyValueStore, record: FeedRecord): Promise<void> {
-  return kv.put(KEY, feedRecordText(record));
+  return kv.put(FEEDS_KEY, feedRecordText(record));
 }
 
 /** Format 1's JSON, with each feed on a line of its own, so that a cold isolate can parse just the one that it needs. */

@@ -1,8 +1,8 @@
 import { compilePattern, matches, type Pattern } from "./pattern.ts";
 
 /** Past these, an overlap is given up as too intricate to write down. */
-const MOST_PIECES = 12;
-const MOST_STEPS = 400;
+const MAX_PIECES = 12;
+const MAX_STEPS = 400;
 
 /** Whether every URL that `narrow` matches is matched by `wide`. */
 export function covers(wide: Pattern, narrow: Pattern): boolean {
@@ -43,7 +43,7 @@ export function overlap(a: Pattern, b: Pattern): Pattern[] | undefined {
     while (i < left.length && left[i] === right[j] && left[i] !== "*") [i, j] = [i + 1, j + 1];
     const key = i * (right.length + 1) + j;
     if (!known.has(key)) {
-      if (known.size >= MOST_STEPS) return undefined;
+      if (known.size >= MAX_STEPS) return undefined;
       known.set(key, undefined);
       known.set(key, branch(i, j));
     }
@@ -99,5 +99,5 @@ function union(a: string[] | undefined, b: string[] | undefined): string[] | und
   };
   const kept = b.filter(notCoveredBy(a));
   const all = [...a.filter(notCoveredBy(kept)), ...kept];
-  return all.length > MOST_PIECES ? undefined : all;
+  return all.length > MAX_PIECES ? undefined : all;
 }

@@ -2,7 +2,7 @@ import { remember } from "../collections.ts";
 import { compilePattern, type Pattern, PLAIN_CHARACTERS, prefixPattern, ROBOTS_LIMIT } from "./pattern.ts";
 
 /** Google cuts a line here. */
-const LONGEST_LINE = 16_663;
+const MAX_LINE_LENGTH = 16_663;
 
 /** A line's number, from 1, and where it lies in the file, in bytes. */
 export interface Place {
@@ -113,8 +113,8 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
       }
       [, key = "", value = ""] = TWO_WORDS.exec(key) ?? [];
     }
-    if (end - start > LONGEST_LINE)
-      value = value.slice(0, Math.max(0, LONGEST_LINE - parts[0].indexOf(value)));
+    if (end - start > MAX_LINE_LENGTH)
+      value = value.slice(0, Math.max(0, MAX_LINE_LENGTH - parts[0].indexOf(value)));
 
     const field = key === "Disallow" ? "disallow" : fieldOf(key);
     if (field === "other") hasOtherText = true;

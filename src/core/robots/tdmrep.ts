@@ -1,3 +1,4 @@
+import { isObject } from "../collections.ts";
 import { TDMREP } from "../crawlers/signals.ts";
 import type { Budget } from "./merge/merge.ts";
 import type { RankedLine } from "./merge/rule-set.ts";
@@ -16,14 +17,15 @@ export interface TdmEntry {
 /** The valid entries of a file. What is not JSON, such as an app's HTML page, has none. */
 export function readTdmRep(bytes: Uint8Array): TdmEntry[] {
   return [parseJson(new TextDecoder().decode(bytes))].flat().flatMap((item): TdmEntry[] => {
-    const { location, [TDMREP.key]: reservation, [TDMREP.policyKey]: policyUrl } = Object(item);
-    if (typeof location !== "string" || ![0, 1, "0", "1"].includes(reservation)) return [];
+    if (!isObject(item)) return [];
+    const { location, [TDMREP.key]: reservation, [TDMREP.policyKey]: policyUrl } = item;
+    if (typeof location !== "string" || ![0, 1, "0", "1"].some((value) => value === reservation)) return [];
     return [
       {
         pattern: compilePattern(location),
         isReserved: Number(reservation) === 1,
         policyUrl: typeof policyUrl === "string" ? policyUrl : undefined,
-        written: Object(item),
+        written: item,
       },
     ];
   });

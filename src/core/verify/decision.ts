@@ -2,7 +2,7 @@ import type { Action } from "../engine.ts";
 import type { CompiledRule } from "../policy/compile.ts";
 import { ruleName } from "../policy/describe.ts";
 import { count } from "../words.ts";
-import { reasonOf, type Step, stepsOf } from "./explain.ts";
+import { type EvidenceStep, reasonOf, stepsOf } from "./explain.ts";
 import type { Verdict } from "./verdict.ts";
 
 /** What becomes of a request that claims a crawler. */
@@ -35,7 +35,7 @@ function limitInWords(rule: CompiledRule, { crawler }: Verdict): string {
 export function stepsFor(
   { verdict, rule, action, enforcedAction }: Decision,
   slowing: readonly CompiledRule[],
-): Step[] {
+): EvidenceStep[] {
   const steps = stepsOf(verdict);
   if (rule)
     steps.push({

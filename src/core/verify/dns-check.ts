@@ -17,8 +17,8 @@ export interface RejectedName {
 
 export const DNS_TIME_LIMIT_MS = 2 * SECOND;
 /** An impostor writes its own PTR records, and must not spend the request's 50 subrequests with them. */
-const MOST_NAMES = 8;
-const LONGEST_NAME = 253;
+const MAX_NAMES = 8;
+const MAX_NAME_LENGTH = 253;
 
 /** Forward-confirmed reverse DNS: some PTR name fits one of `hosts` and resolves back to the address. */
 export async function checkDns(
@@ -40,9 +40,9 @@ async function confirm(
   signal: AbortSignal,
 ): Promise<DnsCheck> {
   const names = await resolve(reverseName(address), "PTR", signal);
-  const candidates = names.filter((name) => hosts.some((host) => fits(name, host))).slice(0, MOST_NAMES);
+  const candidates = names.filter((name) => hosts.some((host) => fits(name, host))).slice(0, MAX_NAMES);
   if (candidates.length === 0) {
-    return { result: "no", names: names.slice(0, 3).map((name) => ({ name: clip(name, LONGEST_NAME) })) };
+    return { result: "no", names: names.slice(0, 3).map((name) => ({ name: clip(name, MAX_NAME_LENGTH) })) };
   }
   const wanted = formatAddress(address);
   const rejected: RejectedName[] = [];
@@ -70,6 +70,6 @@ function canonical(record: string): string {
 function fits(name: string, host: string): boolean {
   const [start = "", end] = host.split("*");
   if (end === undefined) return name === host;
-  if (name.length > LONGEST_NAME || !name.startsWith(start) || !name.endsWith(end)) return false;
+  if (name.length > MAX_NAME_LENGTH || !name.startsWith(start) || !name.endsWith(end)) return false;
   return (start ? /^[\w-]+$/ : /^[\w-]+(?:\.[\w-]+)*$/).test(name.slice(start.length, -end.length));
 }

@@ -6,7 +6,7 @@ import { lacksKeys, type Verdict } from "./verdict.ts";
 import type { FeedCheck } from "./verify.ts";
 
 /** One step of the reasoning, for a person to follow. */
-export interface Step {
+export interface EvidenceStep {
   readonly check: "claim" | "signature" | "feed" | "dns" | "verdict" | "rule" | "mode";
   readonly result: "yes" | "no" | "unknown";
   readonly detail: string;
@@ -14,7 +14,7 @@ export interface Step {
 
 const RESULTS = { verified: "yes", spoofed: "no", unverified: "unknown" } as const;
 
-export function stepsOf(verdict: Verdict): Step[] {
+export function stepsOf(verdict: Verdict): EvidenceStep[] {
   const { crawler, evidence } = verdict;
   const claimant = evidence.signature ? "request" : "user agent";
   return [
@@ -75,7 +75,7 @@ function conclusionOf({ reason, crawler, evidence }: Verdict): string {
   }
 }
 
-function signatureStep(check: SignatureCheck): Step {
+function signatureStep(check: SignatureCheck): EvidenceStep {
   const detail =
     check.result === "yes"
       ? `It is signed with the key ${quote(check.key)} from ${check.directory}.`
@@ -83,7 +83,7 @@ function signatureStep(check: SignatureCheck): Step {
   return { check: "signature", result: check.result, detail };
 }
 
-function feedStep(check: FeedCheck, { token, feeds = [] }: Crawler): Step {
+function feedStep(check: FeedCheck, { token, feeds = [] }: Crawler): EvidenceStep {
   const step = { check: "feed", result: check.result } as const;
   if (check.result === "unknown") {
     const doubt = check.isPartial ? "may not be complete" : "is not fresh";
@@ -100,7 +100,7 @@ function feedStep(check: FeedCheck, { token, feeds = [] }: Crawler): Step {
   return { ...step, detail: `The address is in ${check.prefix}, ${provenance}.` };
 }
 
-function dnsStep(check: DnsCheck, crawler: Crawler): Step {
+function dnsStep(check: DnsCheck, crawler: Crawler): EvidenceStep {
   if (check.result === "failed") {
     return { check: "dns", result: "unknown", detail: `Reverse DNS failed: ${check.error}.` };
   }

@@ -9,12 +9,12 @@ export interface Agent {
   readonly member?: string;
 }
 
-const LONGEST_HEADER = 1024;
-const MOST_MEMBERS = 8;
+const MAX_HEADER_LENGTH = 1024;
+const MAX_MEMBERS = 8;
 
 /** Reads `Signature-Agent`: `a="https://bot.example"`, the older `"https://bot.example"`, or that unquoted. */
 export function listedAgents(header: string, { directories }: Catalogue): Agent[] {
-  if (header.length > LONGEST_HEADER) return [];
+  if (header.length > MAX_HEADER_LENGTH) return [];
   const agent = (url: string, member?: string): Agent[] => {
     const directory = directories.get(locateDirectory(url)?.id ?? "");
     return directory ? [{ directory, member }] : [];
@@ -22,7 +22,7 @@ export function listedAgents(header: string, { directories }: Catalogue): Agent[
   const single = /^"?(https:[^\s",]*)"?$/i.exec(header)?.[1];
   if (single) return agent(single);
   return [...(dictionaryIn(header) ?? [])]
-    .slice(0, MOST_MEMBERS)
+    .slice(0, MAX_MEMBERS)
     .flatMap(([member, [url, parameters]]) =>
       typeof url === "string" && parameters.size === 0 ? agent(url, member) : [],
     );

@@ -15,13 +15,13 @@ export interface Candidate {
 
 export const CLOCK_SKEW_MS = MINUTE;
 /** Until it expires, a signature that covers only the host opens every path to whoever has seen it. */
-export const LONGEST_LIFETIME_MS = DAY;
+export const MAX_LIFETIME_MS = DAY;
 
-const LONGEST_HEADER = 4096;
-const MOST_SIGNATURES = 3;
-const MOST_COMPONENTS = 16;
+const MAX_HEADER_LENGTH = 4096;
+const MAX_SIGNATURES = 3;
+const MAX_COMPONENTS = 16;
 /** Each component that picks a member with `;key=` has its whole header parsed again. */
-const MOST_KEYED_COMPONENTS = 2;
+const MAX_KEYED_COMPONENTS = 2;
 
 /** Each of a request's Web Bot Auth signatures, or what is wrong with it. There is at least one result. */
 export function candidatesIn(
@@ -36,13 +36,12 @@ export function candidatesIn(
   if (!inputs?.size) return ["malformed"];
   const tagged = [...inputs].filter(([, input]) => input[1].get("tag") === "web-bot-auth");
   if (tagged.length === 0) return ["untagged"];
-  return tagged.slice(0, MOST_SIGNATURES).map(([label, input]) => {
+  return tagged.slice(0, MAX_SIGNATURES).map(([label, input]) => {
     if (!isInnerList(input)) return "malformed";
     const [components, parameters] = input;
     const names = components.map(([name]) => String(name));
-    if (names.length > MOST_COMPONENTS || names.some((name) => isOversized(headers, name)))
-      return "too-large";
-    if (components.filter(([, { size }]) => size > 0).length > MOST_KEYED_COMPONENTS) return "too-large";
+    if (names.length > MAX_COMPONENTS || names.some((name) => isOversized(headers, name))) return "too-large";
+    if (components.filter(([, { size }]) => size > 0).length > MAX_KEYED_COMPONENTS) return "too-large";
     if (!names.includes("@authority") && !names.includes("@target-uri")) return "host-not-covered";
     const agent = agents.find((each) => covers(input, each));
     if (!agent) return "agent-not-covered";
@@ -68,7 +67,7 @@ function covers([components]: InnerList, { member }: Agent): boolean {
 /** Long runs of spaces count too, since `http-message-sig` takes quadratic time to trim around them. */
 function isOversized(headers: Headers, name: string): boolean {
   const value = (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && headers.get(name)) || "";
-  return value.length > LONGEST_HEADER || /\s{16}/.test(value);
+  return value.length > MAX_HEADER_LENGTH || /\s{16}/.test(value);
 }
 
 /** It holds nothing that the client wrote, so it is safe to log. A signature can say yes, and never no. */
@@ -92,7 +91,7 @@ interface SignatureRules {
 }
 
 const RULES: SignatureRules = {
-  longestLifetimeMs: LONGEST_LIFETIME_MS,
+  longestLifetimeMs: MAX_LIFETIME_MS,
   // RFC 9421, appendix B.1: test-key-ed25519, test-key-rsa-pss and test-key-rsa.
   testKeys: [
     "poqkLGiymh_W0uP6PZFw-dvez3QJT5SolqXBCW38r0U",

@@ -29,7 +29,7 @@ export const ROOM = 300;
 /** Of each room, this much goes to the busiest rows, so that a flood of one-offs cannot hide a tool. */
 const ROOM_FOR_BUSIEST = 100;
 
-export function keyOf({
+export function activityKeyOf({
   crawler,
   address,
   verdict,
@@ -43,8 +43,8 @@ export function keyOf({
 export function keptActivity(rows: readonly ActivityRow[]): ActivityRow[] {
   const byKey = new Map<string, ActivityRow>();
   for (const row of rows.toSorted((a, b) => b.at - a.at)) {
-    const later = byKey.get(keyOf(row));
-    byKey.set(keyOf(row), later ? joined(later, row) : row);
+    const later = byKey.get(activityKeyOf(row));
+    byKey.set(activityKeyOf(row), later ? joined(later, row) : row);
   }
   const all = [...byKey.values()];
   const kept = new Set(

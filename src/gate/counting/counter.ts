@@ -3,8 +3,16 @@ import type { SiteAnswer } from "../../core/known-url.ts";
 import type { AllowanceUse, Limiter } from "../../core/limiter.ts";
 import { messageOf, type Platform, type Tasks } from "../../core/platform.ts";
 import { MINUTE, SECOND, sleep, within } from "../../core/time.ts";
-import { type ActivityRow, keptActivity, keyOf, ROOM } from "./activity.ts";
-import { type Counts, MOST, noCounts, type Ranking, rankingOf, sumRankings, type Tally } from "./tally.ts";
+import { type ActivityRow, activityKeyOf, keptActivity, ROOM } from "./activity.ts";
+import {
+  type Counts,
+  MAX_LISTED,
+  noCounts,
+  type Ranking,
+  rankingOf,
+  sumRankings,
+  type Tally,
+} from "./tally.ts";
 
 /** What an isolate tells the ledger. */
 export interface Batch {
@@ -60,10 +68,10 @@ export type SendBatch = (batch: Batch) => Promise<BatchReply>;
 
 const FLUSH_AFTER_MS = 10 * SECOND;
 const FLUSH_TIME_LIMIT_MS = 5 * SECOND;
-const LONGEST_PAUSE_MS = 5 * MINUTE;
+const MAX_PAUSE_MS = 5 * MINUTE;
 /** A batch with this many fetches goes at once. During a pause, further ones are counted but not described. */
-const MOST_FETCHES = 1000;
-const MOST_ROBOTS_BYTES = 2_000_000;
+const MAX_FETCHES = 1000;
+const MAX_ROBOTS_BYTES = 2_000_000;
 
 /** Counts in the isolate's memory, within fixed bounds, and hands the counts on in batches. It never sees a person. */
 export class Counter {
@@ -92,7 +100,7 @@ export class Counter {
   /** A crawler's counts in the next batch, for the caller to add to. */
   countsOf(crawler: string, host: string, tasks: Tasks): Counts {
     const now = this.#platform.now();
-    if (this.#hosts.size < MOST.hosts || this.#hosts.has(host)) this.#hosts.set(host, now);
+    if (this.#hosts.size < MAX_LISTED.hosts || this.#hosts.has(host)) this.#hosts.set(host, now);
     this.#flushLater(now, tasks);
     return remember(this.#crawlers, crawler, noCounts);
   }
@@ -102,10 +110,12 @@ export class Counter {
   }
 
   addActivity(row: Omit<ActivityRow, "count">): void {
-    const key = keyOf(row);
+    const key = activityKeyOf(row);
     this.#activity.set(key, { ...row, count: (this.#activity.get(key)?.count ?? 0) + 1 });
     if (this.#activity.size > 3 * ROOM)
-      this.#activity = new Map(keptActivity([...this.#activity.values()]).map((kept) => [keyOf(kept), kept]));
+      this.#activity = new Map(
+        keptActivity([...this.#activity.values()]).map((kept) => [activityKeyOf(kept), kept]),
+      );
   }
 
   addFetch(fetch: CrawlerFetch | RobotsRead, tasks: Tasks): void {
@@ -118,7 +128,7 @@ export class Counter {
   }
 
   addUnknownBot(token: string, tasks: Tasks): void {
-    if (this.#unranked.push(token) >= MOST_FETCHES) this.#rankUnknown();
+    if (this.#unranked.push(token) >= MAX_FETCHES) this.#rankUnknown();
     this.#flushLater(this.#platform.now(), tasks);
   }
 
@@ -138,11 +148,11 @@ export class Counter {
   }
 
   get #isFull(): boolean {
-    return this.#fetches.length >= MOST_FETCHES || this.#robotsBytes >= MOST_ROBOTS_BYTES;
+    return this.#fetches.length >= MAX_FETCHES || this.#robotsBytes >= MAX_ROBOTS_BYTES;
   }
 
   #pause(ms: number): void {
-    this.#pausedUntil = this.#platform.now() + Math.min(ms, LONGEST_PAUSE_MS);
+    this.#pausedUntil = this.#platform.now() + Math.min(ms, MAX_PAUSE_MS);
   }
 
   /** A request can keep work alive for only 30 seconds, so after a pause it is a later one that carries the flush. */
@@ -158,7 +168,10 @@ export class Counter {
   }
 
   #rankUnknown(): void {
-    this.#unknown = sumRankings([this.#unknown, rankingOf(this.#unranked, MOST.unknown)], MOST.unknown);
+    this.#unknown = sumRankings(
+      [this.#unknown, rankingOf(this.#unranked, MAX_LISTED.unknown)],
+      MAX_LISTED.unknown,
+    );
     this.#unranked = [];
   }
 

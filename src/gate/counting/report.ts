@@ -39,7 +39,7 @@ export interface Counting {
   readonly revision: () => number;
 }
 
-const LONGEST = { path: 500, userAgent: 1000, network: 200 };
+const MAX_LENGTH = { path: 500, userAgent: 1000, network: 200 };
 
 /** Logs each refusal, and counts for the ledger if there is one. The query stays out of logs and Activity. */
 export class Reporter {
@@ -108,7 +108,7 @@ export class Reporter {
       action,
       enforcedAction,
       host: location.host,
-      path: isForAPerson ? "" : clip(pathOf(location), LONGEST.path),
+      path: isForAPerson ? "" : clip(pathOf(location), MAX_LENGTH.path),
       reason: reasonFor(decision),
       address: address && !isFromAPerson ? formatAddress(address) : undefined,
       userAgent: clipAround(request.headers.get("user-agent") ?? "", verdict.crawler.id),
@@ -165,12 +165,12 @@ function answerOf(response: Response, marks: Marks, outcome: Outcome): SiteAnswe
 
 /** A very long user agent is cut in the middle, so that it still makes its claim. */
 function clipAround(userAgent: string, token: string): string {
-  if (userAgent.length <= LONGEST.userAgent) return userAgent;
-  const half = LONGEST.userAgent / 2;
+  if (userAgent.length <= MAX_LENGTH.userAgent) return userAgent;
+  const half = MAX_LENGTH.userAgent / 2;
   const at = userAgent.toLowerCase().lastIndexOf(token);
   const from = Math.max(half, at - half / 2);
   return at < half
-    ? clip(userAgent, LONGEST.userAgent)
+    ? clip(userAgent, MAX_LENGTH.userAgent)
     : `${userAgent.slice(0, half)} … ${userAgent.slice(from, from + half)}`;
 }
 
@@ -181,5 +181,5 @@ function similarTarget({ rule }: Decision, { target }: Location, keptPath: strin
 }
 
 function networkOf({ cf }: Request): string | undefined {
-  return cf?.asn ? clip(`AS${cf.asn} ${cf.asOrganization ?? ""}`.trim(), LONGEST.network) : undefined;
+  return cf?.asn ? clip(`AS${cf.asn} ${cf.asOrganization ?? ""}`.trim(), MAX_LENGTH.network) : undefined;
 }

@@ -96,7 +96,7 @@ export interface DisallowedLine {
 
 export const NO_TALLY: Tally = { crawlers: [], paths: [], hosts: [] };
 
-export const MOST = {
+export const MAX_LISTED = {
   paths: 100,
   pathsOfCrawler: 40,
   hosts: 50,
@@ -118,17 +118,17 @@ export function sumTallies(tallies: readonly Tally[]): Required<Tally> & { crawl
     crawlers: join(({ crawlers }) => crawlers, sumCounts),
     paths: sumRankings(
       tallies.map(({ paths }) => paths),
-      MOST.paths,
+      MAX_LISTED.paths,
     ),
     hosts: join(
       ({ hosts }) => hosts,
       (times) => Math.max(...times),
     )
       .sort((a, b) => b[1] - a[1])
-      .slice(0, MOST.hosts),
+      .slice(0, MAX_LISTED.hosts),
     pathsByCrawler: join(
       ({ pathsByCrawler }) => pathsByCrawler,
-      (all) => sumRankings(all, MOST.pathsOfCrawler),
+      (all) => sumRankings(all, MAX_LISTED.pathsOfCrawler),
     ),
     disallowedByCrawler: join(
       ({ disallowedByCrawler }) => disallowedByCrawler,
@@ -136,7 +136,7 @@ export function sumTallies(tallies: readonly Tally[]): Required<Tally> & { crawl
     ),
     unknown: sumRankings(
       tallies.map(({ unknown = [] }) => unknown),
-      MOST.unknown,
+      MAX_LISTED.unknown,
     ),
   };
 }
@@ -155,13 +155,13 @@ function sumLines(lines: readonly DisallowedLine[]): DisallowedLine[] {
     byLine.set(key, {
       ...each,
       requests: requests + each.requests,
-      samples: [...new Set([...samples, ...each.samples])].slice(-MOST.samples),
+      samples: [...new Set([...samples, ...each.samples])].slice(-MAX_LISTED.samples),
     });
   }
   return [...byLine.values()]
     .filter(({ requests }) => requests !== 0)
     .sort((a, b) => b.requests - a.requests)
-    .slice(0, MOST.lines);
+    .slice(0, MAX_LISTED.lines);
 }
 
 /**

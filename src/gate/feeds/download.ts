@@ -25,13 +25,13 @@ export interface FeedHints {
   readonly isInGoogleFormat?: boolean;
 }
 
-const LARGEST_REPLY = 1024 * 1024;
+const MAX_REPLY_BYTES = 1024 * 1024;
 const TIME_LIMIT_MS = 10 * SECOND;
 const SKIPPED_KEPT = 10;
 /** About what 1 MB of JSON holds. All feeds share one KV value, and plain text would fit three times as many. */
-const MOST_ENTRIES = 40_000;
+const MAX_ENTRIES = 40_000;
 /** Crawlers' widest real entries are /16 and /56. One far wider is a slip that would verify strangers. */
-const WIDEST = { ipv4: 12, ipv6: 32 };
+const MIN_PREFIX_BITS = { ipv4: 12, ipv6: 32 };
 
 /** Fetches and reads an address list. It never throws. */
 export function downloadFeed(url: string, fetch: Fetch, hints?: FeedHints): Promise<Download> {
@@ -58,7 +58,7 @@ async function download(
       // DuckDuckGo's feed asks to be cached for a year.
       const init = { signal, redirect, cache: "no-store", headers: { "user-agent": "crawlgate" } } as const;
       const response = await fetch(url, init);
-      const { bytes, cut } = await readAtMost(response, LARGEST_REPLY);
+      const { bytes, cut } = await readAtMost(response, MAX_REPLY_BYTES);
       if (response.status !== 200) return { error: `the server answered HTTP ${response.status}` };
       return cut ? { error: "the reply is over 1 MB" } : parse(new TextDecoder().decode(bytes));
     });
@@ -76,7 +76,7 @@ export function parseFeed(text: string, { known, token, isInGoogleFormat }: Feed
   const listing = readListing(text, token);
   if (typeof listing === "string") return unreadable(listing, text);
   const { entries, ...about } = listing;
-  if (entries.length > MOST_ENTRIES) return { error: `the reply has over ${figure(MOST_ENTRIES)} entries` };
+  if (entries.length > MAX_ENTRIES) return { error: `the reply has over ${figure(MAX_ENTRIES)} entries` };
   const prefixes = new Set<string>();
   const skipped: string[] = [];
   let hasUnreadRange = false;
@@ -86,7 +86,7 @@ export function parseFeed(text: string, { known, token, isInGoogleFormat }: Feed
       continue;
     }
     const prefix = parsePrefix(written);
-    if (prefix && prefix.bits >= WIDEST[prefix.first.length === 1 ? "ipv4" : "ipv6"]) {
+    if (prefix && prefix.bits >= MIN_PREFIX_BITS[prefix.first.length === 1 ? "ipv4" : "ipv6"]) {
       // A bare or IPv4-mapped address is respelled. Anything else stays as its operator wrote it.
       prefixes.add(/^(?!0*:).*\//.test(written) ? written : formatPrefix(prefix));
     } else {

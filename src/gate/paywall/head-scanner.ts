@@ -83,10 +83,10 @@ function staysInHead(opening: string): boolean {
 export type Reading<Result> = Generator<number, Result, void>;
 
 /** No pattern given to `skipPast` matches more than this, so no match is lost between two chunks. */
-const LONGEST_MATCH = 16;
+const MAX_MATCH_LENGTH = 16;
 /** Each tag takes a few steps, and one takes as long as scanning so many bytes. */
 const COST_OF_STEP = 256;
-const LONGEST_RECORDING = 128 * 1024;
+const MAX_RECORDING_LENGTH = 128 * 1024;
 /** `<`, `</he` or `<!doc` at the end of the input: the next chunk decides what it is. */
 const UNFINISHED_OPENING = /(?:<\/?[^\t\n\f\r />]{0,10})?$/y;
 const OPENING = /<!--|<!doctype|<\/?[a-z][^\t\n\f\r />]{0,10}|<[!?/]|/iy;
@@ -119,7 +119,7 @@ export class HtmlInput {
     for (;;) {
       pattern.lastIndex = this.#at;
       const match = pattern.exec(this.#text);
-      this.#moveTo(match ? pattern.lastIndex : Math.max(this.#at, this.#text.length - LONGEST_MATCH));
+      this.#moveTo(match ? pattern.lastIndex : Math.max(this.#at, this.#text.length - MAX_MATCH_LENGTH));
       if (match) return match[0].toLowerCase();
       yield 0;
     }
@@ -154,7 +154,7 @@ export class HtmlInput {
   }
 
   #moveTo(position: number): void {
-    if (this.#recording !== undefined && this.#recording.length < LONGEST_RECORDING)
+    if (this.#recording !== undefined && this.#recording.length < MAX_RECORDING_LENGTH)
       this.#recording += this.#text.slice(this.#at, position);
     this.#at = position;
   }

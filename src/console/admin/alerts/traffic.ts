@@ -5,6 +5,7 @@ import { disallowingClause } from "../../../core/policy/robots-rules.ts";
 import { count, figure, series } from "../../../core/words.ts";
 import { type Counts, claimsIn, sumCounts } from "../../../gate/counting/tally.ts";
 import type { Installation } from "../admin.ts";
+import { crawlerPath } from "../crawler-report.ts";
 import { seriesOf } from "../traffic.ts";
 import type { Alert } from "./alert.ts";
 
@@ -60,7 +61,7 @@ function* serverErrors({ id, token }: Crawler, { verified, statuses }: Counts): 
     subject: id,
     message: `${token} got ${count(errors, "server error")} (5xx) in ${figure(verified)} requests in the last ${ERRORS.hours} hours.`,
     fix: "Check the site's server. Search engines crawl less while it fails, and drop pages that keep failing.",
-    link: { text: `See what ${token} fetched`, to: `/crawlers/${encodeURIComponent(id)}` },
+    link: { text: `See what ${token} fetched`, to: crawlerPath(id) },
   };
 }
 
@@ -77,6 +78,6 @@ function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Al
     subject: id,
     message: `${token} used to come regularly, and has not for ${count(daysAway, "day")}.`,
     fix: "Check the Route, robots.txt, and Cloudflare's bot and WAF settings, which act before crawlgate does.",
-    link: { text: `See ${token}'s visits`, to: `/crawlers/${encodeURIComponent(id)}?period=30d` },
+    link: { text: `See ${token}'s visits`, to: `${crawlerPath(id)}?period=30d` },
   };
 }

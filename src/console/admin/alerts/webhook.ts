@@ -5,7 +5,7 @@ import { type Admin, type Installation, requireRightToChange } from "../admin.ts
 import { Problem } from "../problem.ts";
 import { openAlerts } from "./alerts.ts";
 
-const MOST_SAVES = 50;
+const MAX_SAVES = 50;
 
 /** Tells `ALERT_WEBHOOK`, if there is one, of each save and of each alert that has opened or cleared since last time. */
 export async function announce(installation: Installation): Promise<void> {
@@ -23,7 +23,7 @@ export async function announce(installation: Installation): Promise<void> {
   const prefix = `crawlgate${siteNameOf(installation)}:`;
   // A webhook that has just been set up is not told the whole history.
   const saves = ledger.history
-    .list(MOST_SAVES)
+    .list(MAX_SAVES)
     .filter(({ revision, savedAt }) => revision > before.revision && platform.now() - savedAt < HOUR);
   const news: Announcement[] = [
     ...saves.toReversed().map(
@@ -54,8 +54,8 @@ export async function sendTest(admin: Admin): Promise<void> {
   const { webhook } = admin.deployment;
   if (!webhook) throw new Problem("bad-request", "Set the ALERT_WEBHOOK secret first.");
   const text = `crawlgate${siteNameOf(admin)}: this is a test. Alerts and saves will appear here.`;
-  const error = await admin.ledger.outbox.post(webhook, { event: "test", text });
-  if (error) throw new Problem("site-failed", `The test was not delivered: ${error}.`);
+  const failure = await admin.ledger.outbox.post(webhook, { event: "test", text });
+  if (failure) throw new Problem("site-failed", `The test was not delivered: ${failure.reason}.`);
   await announce(admin);
 }
 

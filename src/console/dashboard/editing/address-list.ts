@@ -3,7 +3,7 @@ import { linesIn } from "../parts/fields.tsx";
 
 const COMMENT = /^;.*|(?:#|(?<!:)\/\/).*/;
 const SEPARATORS = /[\s,;|"'“”()[\]{}=]+/;
-const LONGEST_HEADING = 500;
+const MAX_HEADING_LENGTH = 500;
 const HEADING =
   /^[^.]*\b(?:ips?|ipv[46]|address(?:es)?|cidrs?|ranges?|prefix(?:es)?|networks?|subnets?)\b[^.]*$/i;
 /** Columns that give a range by its two ends. Read as two addresses, they would leave out all between them. */
@@ -34,7 +34,7 @@ export function uncommentedLines(text: string | null): string[] {
  */
 export function addressesIn(text: string | null): string[] {
   const lines = uncommentedLines(text);
-  const heading = lines[0]?.slice(0, LONGEST_HEADING).replaceAll("_", " ") ?? "";
+  const heading = lines[0]?.slice(0, MAX_HEADING_LENGTH).replaceAll("_", " ") ?? "";
   const hasHeading = HEADING.test(heading) && !RANGE_HEADING.test(heading) && !addressesOnLine(heading);
   const hasLengthColumn = hasHeading && LENGTH_HEADING.test(heading);
   return lines.slice(Number(hasHeading)).flatMap((line) => {

@@ -10,7 +10,7 @@ import { Check, type Form, Group } from "../parts/fields.tsx";
 import { to } from "../parts/links.ts";
 
 /** More would push the form out of sight. */
-const MOST_CHANGES = 6;
+const MAX_CHANGES = 6;
 
 export const CHOOSE_A_VERSION = "Choose which version to keep.";
 
@@ -42,7 +42,7 @@ export const Conflict: FC<{ admin: Admin; seen: Current; current: Current; remar
         Revision {current.revision}, by {author}, is now the newest. Your edit is kept below and is not saved
         yet. Check it against what changed, then save again. {remark && <strong>{remark}</strong>}
       </p>
-      <Changes changes={differenceOf(seen.policy, current.policy)} most={MOST_CHANGES} />
+      <Changes changes={differenceOf(seen.policy, current.policy)} most={MAX_CHANGES} />
       <a href={to("/history")} target="_blank" rel="noopener">
         Open History in a new tab
       </a>

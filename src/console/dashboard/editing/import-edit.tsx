@@ -9,7 +9,7 @@ import { to } from "../parts/links.ts";
 import type { Edit } from "./edit.tsx";
 
 const PASTED = "the pasted text";
-const MOST_SHOWN = 200;
+const MAX_SHOWN = 200;
 
 /** Adds the rules that a server's configuration comes to. The form has its text, `name` and `folder`. */
 export function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "caution" | "fieldOf"> {
@@ -69,10 +69,10 @@ const List: FC<{ title: string; items: readonly string[] }> = ({ title, items })
     <>
       <strong>{title}</strong>
       <ul>
-        {items.slice(0, MOST_SHOWN).map((item) => (
+        {items.slice(0, MAX_SHOWN).map((item) => (
           <li>{item}</li>
         ))}
-        {items.length > MOST_SHOWN && <li>And {count(items.length - MOST_SHOWN, "other")}.</li>}
+        {items.length > MAX_SHOWN && <li>And {count(items.length - MAX_SHOWN, "other")}.</li>}
       </ul>
     </>
   );

@@ -35,7 +35,7 @@ const FIELDS_OF: Readonly<Record<string, readonly string[]>> = {
 };
 const FIELDS = Object.values(FIELDS_OF).flat();
 const SETTING_FIELDS = [...SWITCHES, "directives", "rateLimit"].flatMap((key) => FIELDS_OF[key] ?? []);
-const MOST_ISSUES = 100;
+const MAX_ISSUES = 100;
 
 /** The policy with the form's rule at `position`. An issue's `path` is its field's name, where it has a field. */
 export function draftWithRule(
@@ -59,7 +59,7 @@ export function draftWithRule(
     else if (!hasAny(values, SETTING_FIELDS)) report("directives", "Choose what crawlers should be told.");
     else if (issues.length === 0) report("directives", issue.message);
   }
-  return issues.length ? { issues: issues.slice(0, MOST_ISSUES) } : draft;
+  return issues.length ? { issues: issues.slice(0, MAX_ISSUES) } : draft;
 }
 
 export function fieldOfRuleIssue({ path }: PolicyIssue): string | undefined {

@@ -11,8 +11,8 @@ export interface Question {
   readonly answers: Readonly<Record<string, string>>;
 }
 
-export const MOST_REGEXES = 100;
-const MOST_SHOWN = 3;
+export const MAX_REGEXES = 100;
+const MAX_SHOWN = 3;
 const KEEP_CHARACTERS = "Keep as typed: the URLs really have these characters";
 
 export function columnsQuestion(delimiter: string, [firstCell = ""]: readonly string[]): Question {
@@ -57,7 +57,7 @@ export function placeholdersQuestion(paths: readonly string[]): Question {
 }
 
 export function regexQuestion(regexes: readonly string[]): Question {
-  const canTranslate = regexes.slice(0, MOST_REGEXES).some((regex) => patternsForRegex(regex).patterns);
+  const canTranslate = regexes.slice(0, MAX_REGEXES).some((regex) => patternsForRegex(regex).patterns);
   return {
     name: "regex",
     text: aboutEach(
@@ -69,12 +69,12 @@ export function regexQuestion(regexes: readonly string[]): Question {
 }
 
 function listed(paths: readonly string[]): string {
-  return series(paths.map(quote), MOST_SHOWN);
+  return series(paths.map(quote), MAX_SHOWN);
 }
 
 function aboutEach(paths: readonly string[], explain: (path: string) => string): string {
-  const sentences = paths.slice(0, MOST_SHOWN).map(explain);
-  if (paths.length > MOST_SHOWN)
-    sentences.push(`The same goes for ${count(paths.length - MOST_SHOWN, "more line")}.`);
+  const sentences = paths.slice(0, MAX_SHOWN).map(explain);
+  if (paths.length > MAX_SHOWN)
+    sentences.push(`The same goes for ${count(paths.length - MAX_SHOWN, "more line")}.`);
   return sentences.join(" ");
 }

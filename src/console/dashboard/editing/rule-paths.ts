@@ -8,7 +8,7 @@ import { linesIn } from "../parts/fields.tsx";
 import { doubtfulDelimiter, listIn } from "./pasted-list.ts";
 import {
   columnsQuestion,
-  MOST_REGEXES,
+  MAX_REGEXES,
   otherPathsQuestion,
   placeholdersQuestion,
   type Question,
@@ -60,9 +60,9 @@ export function readPaths(
   const located = pathsIn(wanted, sites, values.get("host") ?? "");
   const paths = located.flatMap((each) => ("path" in each ? [each.path] : []));
   const regexes = paths.filter(looksLikeRegex);
-  if (regexes.length > MOST_REGEXES && values.get("regex") !== "keep")
+  if (regexes.length > MAX_REGEXES && values.get("regex") !== "keep")
     return {
-      ...refused(`At most ${MOST_REGEXES} regular expressions can be translated at once.`),
+      ...refused(`At most ${MAX_REGEXES} regular expressions can be translated at once.`),
       questions: [regexQuestion(regexes)],
     };
 

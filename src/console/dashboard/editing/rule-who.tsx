@@ -9,8 +9,8 @@ import { Check, type Form, Group } from "../parts/fields.tsx";
 import { to } from "../parts/links.ts";
 import { crawlerChoice } from "./rule-crawlers.ts";
 
-const MOST_SEEN = 12;
-const MOST_FOUND = 40;
+const MAX_SEEN = 12;
+const MAX_FOUND = 40;
 
 /** Lists the crawlers that are ticked, found or seen on this site. The hundreds of others are a search away. */
 export const Who: FC<{ form: Form; catalogue: Catalogue; seen: readonly string[]; isSearching: boolean }> = ({
@@ -21,8 +21,8 @@ export const Who: FC<{ form: Form; catalogue: Catalogue; seen: readonly string[]
 }) => {
   const { names, searches } = crawlerChoice(form.values, catalogue);
   const found = [...new Set(searches.flatMap((search) => search.found))];
-  const shownFound = found.slice(0, MOST_FOUND);
-  const listed = [...new Set([...seen.slice(0, MOST_SEEN), ...MAIN_SEARCH, ...names])]
+  const shownFound = found.slice(0, MAX_FOUND);
+  const listed = [...new Set([...seen.slice(0, MAX_SEEN), ...MAIN_SEARCH, ...names])]
     .flatMap((id) => catalogue.crawlers.get(id) ?? [])
     .filter((crawler) => !shownFound.includes(crawler));
   const unknown = searches.filter((search) => search.found.length === 0);
@@ -45,7 +45,7 @@ export const Who: FC<{ form: Form; catalogue: Catalogue; seen: readonly string[]
           form={form}
           name="found"
           label={`${count(found.length, "crawler")} found`}
-          hint={found.length > MOST_FOUND && `These are the first ${MOST_FOUND}. Type more of the name.`}
+          hint={found.length > MAX_FOUND && `These are the first ${MAX_FOUND}. Type more of the name.`}
         >
           <Names form={form} crawlers={shownFound} />
         </Group>

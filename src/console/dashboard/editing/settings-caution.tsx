@@ -5,7 +5,7 @@ import { count } from "../../../core/words.ts";
 import { addressesIn } from "./address-list.ts";
 import { crawlerRows } from "./settings-values.ts";
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 /**
  * Warns of ranges such as `198.51.100.7/8`, where one address may have been meant. Only the form can tell,
@@ -24,7 +24,7 @@ export function widenedRangesCaution(values: URLSearchParams): Child {
     <>
       <strong>Check {count(sentences.length, "range")} that may be wider than you meant.</strong>
       <ul>
-        {sentences.slice(0, MOST_SHOWN).map((sentence) => (
+        {sentences.slice(0, MAX_SHOWN).map((sentence) => (
           <li>{sentence}</li>
         ))}
       </ul>

@@ -82,7 +82,13 @@ export const activityRoutes = new Hono<AdminEnv>()
         )}
         {rows.length > 0 && (
           <Table
-            columns={["When", "Claims to be", "From", "Request and reason", "~Actions"]}
+            columns={[
+              "When",
+              "Claims to be",
+              "From",
+              "Request and reason",
+              { label: "Actions", isHidden: true },
+            ]}
             stacks
             class="activity"
           >

@@ -7,7 +7,7 @@ import { PURPOSE_WORDS, readablePath, ruleName } from "../../../core/policy/desc
 import { blockingRule } from "../../../core/policy/precedence.ts";
 import { count, figure } from "../../../core/words.ts";
 import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
-import { type CrawlerReport, crawlerNamed, crawlerReport } from "../../admin/crawler-report.ts";
+import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/crawler-report.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import type { AdminEnv } from "../../api/context.ts";
@@ -32,13 +32,13 @@ interface Props {
 }
 
 /** A page for each crawler. Mount it after the other routes under /crawlers, since it takes any name. */
-export const crawlerPageRoutes = new Hono<AdminEnv>().get("/:id", async (c) => {
+export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named/:id"], async (c) => {
   const current = currentPolicy(c.env);
-  const crawler = crawlerNamed(current.compiled, c.req.param("id"));
+  const crawler = crawlerNamed(current.compiled, c.req.param("id") ?? "");
   const report = await crawlerReport(c.env, crawler, c.req.query("period"));
   const { totals } = report;
   const lead = `${crawler.operator.name} · ${PURPOSE_WORDS[crawler.purpose]}`;
-  const actions = <PeriodTabs path={`/crawlers/${encodeURIComponent(crawler.id)}`} current={report.period} />;
+  const actions = <PeriodTabs path={crawlerPath(crawler.id)} current={report.period} />;
   return page(
     c,
     { title: crawler.token, section: "Crawlers", lead, actions },
@@ -82,7 +82,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().get("/:id", async (c) => {
 
 const Statuses: FC<Props> = ({ crawler, report: { totals } }) => (
   <Card title="What it got" note={hasCheck(crawler) ? "Verified requests only" : undefined}>
-    <Table columns={["Answer", "#Requests"]}>
+    <Table columns={["Answer", { label: "Requests", isNumeric: true }]}>
       {STATUS_CLASSES.map((status) => (
         <tr>
           <th scope="row">
@@ -127,7 +127,7 @@ const Disallowed: FC<Props> = ({ crawler, report: { disallowed, totals } }) => (
       had already read.
     </p>
     {disallowed.length > 0 && (
-      <Table columns={["Line", "For example", "#Fetches"]} stacks>
+      <Table columns={["Line", "For example", { label: "Fetches", isNumeric: true }]} stacks>
         {disallowed.map(({ host, line, requests, samples }) => (
           <tr>
             <th scope="row">

@@ -87,7 +87,11 @@ export const crawlerRoutes = new Hono<AdminEnv>()
               Try its company's name, or <a href={to("/settings")}>add it as a crawler of your own</a>.
             </Empty>
           ) : (
-            <Table columns={["Crawler", "Verified by", "Served now", "#Access"]} stacks class="catalogue">
+            <Table
+              columns={["Crawler", "Verified by", "Served now", { label: "Access", isNumeric: true }]}
+              stacks
+              class="catalogue"
+            >
               {items.map((crawler) => (
                 <CrawlerRow
                   crawler={crawler}

@@ -29,7 +29,11 @@ export const historyRoutes = new Hono<AdminEnv>()
         lead: "Every save is kept. Restoring an old revision saves it again as the newest.",
       },
       <Card>
-        <Table columns={["No.", "Change", "By", "When", "~Actions"]} stacks class="rules">
+        <Table
+          columns={["No.", "Change", "By", "When", { label: "Actions", isHidden: true }]}
+          stacks
+          class="rules"
+        >
           {(hasOlder ? entries : [...entries, DEFAULT_SUMMARY]).map(
             ({ revision, summary, message, author, savedAt }) => (
               <tr>

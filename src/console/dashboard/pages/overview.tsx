@@ -27,7 +27,7 @@ import {
   refusalFigures,
 } from "../parts/traffic.tsx";
 
-const MOST_CRAWLERS = 15;
+const MAX_CRAWLERS = 15;
 
 export const overviewRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
@@ -128,7 +128,7 @@ const Disobedient: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
   return named.length === 0 ? null : (
     <Notice tone="plain">
       <strong>Fetched what robots.txt disallows:</strong>
-      {named.slice(0, MOST_CRAWLERS).map(({ id, disallowed }) => {
+      {named.slice(0, MAX_CRAWLERS).map(({ id, disallowed }) => {
         const crawler = catalogue.crawlers.get(id);
         return (
           <>
@@ -175,8 +175,15 @@ const ByCrawler: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
     {crawlers.length === 0 ? (
       <Empty title="None in this period">Try a longer one.</Empty>
     ) : (
-      <Table columns={["Claims to be", "#Real", "#Unverified", "#Fake"]}>
-        {crawlers.slice(0, MOST_CRAWLERS).map(({ id, verified, unverified, spoofed }) => (
+      <Table
+        columns={[
+          "Claims to be",
+          { label: "Real", isNumeric: true },
+          { label: "Unverified", isNumeric: true },
+          { label: "Fake", isNumeric: true },
+        ]}
+      >
+        {crawlers.slice(0, MAX_CRAWLERS).map(({ id, verified, unverified, spoofed }) => (
           <tr>
             <th scope="row">
               <a href={crawlerPage(id, period)}>{catalogue.crawlers.get(id)?.token ?? id}</a>
@@ -188,9 +195,9 @@ const ByCrawler: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
         ))}
       </Table>
     )}
-    {crawlers.length > MOST_CRAWLERS && (
+    {crawlers.length > MAX_CRAWLERS && (
       <p class="hint">
-        <a href={to("/crawlers")}>and {count(crawlers.length - MOST_CRAWLERS, "more crawler")}</a>
+        <a href={to("/crawlers")}>and {count(crawlers.length - MAX_CRAWLERS, "more crawler")}</a>
       </p>
     )}
   </Card>
@@ -209,7 +216,7 @@ const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = (
       title="Hosts"
       note="If one is missing, no crawler has come to it, or Cloudflare does not send it through crawlgate."
     >
-      <Table columns={["Host", "#Last crawler"]}>
+      <Table columns={["Host", { label: "Last crawler", isNumeric: true }]}>
         {hosts.map(({ host, lastSeen }) => (
           <tr>
             <th scope="row">{host}</th>

@@ -74,7 +74,11 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
           </form>
         )}
         {shown.length > 0 && (
-          <Table columns={["No.", "What", "Where", "Who", "~Actions"]} stacks class="rules">
+          <Table
+            columns={["No.", "What", "Where", "Who", { label: "Actions", isHidden: true }]}
+            stacks
+            class="rules"
+          >
             {shown.map((rule) => (
               <RuleRow
                 rule={rule}

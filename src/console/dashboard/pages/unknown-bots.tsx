@@ -3,6 +3,7 @@ import type { FC } from "hono/jsx";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { figure, quote } from "../../../core/words.ts";
+import { crawlerPath } from "../../admin/crawler-report.ts";
 import { Problem } from "../../admin/problem.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { trafficOver } from "../../admin/traffic.ts";
@@ -32,7 +33,14 @@ export const unknownBotRoutes = new Hono<AdminEnv>()
               Only the name is counted, never an address or a path. Once a bot is one of your own crawlers,
               rules can name it, and those for its purpose reach it.
             </p>
-            <Table columns={["Calls itself", "#Requests", "~Actions"]} stacks>
+            <Table
+              columns={[
+                "Calls itself",
+                { label: "Requests", isNumeric: true },
+                { label: "Actions", isHidden: true },
+              ]}
+              stacks
+            >
               {unknown.map((bot) => (
                 <BotRow {...bot} revision={revision} />
               ))}
@@ -49,7 +57,7 @@ export const unknownBotRoutes = new Hono<AdminEnv>()
     return runEdit(c, values, {
       title: "Add this bot to your own crawlers?",
       section: "Crawlers",
-      doneAt: `/crawlers/${encodeURIComponent(token.toLowerCase())}`,
+      doneAt: crawlerPath(token.toLowerCase()),
       draft: ({ policy, compiled }) =>
         compiled.catalogue.crawlers.has(token.toLowerCase())
           ? { policy }

@@ -27,9 +27,9 @@ const FILTER_WORDS: Readonly<Record<keyof typeof URL_FILTERS | "", string>> = {
   outdated: "Not fetched since a rule changed it",
 };
 const PAGE_SIZE = 50;
-const MOST_FETCHES = 3;
+const MAX_FETCHES = 3;
 /** Browsers follow 20 redirects. Past this many steps, the page offers a button to go on. */
-const MOST_STEPS = 16;
+const MAX_STEPS = 16;
 
 export const urlRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
@@ -87,7 +87,7 @@ export const urlRoutes = new Hono<AdminEnv>()
   .post("/sitemaps/continue", async (c) => {
     const { pending } = await continueSitemapImport(c.env);
     const step = (Number(c.req.query("step")) || 0) + 1;
-    return pending.length > 0 && step < MOST_STEPS
+    return pending.length > 0 && step < MAX_STEPS
       ? c.redirect(to("/urls/sitemaps/continue", { step }), 307)
       : c.redirect(to("/urls", { read: "sitemaps" }), 303);
   });
@@ -147,7 +147,7 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
       <td data-label="Fetched">
         <div>
           {fetches.length === 0 && <span class="aside">Never</span>}
-          {fetches.slice(0, MOST_FETCHES).map(([id, { at, status, isCurrent }]) => (
+          {fetches.slice(0, MAX_FETCHES).map(([id, { at, status, isCurrent }]) => (
             <p>
               {catalogue.crawlers.get(id)?.token ?? id}{" "}
               <span class="aside">
@@ -156,9 +156,9 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
               {!isCurrent && <Badge tone="plain">Has not seen the latest rules</Badge>}
             </p>
           ))}
-          {fetches.length > MOST_FETCHES && (
+          {fetches.length > MAX_FETCHES && (
             <p class="hint">
-              <a href={inspection}>and {count(fetches.length - MOST_FETCHES, "more crawler")}</a>
+              <a href={inspection}>and {count(fetches.length - MAX_FETCHES, "more crawler")}</a>
             </p>
           )}
         </div>

@@ -18,7 +18,7 @@ const STATES: Readonly<Record<Access, string>> = {
   disallow: "Disallowed",
   block: "Blocked",
 };
-const MOST_HOSTS = 8;
+const MAX_HOSTS = 8;
 
 /** The three buttons. One shows as pressed only if every host serves that. `query` is the search to return to. */
 export const AccessChoice: FC<{
@@ -56,14 +56,14 @@ export const ServedAccess: FC<{
     [access, rule?.index, line?.line, hasExceptions].join(),
   );
   const isOneLine = new Set(causes).size === 1 && !namesHosts;
-  const shown = hosts.slice(0, isOneLine ? 1 : MOST_HOSTS);
+  const shown = hosts.slice(0, isOneLine ? 1 : MAX_HOSTS);
   return (
     <>
       {shown.map((served) => (
         <Line served={served} host={isOneLine ? served.rule?.source.host : served.host} {...props} />
       ))}
-      {!isOneLine && hosts.length > MOST_HOSTS && (
-        <p class="hint">and {count(hosts.length - MOST_HOSTS, "more host")}</p>
+      {!isOneLine && hosts.length > MAX_HOSTS && (
+        <p class="hint">and {count(hosts.length - MAX_HOSTS, "more host")}</p>
       )}
     </>
   );

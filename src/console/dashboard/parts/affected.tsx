@@ -6,7 +6,7 @@ import { clip, count, figure, series } from "../../../core/words.ts";
 import { Badge, Notice } from "./basics.tsx";
 import { to } from "./links.ts";
 
-const MOST_MARKS = 12;
+const MAX_MARKS = 12;
 
 /** What a draft does to the site's known URLs, or while none is known, to samples. */
 export const AffectedView: FC<{ affected: Affected }> = ({
@@ -53,7 +53,7 @@ export const AffectedView: FC<{ affected: Affected }> = ({
 
 const MarkChanges: FC<{ marks: readonly MarkChange[]; noun: string }> = ({ marks, noun }) => (
   <ul class="changes">
-    {marks.slice(0, MOST_MARKS).map(({ kind, mark, count: urls, examples }) => (
+    {marks.slice(0, MAX_MARKS).map(({ kind, mark, count: urls, examples }) => (
       <li>
         <Badge tone={kind === "gained" ? "warn" : "plain"}>{kind === "gained" ? "Gained" : "Lost"}</Badge>
         <div>
@@ -64,6 +64,6 @@ const MarkChanges: FC<{ marks: readonly MarkChange[]; noun: string }> = ({ marks
         </div>
       </li>
     ))}
-    {marks.length > MOST_MARKS && <li class="hint">and {count(marks.length - MOST_MARKS, "more change")}</li>}
+    {marks.length > MAX_MARKS && <li class="hint">and {count(marks.length - MAX_MARKS, "more change")}</li>}
   </ul>
 );

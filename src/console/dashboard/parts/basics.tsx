@@ -46,22 +46,27 @@ export const Empty: FC<{ title: string; children: Child }> = ({ title, children 
   </div>
 );
 
-/** A column's heading. One that starts with `#` holds numbers, and one that starts with `~` is not shown. */
-const Heading: FC<{ text: string }> = ({ text }) => (
-  <th scope="col" class={text.startsWith("#") ? "number" : undefined}>
-    {text.startsWith("~") ? <span class="unseen">{text.slice(1)}</span> : text.replace("#", "")}
-  </th>
-);
+/** A plain string is a column of text. A hidden label is for screen readers. */
+type Column = string | Readonly<{ label: string; isNumeric?: true; isHidden?: true }>;
+
+const Heading: FC<{ column: Column }> = ({ column }) => {
+  const { label, isNumeric, isHidden } = typeof column === "string" ? { label: column } : column;
+  return (
+    <th scope="col" class={isNumeric && "number"}>
+      {isHidden ? <span class="unseen">{label}</span> : label}
+    </th>
+  );
+};
 
 /** On a narrow screen, a table that `stacks` shows each row as a block, with its cells' `data-label`. */
-export const Table: FC<{ columns: readonly string[]; stacks?: boolean; class?: string; children: Child }> = (
+export const Table: FC<{ columns: readonly Column[]; stacks?: boolean; class?: string; children: Child }> = (
   props,
 ) => (
   <table class={[props.stacks && "stacks", props.class].filter(Boolean).join(" ") || undefined}>
     <thead>
       <tr>
-        {props.columns.map((text) => (
-          <Heading text={text} />
+        {props.columns.map((column) => (
+          <Heading column={column} />
         ))}
       </tr>
     </thead>

@@ -11,10 +11,10 @@ import { Badge } from "./basics.tsx";
 import { to } from "./links.ts";
 import { Effects, Where } from "./rule.tsx";
 
-const MOST_LINES = 300;
+const MAX_LINES = 300;
 const SIGNS = { added: "+", removed: "−", context: " ", gap: "⋯" } as const;
 
-export const Diff: FC<{ lines: readonly DiffLine[]; most?: number }> = ({ lines, most = MOST_LINES }) => (
+export const Diff: FC<{ lines: readonly DiffLine[]; most?: number }> = ({ lines, most = MAX_LINES }) => (
   <div class="diff">
     {lines.slice(0, most).map(({ kind, text }) => (
       <div class={kind}>
@@ -42,10 +42,7 @@ const KIND_LOOKS = {
   changed: ["warn", "Changed"],
 } as const;
 
-export const Changes: FC<{ changes: readonly Change[]; most?: number }> = ({
-  changes,
-  most = MOST_LINES,
-}) => {
+export const Changes: FC<{ changes: readonly Change[]; most?: number }> = ({ changes, most = MAX_LINES }) => {
   const rows = pairEdits(changes);
   if (rows.length === 0) return <p class="hint">Nothing in the policy changes.</p>;
   return (
@@ -66,7 +63,7 @@ export const Changes: FC<{ changes: readonly Change[]; most?: number }> = ({
 
 /** What came or went, in full. What was edited is only named, since its differences follow. */
 const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value } }) => {
-  const most = kind === "changed" ? 3 : MOST_LINES;
+  const most = kind === "changed" ? 3 : MAX_LINES;
   if (field === "rules") {
     return (
       <div class="changed-rule">
@@ -95,7 +92,7 @@ const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value
 export const PartsDiff: FC<{ edited: Edited }> = ({ edited: { lost, gained } }) => {
   // Half of the lines for each side, so that a long list of removals cannot crowd out the additions.
   const linesOf = (kind: DiffLine["kind"], parts: readonly Part[]): DiffLine[] => {
-    const lines = parts.slice(0, MOST_LINES / 2).map((part): DiffLine => ({ kind, text: partWords(part) }));
+    const lines = parts.slice(0, MAX_LINES / 2).map((part): DiffLine => ({ kind, text: partWords(part) }));
     const rest = parts.length - lines.length;
     return rest ? [...lines, { kind: "gap", text: `and ${count(rest, "more line")}` }] : lines;
   };

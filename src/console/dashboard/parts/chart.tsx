@@ -50,7 +50,14 @@ export const Chart: FC<{ traffic: Series }> = ({ traffic: { series, span } }) =>
       </div>
       <details class="figures">
         <summary>Show as a table</summary>
-        <Table columns={["From (UTC)", "#Real", "#Unverified", "#Fake"]}>
+        <Table
+          columns={[
+            "From (UTC)",
+            { label: "Real", isNumeric: true },
+            { label: "Unverified", isNumeric: true },
+            { label: "Fake", isNumeric: true },
+          ]}
+        >
           {series.toReversed().map((point) => (
             <tr>
               <th scope="row">{labelOf(point)}</th>

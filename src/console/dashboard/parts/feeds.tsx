@@ -45,7 +45,17 @@ const FeedTable: FC<{ feeds: readonly FeedStatus[]; entries: string; now: number
   entries,
   now,
 }) => (
-  <Table columns={["Feed", "State", `#${entries}`, "Confirmed", "Last change", "~Actions"]} stacks>
+  <Table
+    columns={[
+      "Feed",
+      "State",
+      { label: entries, isNumeric: true },
+      "Confirmed",
+      "Last change",
+      { label: "Actions", isHidden: true },
+    ]}
+    stacks
+  >
     {feeds.map((feed) => (
       <FeedRow feed={feed} entries={entries} now={now} />
     ))}

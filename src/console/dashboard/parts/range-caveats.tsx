@@ -10,7 +10,7 @@ const CAVEAT_WORDS = [
   ["incomplete", CAVEATS.incomplete.words],
   ["steerable", CAVEATS.steerable.words],
 ] as const;
-const MOST_NAMED_PER_OPERATOR = 3;
+const MAX_NAMED_PER_OPERATOR = 3;
 
 /** What a list of addresses does not promise. */
 export const RangeCaveats: FC<{ selection: Selection }> = ({ selection }) => (
@@ -28,7 +28,7 @@ function namesOf(ids: readonly string[]): string[] {
   const crawlers = PUBLIC_CRAWLERS.filter(({ id }) => ids.includes(id));
   const names = crawlers.map(({ token, operator: { name } }) => {
     const { length } = crawlers.filter(({ operator }) => operator.name === name);
-    return length > MOST_NAMED_PER_OPERATOR ? `${length} ${name} crawlers` : token;
+    return length > MAX_NAMED_PER_OPERATOR ? `${length} ${name} crawlers` : token;
   });
   return [...new Set(names)];
 }

@@ -2,6 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { figure } from "../../../core/words.ts";
 import type { Counts } from "../../../gate/counting/tally.ts";
+import { crawlerPath } from "../../admin/crawler-report.ts";
 import type { FetchedPath } from "../../admin/traffic.ts";
 import { Empty } from "./basics.tsx";
 import { Share } from "./chart.tsx";
@@ -66,5 +67,5 @@ export const MostFetched: FC<{ paths: readonly FetchedPath[]; children: Child }>
 };
 
 export function crawlerPage(id: string, period?: string): string {
-  return to(`/crawlers/${encodeURIComponent(id)}`, { period });
+  return to(crawlerPath(id), { period });
 }

@@ -4,15 +4,14 @@ import { LIMITS } from "../policy.ts";
 import {
   formatPath,
   type PolicyIssue,
-  refused,
-  TOO_LARGE,
+  REFUSED_AS_TOO_LARGE,
   type Validated,
   validatePolicy,
 } from "./validate.ts";
 
 /** A policy's text may be laid out with indentation, so it may be larger than the policy's own limit. */
-export const LARGEST_TEXT = 2 * LIMITS.bytes;
-const DEEPEST = 16;
+export const MAX_TEXT_BYTES = 2 * LIMITS.bytes;
+const MAX_DEPTH = 16;
 
 export type PolicyText = Validated & {
   /** The line on which a field starts, or the nearest field around it. */
@@ -23,7 +22,7 @@ export type PolicyText = Validated & {
 
 /** Reads a policy file. Every issue names its line. */
 export function readPolicyBytes(bytes: Uint8Array): PolicyText {
-  if (bytes.length > LARGEST_TEXT) return { ...refused("", TOO_LARGE), lineOf: () => undefined };
+  if (bytes.length > MAX_TEXT_BYTES) return { ...REFUSED_AS_TOO_LARGE, lineOf: () => undefined };
   return readPolicyText(new TextDecoder().decode(bytes));
 }
 
@@ -53,7 +52,7 @@ class Slip extends Error {
 function scan(text: string): { lines: Map<string, number>; issue?: PolicyIssue } {
   const lines = new Map<string, number>();
   const note = (line: number, keys: readonly unknown[]): void => {
-    if (keys.length > DEEPEST) throw new Slip("This is nested far deeper than any policy is.", line);
+    if (keys.length > MAX_DEPTH) throw new Slip("This is nested far deeper than any policy is.", line);
     if (!lines.has(formatPath(keys))) lines.set(formatPath(keys), line + 1);
   };
   let comma = { offset: 0, line: 0 };

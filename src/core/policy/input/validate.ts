@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { isObject } from "../../collections.ts";
 import { clip, figure } from "../../words.ts";
 import { LIMITS, type Policy } from "../policy.ts";
 import type { Fault } from "./reading.ts";
@@ -13,10 +14,10 @@ export interface PolicyIssue extends Fault {
 }
 
 export type Validated =
-  | { readonly policy: Policy; readonly issues?: undefined }
-  | { readonly policy?: undefined; readonly issues: readonly PolicyIssue[] };
+  | { readonly policy: Policy; readonly issues?: undefined; readonly isTooLarge?: undefined }
+  | { readonly policy?: undefined; readonly issues: readonly PolicyIssue[]; readonly isTooLarge?: true };
 
-const MOST_ISSUES = 100;
+const MAX_ISSUES = 100;
 
 /**
  * Checks a policy, and puts what people type in its normal form.
@@ -27,18 +28,23 @@ const MOST_ISSUES = 100;
  */
 export function validatePolicy(input: unknown): Validated {
   const document = v.parse(Outline, input);
-  const patterns = document.rules.reduce((sum: number, rule) => sum + [Object(rule).path].flat().length, 0);
+  const patterns = document.rules.reduce(
+    (sum: number, rule) => sum + [isObject(rule) ? rule.path : ""].flat().length,
+    0,
+  );
   if (patterns > LIMITS.patterns && document.rules.length <= LIMITS.rules) {
     return refused(
       "rules",
       `There are ${figure(patterns)} path patterns, and the limit is ${figure(LIMITS.patterns)}.`,
     );
   }
-  const customIds = document.customCrawlers
-    .slice(0, LIMITS.customCrawlers)
-    .map((crawler) => String(Object(crawler).token).trim().toLowerCase());
+  const customIds = document.customCrawlers.slice(0, LIMITS.customCrawlers).map((crawler) =>
+    String(isObject(crawler) && crawler.token)
+      .trim()
+      .toLowerCase(),
+  );
   const result = v.safeParse(policySchema(customIds), input);
-  if (!result.success) return { issues: result.issues.slice(0, MOST_ISSUES).map(toIssue) };
+  if (!result.success) return { issues: result.issues.slice(0, MAX_ISSUES).map(toIssue) };
 
   const repeated = customIds.findIndex((id, index) => customIds.indexOf(id) < index);
   if (repeated >= 0)
@@ -54,11 +60,15 @@ export function validatePolicy(input: unknown): Validated {
       `${rows.length} of your crawlers have ${what} to fetch, and the limit is ${LIMITS.customFeeds}.`,
     );
   }
-  if (new TextEncoder().encode(JSON.stringify(policy)).length > LIMITS.bytes) return refused("", TOO_LARGE);
+  if (new TextEncoder().encode(JSON.stringify(policy)).length > LIMITS.bytes) return REFUSED_AS_TOO_LARGE;
   return { policy };
 }
 
 export const TOO_LARGE = "The policy is larger than the limit of 1 MB.";
+export const REFUSED_AS_TOO_LARGE: Validated = {
+  issues: [{ path: "", message: TOO_LARGE }],
+  isTooLarge: true,
+};
 
 /** What has to be known of a document before its schema can be made, read without judging it. */
 const anyList = v.fallback(v.custom<unknown[]>(Array.isArray), []);

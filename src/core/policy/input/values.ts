@@ -156,7 +156,7 @@ export function readTermsUrl(typed: string): Reading {
   return href.length <= LIMITS.patternLength ? href : fault(text, "is too long");
 }
 
-const LONGEST = 100;
+const MAX_LENGTH = 100;
 const WITH_WILDCARDS = /^((?:\d+\.){1,3})[*x](?:\.[*x]){0,2}$/i;
 const BY_ITS_ENDS = /^([\da-f.:]+)\s*(?:[-–—]|\sto\s)\s*([\da-f.:]+)$/i;
 
@@ -168,7 +168,7 @@ const BY_ITS_ENDS = /^([\da-f.:]+)\s*(?:[-–—]|\sto\s)\s*([\da-f.:]+)$/i;
  * equivalentPrefixes("10.0.0.1 - 3"); // ["10.0.0.1/32", "10.0.0.2/31"]
  */
 export function equivalentPrefixes(text: string): string[] {
-  if (text.length > LONGEST) return [];
+  if (text.length > MAX_LENGTH) return [];
   const octets = WITH_WILDCARDS.exec(text)?.[1]?.split(".").slice(0, -1);
   if (octets && text.split(".").length <= 4) {
     const prefix = parsePrefix(`${[...octets, 0, 0, 0].slice(0, 4).join(".")}/${8 * octets.length}`);

@@ -49,7 +49,7 @@ function withoutExceptions({ allows, disallows }: RuleSet): Combined {
 }
 
 /** Past this many overlaps of one `Disallow`, a single padded line reads better. */
-const MOST_OVERLAPS = 12;
+const MAX_OVERLAPS = 12;
 /** Up to this many exceptions, going through all the lines for each is cheaper than sorting them. */
 const FEW_EXCEPTIONS = 16;
 
@@ -127,10 +127,10 @@ export class Combination {
     const rivals = longer.filter((allow) => !this.#withdrawn.has(allow));
 
     const overlaps =
-      isByOverlaps && rivals.length <= MOST_OVERLAPS
+      isByOverlaps && rivals.length <= MAX_OVERLAPS
         ? allDefined(rivals.flatMap((rival) => this.#restated(own, rival.pattern, () => rankOf(rival) + 1)))
         : undefined;
-    if (overlaps && overlaps.length <= MOST_OVERLAPS) {
+    if (overlaps && overlaps.length <= MAX_OVERLAPS) {
       disallows.push(own, ...overlaps);
       return;
     }

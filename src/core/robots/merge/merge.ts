@@ -25,7 +25,7 @@ export interface Merged {
 }
 
 /** A merge that has been measured and not yet built. */
-interface Draft {
+interface Attempt {
   readonly insertions: readonly Insertion[];
   readonly size: number;
   readonly losses: readonly TokenLoss[];
@@ -60,10 +60,10 @@ function bestDraft(
   siteSize: number,
   additions: PolicyAdditions,
   styles: readonly Style[],
-): Draft | undefined {
+): Attempt | undefined {
   const growth =
     (GROWTH.timesItsSize * siteSize + GROWTH.bytes) * Math.max(1, additions.patternCount / GROWTH.patterns);
-  let fitting: Draft | undefined;
+  let fitting: Attempt | undefined;
   for (const style of styles) {
     const plan = Budget.attempt((budget) => planMerge(file, additions, style, budget));
     if (!plan) continue;
@@ -93,7 +93,7 @@ function* sharesOf(additions: PolicyAdditions): Generator<[Merged["leftOut"], Po
   yield ["paths", withOnly(({ disallows }) => disallows.some(isForWholeSite))];
 }
 
-function inserted(site: Uint8Array, { insertions, size }: Draft): Pick<Merged, "bytes" | "added"> {
+function inserted(site: Uint8Array, { insertions, size }: Attempt): Pick<Merged, "bytes" | "added"> {
   const bytes = new Uint8Array(size);
   const added: [number, number][] = [];
   const encoder = new TextEncoder();
@@ -156,7 +156,7 @@ export const LAST_RESORTS = {
 } as const satisfies Record<string, Style>;
 
 /** A step is one comparison of two patterns. */
-const MOST_STEPS = 2_000_000;
+const MAX_STEPS = 2_000_000;
 const BYTES_IN_A_STEP = { kept: 8, compared: 256 };
 const STEPS_IN_AN_OVERLAP = { withPrefix: 20, ofWildcards: 400 };
 
@@ -166,7 +166,7 @@ class OverBudget extends Error {}
 export class Budget {
   readonly #overlaps = new Map<string, { readonly pieces: Pattern[] | undefined }>();
   readonly #texts = new Map<string, string>();
-  #stepsLeft = MOST_STEPS;
+  #stepsLeft = MAX_STEPS;
 
   /** The result of `work`, or `undefined` if it spends more than one budget. */
   static attempt<T>(work: (budget: Budget) => T): T | undefined {
