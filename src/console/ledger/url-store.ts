@@ -58,7 +58,7 @@ export class UrlStore {
 
   save(): void {
     // While writes fail, as past the day's quota, only the latest fetches are kept for when they work again.
-    this.#unsaved = this.#unsaved.slice(-MAX_KNOWN_URLS);
+    this.#unsaved = this.#unsaved.slice(-MOST_KNOWN_URLS);
     for (const lines of rowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
       const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);
