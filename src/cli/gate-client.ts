@@ -1,6 +1,7 @@
 import type { ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
 import type { Preview } from "../analysis/inspect/preview.ts";
+import { isObject } from "../core/collections.ts";
 import { messageOf } from "../core/platform.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { SECOND } from "../core/time.ts";
@@ -131,7 +132,7 @@ export class GateClient {
   }
 
   async #read<T>(response: Response, schema: v.GenericSchema<unknown, T>): Promise<T> {
-    const answer = Object(await response.json().catch(() => undefined));
+    const answer = await fieldsOf(response);
     if (typeof answer.error === "string") {
       const issues = Array.isArray(answer.issues) ? ` ${JSON.stringify(answer.issues)}` : "";
       throw new Failure(`${this.origin} answered ${response.status}: ${answer.error}${issues}`);
@@ -145,6 +146,12 @@ export class GateClient {
     const redirect = headers.has("location") ? `, a redirect to ${headers.get("location")}` : "";
     return new Failure(`${this.origin} answered ${status}${redirect}, and not as crawlgate's API does.`);
   }
+}
+
+/** An answer's JSON object. Any other body has no fields. */
+export async function fieldsOf(response: Response): Promise<Record<string, unknown>> {
+  const answer: unknown = await response.json().catch(() => undefined);
+  return isObject(answer) ? answer : {};
 }
 
 function setting(flags: Flags, flag: string, variable: string): string {

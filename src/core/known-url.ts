@@ -1,7 +1,9 @@
 import { remember } from "./collections.ts";
 import type { Crawler } from "./crawlers/crawler.ts";
+import { VALUED_DIRECTIVES } from "./policy/directives.ts";
 import type { ResponseHead } from "./policy/file-type.ts";
 import type { Marks } from "./policy/marks.ts";
+import { readTagHeader } from "./policy/tag-header.ts";
 
 /** What rules need to know of the site's response, and the marks that it was given. */
 export interface SiteAnswer {
@@ -83,12 +85,21 @@ export function marksText(marks: Marks): string {
 /** Stored marks one by one, as in `noindex` and `applebot: nosnippet`. With a crawler, just those that it reads. */
 export function marksIn(text: string, reader?: Pick<Crawler, "id" | "variantOf">): string[] {
   return text.split("\n").flatMap((line) => {
-    const [, named, list = line] = /^([^,:]+): (.*)/.exec(line) ?? [];
-    const directives = line ? list.split(", ") : [];
-    if (named === undefined) return directives;
-    if (!reader) return directives.map((directive) => `${named}: ${directive}`);
-    return named === reader.id || named === reader.variantOf ? directives : [];
+    if (OTHER_HEADER.test(line)) return [line];
+    return readTagHeader(line, isCrawlerId).flatMap(({ crawler, text: directive }) => {
+      if (crawler === undefined) return [directive];
+      if (!reader) return [`${crawler}: ${directive}`];
+      return crawler === reader.id || crawler === reader.variantOf ? [directive] : [];
+    });
   });
+}
+
+/** As in `tdm-reservation (1)`. */
+const OTHER_HEADER = /\)$/;
+
+/** crawlgate's own lines have no slips, and an id may have a space or a dot in it. */
+function isCrawlerId(word: string): boolean {
+  return VALUED_DIRECTIVES.every(({ name }) => name !== word);
 }
 
 /** Whether two sets of marks say the same to a crawler. A line that names another crawler says nothing to it. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { sitemapsIn } from "../../src/analysis/sitemaps/discovery.ts";
 import { readSitemap } from "../../src/analysis/sitemaps/sitemap.ts";
+import { sitemapsIn } from "../../src/analysis/sitemaps/walk.ts";
 
 const A = "https://example.com/a";
 const B = "https://example.com/b?x=1&y=%C3%A9";

@@ -1,12 +1,7 @@
 import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
-import {
-  isDefault,
-  loosenessOf,
-  nameOf,
-  readDirective,
-  splitDirectives,
-} from "../../core/policy/directives.ts";
+import { isDefault, loosenessOf, nameOf, readDirective } from "../../core/policy/directives.ts";
 import type { Fault } from "../../core/policy/input/reading.ts";
+import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { readsHeaders } from "../../core/policy/tag-lines.ts";
 import { quote } from "../../core/words.ts";
 
@@ -19,15 +14,12 @@ export interface Tag {
 /** Reads a header's value, in which a crawler's name holds until the next one. What restricts nothing is left out. */
 export function readTags(value: string): Tag[] | Fault {
   const tags: Tag[] = [];
-  let crawler: string | undefined;
-  for (const item of splitDirectives(value)) {
-    const [, name = "", rest = ""] = /^([\w-]+)\s*:\s*(.*)$/.exec(item) ?? [];
-    const known = BUILT_IN.crawlers.get(name.toLowerCase());
-    const isNamed = known !== undefined && readsHeaders(known);
-    if (isNamed) crawler = known.id;
-    else if (typeof readDirective(item) !== "string" && typeof readDirective(rest) === "string")
+  for (const { name, crawler, text } of readTagHeader(value)) {
+    const known = BUILT_IN.crawlers.get(crawler ?? "");
+    const isUnknownName = name !== undefined && !(known && readsHeaders(known));
+    if (isUnknownName && typeof readDirective(text) === "string")
       return { message: `${quote(name)} is not a crawler that a rule's header can name.` };
-    const typed = isNamed ? rest : item;
+    const typed = isUnknownName ? `${name}: ${text}` : text;
     const directive = isDefault(typed) ? "all" : readDirective(typed);
     if (typeof directive !== "string") return directive;
     if (directive !== "all") tags.push({ crawler, directive });

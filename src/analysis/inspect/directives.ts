@@ -5,6 +5,7 @@ import type { Outcome } from "../../core/engine.ts";
 import type { CompiledRule } from "../../core/policy/compile.ts";
 import { nameOf, readDirective, splitDirectives } from "../../core/policy/directives.ts";
 import { marksFor } from "../../core/policy/marks.ts";
+import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { clip } from "../../core/words.ts";
 import { byRule, type Cause } from "./cause.ts";
 import { namedTags } from "./markup.ts";
@@ -85,20 +86,13 @@ function headerLine(crawler: string | undefined, directive: string): string {
   return `X-Robots-Tag: ${crawler ? `${clip(crawler, 40)}: ` : ""}${directive}`;
 }
 
-/** The runtime joins repeated lines with commas, so a crawler's name is taken to hold until the next one. */
 export function headerItems({ headers }: Page): ListItem[] {
-  let crawler: string | undefined;
-  return splitDirectives(headers.get("x-robots-tag") ?? "").map((item) => {
-    const [, name, rest = ""] = /^([\w-]+)\s*:\s*(.*)$/.exec(item) ?? [];
-    // `max-snippet: many` is a directive with a slip in it, and names no crawler.
-    const isName = name !== undefined && !/^(?:max[-_]|unavailable|ai-(?:training|grounding)$)/i.test(name);
-    if (isName) crawler = name.toLowerCase();
-    const text = isName ? rest : item;
+  return readTagHeader(headers.get("x-robots-tag") ?? "").map(({ name, crawler, text }) => {
     const directive = directiveIn(text);
     // Whoever sends `noai` gives it a line of its own, since its readers understand no other.
-    const isForAll = !isName && COLON_FREE_DIRECTIVES.includes(directive ?? "");
+    const isForAll = !name && COLON_FREE_DIRECTIVES.includes(directive ?? "");
     if (isForAll || !crawler) return { text, directive };
-    return { crawler, mayBeForAll: !isName, text, directive };
+    return { crawler, mayBeForAll: !name, text, directive };
   });
 }
 

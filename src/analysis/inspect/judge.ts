@@ -19,6 +19,8 @@ export interface Inspection {
   readonly location?: string;
   /** The `X-Robots-Tag` lines that crawlgate adds. */
   readonly headers: readonly string[];
+  /** The other headers that it adds, as whole lines such as `tdm-reservation: 1`. */
+  readonly signalHeaders: readonly string[];
   readonly crawlers: readonly CrawlerAnswers[];
   readonly warnings: readonly Warning[];
 }
@@ -37,6 +39,7 @@ export function judge(situation: Situation, crawlers: readonly Crawler[]): Inspe
     mediaType: mediaTypeOf(page, outcome.location.target),
     location: page.headers.get("location") ?? undefined,
     headers: marks.lines.map(({ text }) => text),
+    signalHeaders: marks.headers.map((header) => header.join(": ")),
     crawlers: crawlers.map((crawler) => {
       const { id, token, purpose } = crawler;
       return { id, token, purpose, ...answersFor(crawler, situation) };

@@ -10,7 +10,8 @@ import { consequencesOf } from "../changes/consequences.ts";
 import { type Change, differenceOf } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
-import type { SiteRobots } from "../lint/site.ts";
+import type { SiteRobots } from "../site-robots.ts";
+import { ownBytesOf } from "../site-robots.ts";
 import { changesTo, marksNow, type UrlChanges, type UrlFacts } from "./affected.ts";
 import { type DiffLine, differenceOfLines } from "./line-difference.ts";
 import { distinct, factsOf, samplesOf } from "./preview-samples.ts";
@@ -165,13 +166,12 @@ function robotsChanges(
     : [{ host: sampleHost, bytes: new Uint8Array() }];
   return [...others, ...sites].flatMap((site) => {
     const { host } = site;
-    const [before = [], after = []] = [saved, draft].map((policy) =>
-      linesOf(servedRobots(policy, host, "bytes" in site ? site.bytes : new Uint8Array())).map(
-        ({ text }) => text,
-      ),
-    );
-    const lines = differenceOfLines(before, after);
+    const lines = differenceOfLines(servedLines(saved, site), servedLines(draft, site));
     if (lines.length === 0) return [];
     return "error" in site ? { host, lines: [], error: site.error } : { host, lines };
   });
+}
+
+function servedLines(policy: CompiledPolicy, site: SiteRobots): string[] {
+  return linesOf(servedRobots(policy, site.host, ownBytesOf(site))).map(({ text }) => text);
 }

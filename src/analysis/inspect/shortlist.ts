@@ -1,8 +1,8 @@
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { PURPOSE_WORDS } from "../../core/policy/describe.ts";
+import { MAIN_CRAWLERS } from "../main-crawlers.ts";
 import { causesOf, givenAnswers } from "./answers.ts";
 import type { CrawlerAnswers } from "./judge.ts";
-import { MAIN_CRAWLERS } from "./main-crawlers.ts";
 
 const MOST_SEEN = 10;
 const MOST_SINGLED_OUT = 5;

@@ -7,7 +7,7 @@ import { abortingAfter, SECOND } from "../../core/time.ts";
 import type { FetchedFile } from "../../gate/site-file.ts";
 import { fetchSiteFile } from "../../gate/site-file.ts";
 import type { Upstream } from "../../gate/upstream.ts";
-import type { SiteRobots } from "../lint/site.ts";
+import type { SiteRobots } from "../site-robots.ts";
 import { type Page, readPage } from "./page.ts";
 
 /** Google indexes what a phone is sent. */

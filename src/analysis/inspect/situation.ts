@@ -2,9 +2,9 @@ import { evaluate, type Outcome } from "../../core/engine.ts";
 import { locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Marks } from "../../core/policy/marks.ts";
-import { servedRobots } from "../../core/policy/robots-rules.ts";
-import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
+import type { RobotsFiles } from "../site-robots.ts";
+import { robotsUnder } from "../site-robots.ts";
 import { byRule, type Cause } from "./cause.ts";
 import { type PageDirective, policyDirectives, siteDirectives } from "./directives.ts";
 import type { Page } from "./page.ts";
@@ -14,8 +14,8 @@ import type { SiteFiles } from "./site.ts";
 /** One origin under a policy. It is worked out once, however many URLs are judged. */
 export interface Site {
   readonly policy: CompiledPolicy;
-  /** The site's own file, and the one that is served. Where the site's could not be read, it is taken as empty. */
-  readonly robots: { readonly own: RobotsFile; readonly served: RobotsFile };
+  /** Where the site's own file could not be read, it is taken as empty. */
+  readonly robots: RobotsFiles;
   /** The site fails to send robots.txt, which stops crawlers. */
   readonly robotsFailure?: Cause;
   /** crawlgate could not read robots.txt, though crawlers may. */
@@ -38,9 +38,7 @@ export interface Situation extends Site {
 }
 
 export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles, now: number): Site {
-  const bytes = "bytes" in robots ? robots.bytes : new Uint8Array();
-  const served = parseRobots(servedRobots(policy, robots.host, bytes, now).bytes);
-  const site = { policy, robots: { own: parseRobots(bytes), served }, tdmFile: readTdmFile(tdmRep), now };
+  const site = { policy, robots: robotsUnder(policy, robots, now), tdmFile: readTdmFile(tdmRep), now };
   if ("bytes" in robots) return site;
   if (robots.isOwnLimit)
     return { ...site, robotsUnread: { source: "unread", text: `robots.txt was not read: ${robots.error}.` } };

@@ -4,7 +4,7 @@ import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { robotsRulesOn } from "../../core/policy/robots-rules.ts";
 import { isForWholeSite, rankOf } from "../../core/robots/merge/rule-set.ts";
 import type { RobotsFile } from "../../core/robots/parse.ts";
-import { type Finding, finding } from "./finding.ts";
+import { type Finding, finding, SUBJECT } from "./finding.ts";
 
 const BEGIN = /^[ \t]*#[ \t]*BEGIN Cloudflare Managed content/im;
 const END = /^[ \t]*#[ \t]*END Cloudflare Managed content/im;
@@ -38,6 +38,10 @@ export function* lintCloudflareBlock(
   const [closing] = restrictionsInForce(clauses, "access", "*");
   if (closing) {
     const message = `${cancels} the Disallow: / of ${ruleName(closing.rule).toLowerCase()} if Cloudflare adds it after crawlgate.`;
-    yield finding("cloudflare-managed-robots", message, FIX, { line: allow.line, rule: closing.rule.index });
+    yield finding("cloudflare-managed-robots", message, FIX, {
+      line: allow.line,
+      rule: closing.rule.index,
+      [SUBJECT]: `policy ${allow.line}`,
+    });
   }
 }

@@ -6,7 +6,7 @@ import { excepts, restricts, SWITCHES } from "../../core/policy/policy.ts";
 import { canLift, reaches } from "../../core/policy/precedence.ts";
 import { lifts } from "../../core/policy/tag-lines.ts";
 import { covers, intersects } from "../../core/robots/overlap.ts";
-import { type Finding, ruleFinding } from "./finding.ts";
+import { type Finding, ruleFinding, SUBJECT } from "./finding.ts";
 
 /** Whether a clause of the exception lifts a clause of another rule. */
 type Lifts = (own: Clause, other: Clause) => boolean;
@@ -47,6 +47,7 @@ function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledP
       rule,
       `has ${directive} for some crawlers only, but no header can take back what ${name} says to them along with others.`,
       `Name the crawlers that ${name} is meant for instead.`,
+      { [SUBJECT]: directive },
     );
   } else if (directive === "all") {
     if (!findRival(rule, policy, isLifted)) yield liftsNothing(rule, "all");
@@ -90,6 +91,7 @@ function* cancelledBy(exception: CompiledRule, policy: CompiledPolicy, isTwin: L
     twin.rule,
     `never applies at ${twin.pattern.text}, since ${ruleName(exception).toLowerCase()} lifts it everywhere there.`,
     "Remove one of the two, or make the exception narrower.",
+    { [SUBJECT]: twin.pattern.text },
   );
 }
 

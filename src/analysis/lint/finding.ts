@@ -41,7 +41,12 @@ export const SEVERITIES = {
 export type Code = keyof typeof SEVERITIES;
 export type Severity = (typeof SEVERITIES)[Code];
 
+/** A symbol, so that it is no part of a finding's JSON. */
+export const SUBJECT = Symbol("subject");
+
 export interface Finding {
+  /** Tells it from others of its code and host. It holds no rule's number, since those shift when a rule goes. */
+  readonly [SUBJECT]: string;
   readonly code: Code;
   readonly severity: Severity;
   readonly message: string;
@@ -54,10 +59,10 @@ export interface Finding {
 }
 
 export function finding(code: Code, message: string, fix: string, more: Partial<Finding> = {}): Finding {
-  return { code, severity: SEVERITIES[code], message, fix, ...more };
+  return { code, severity: SEVERITIES[code], message, fix, [SUBJECT]: message, ...more };
 }
 
-/** `predicate` continues a sentence that starts with the rule's name. */
+/** `predicate` continues a sentence that starts with the rule's name. If it names another rule, give a `SUBJECT`. */
 export function ruleFinding(
   code: Code,
   rule: CompiledRule,
@@ -65,5 +70,9 @@ export function ruleFinding(
   fix: string,
   more: Partial<Finding> = {},
 ): Finding {
-  return finding(code, `${ruleName(rule)} ${predicate}`, fix, { rule: rule.index, ...more });
+  return finding(code, `${ruleName(rule)} ${predicate}`, fix, {
+    rule: rule.index,
+    [SUBJECT]: predicate,
+    ...more,
+  });
 }

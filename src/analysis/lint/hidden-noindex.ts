@@ -16,8 +16,8 @@ import { covers, coversWholeSite } from "../../core/robots/overlap.ts";
 import type { RobotsFile, RobotsRule } from "../../core/robots/parse.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip } from "../../core/words.ts";
-import { type Finding, ruleFinding } from "./finding.ts";
-import { MAIN_SEARCH } from "./out-of-search.ts";
+import { MAIN_SEARCH } from "../main-crawlers.ts";
+import { type Finding, ruleFinding, SUBJECT } from "./finding.ts";
 
 /** One crawler on one host, with the lines that the site's file has for it. */
 interface Visit {
@@ -79,7 +79,7 @@ function* findingsFor(clause: Clause, visits: readonly Visit[], policy: Compiled
         rule,
         `says noindex, but ${cause} keeps ${crawler.token} from fetching ${clip(target, 120)}, so it never sees that and may still list the URL.`,
         "Lift the Disallow, at least until the URLs have left the results.",
-        { line: line?.line },
+        { line: line?.line, [SUBJECT]: `${crawler.id} ${target} ${line?.line}` },
       );
     }
   }

@@ -1,5 +1,6 @@
 import { remember } from "../../core/collections.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
 import { lintRateLimit, pastDropDates } from "./dates.ts";
 import { lintExceptions } from "./exceptions.ts";
@@ -9,7 +10,7 @@ import { findingsFor, lossesIn } from "./out-of-search.ts";
 import { lintPaths } from "./paths.ts";
 import { lintAudience } from "./rules.ts";
 import { lintSignals } from "./signals.ts";
-import { lintSite, type SiteRobots } from "./site.ts";
+import { lintSite } from "./site.ts";
 
 /** Past this many of one kind, more would only bury the other kinds. */
 const MOST_OF_A_CODE = 25;

@@ -1,5 +1,6 @@
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Finding } from "./finding.ts";
+import { SUBJECT } from "./finding.ts";
 
 /** What `find` finds in a draft that it does not find in the saved policy. */
 export function onlyNew(
@@ -7,15 +8,14 @@ export function onlyNew(
   draft: CompiledPolicy,
   find: (policy: CompiledPolicy) => readonly Finding[],
 ): Finding[] {
-  // Rules are renumbered when one goes, so findings are compared by their words without the numbers of rules.
-  const wordsOf = ({ host, message }: Finding): string => `${host} ${message.replace(/\brule \d+/gi, "")}`;
-  const wordsAndRuleIn = (policy: CompiledPolicy) => (each: Finding) =>
-    `${wordsOf(each)} ${JSON.stringify(policy.rules[each.rule ?? -1]?.source)}`;
+  const subjectOf = (each: Finding): string => `${each.code} ${each.host} ${each[SUBJECT]}`;
+  const subjectAndRuleIn = (policy: CompiledPolicy) => (each: Finding) =>
+    `${subjectOf(each)} ${JSON.stringify(policy.rules[each.rule ?? -1]?.source)}`;
   const [before, after] = [find(saved), find(draft)];
   // An old finding accounts for one new one: its own rule's if that is unchanged, and else an edited rule's.
-  const gone = unpaired(before, wordsAndRuleIn(saved), after.map(wordsAndRuleIn(draft)));
-  const come = unpaired(after, wordsAndRuleIn(draft), before.map(wordsAndRuleIn(saved)));
-  return unpaired(come, wordsOf, gone.map(wordsOf));
+  const gone = unpaired(before, subjectAndRuleIn(saved), after.map(subjectAndRuleIn(draft)));
+  const come = unpaired(after, subjectAndRuleIn(draft), before.map(subjectAndRuleIn(saved)));
+  return unpaired(come, subjectOf, gone.map(subjectOf));
 }
 
 /** The findings that are left when each of `otherKeys` has cancelled one with its key. */

@@ -12,10 +12,8 @@ import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
 import { coversWholeSite } from "../../core/robots/overlap.ts";
 import { series } from "../../core/words.ts";
+import { MAIN_SEARCH } from "../main-crawlers.ts";
 import { type Finding, ruleFinding, type Severity } from "./finding.ts";
-
-/** The crawlers whose loss is the loss of search. */
-export const MAIN_SEARCH = ["googlebot", "applebot", "bingbot"];
 
 const UNLISTING = ["noindex", "none", "unavailable_after"];
 /** `staging.example.com` and `shop-dev.example.com`, but not `test.com`. */

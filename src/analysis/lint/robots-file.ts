@@ -5,8 +5,8 @@ import { type Group, malformedAgentsOf, type RobotsFile } from "../../core/robot
 import { exampleOf } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip, series } from "../../core/words.ts";
+import { MAIN_SEARCH } from "../main-crawlers.ts";
 import { type Finding, finding } from "./finding.ts";
-import { MAIN_SEARCH } from "./out-of-search.ts";
 import { missesQuery } from "./paths.ts";
 
 /** Findings about a site's own robots.txt, whatever the policy says. */

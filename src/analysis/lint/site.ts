@@ -4,17 +4,12 @@ import type { Merged } from "../../core/robots/merge/merge.ts";
 import { parseRobots } from "../../core/robots/parse.ts";
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { clip, series } from "../../core/words.ts";
+import type { SiteRobots } from "../site-robots.ts";
 import { lintCloudflareBlock } from "./cloudflare-block.ts";
 import { type Finding, finding } from "./finding.ts";
 import { hiddenNoindex } from "./hidden-noindex.ts";
 import { lintRobotsFile } from "./robots-file.ts";
 import { lintSiteSignals } from "./site-signals.ts";
-
-/** A site's own robots.txt, with no bytes when it has none, or why it could not be fetched. */
-export type SiteRobots = { readonly host: string } & (
-  | { readonly bytes: Uint8Array }
-  | { readonly error: string }
-);
 
 /** What crawlers get of a policy that is too large, by what the merge left out. */
 export const STILL_SERVED: Record<NonNullable<Merged["leftOut"]>, string> = {

@@ -1,7 +1,7 @@
 import { type Inspection, judge } from "../../analysis/inspect/judge.ts";
-import { mainCrawlers } from "../../analysis/inspect/main-crawlers.ts";
 import type { Page } from "../../analysis/inspect/page.ts";
 import { situationOf } from "../../analysis/inspect/situation.ts";
+import { mainCrawlers } from "../../analysis/main-crawlers.ts";
 import { messageOf } from "../../core/platform.ts";
 import { appliesTo, type Expectation, failureOf } from "./expectation.ts";
 import { withoutMarks } from "./live-gate.ts";

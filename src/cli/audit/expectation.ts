@@ -1,13 +1,14 @@
 import { answersFor, causesOf } from "../../analysis/inspect/answers.ts";
 import type { Cause } from "../../analysis/inspect/cause.ts";
 import { directivesFor, headerItems } from "../../analysis/inspect/directives.ts";
-import { mainCrawlers } from "../../analysis/inspect/main-crawlers.ts";
 import type { Situation } from "../../analysis/inspect/situation.ts";
+import { mainCrawlers } from "../../analysis/main-crawlers.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { locationOf } from "../../core/location.ts";
 import { readDirective } from "../../core/policy/directives.ts";
 import { readPath } from "../../core/policy/input/path.ts";
+import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { compilePattern, matches, type Pattern } from "../../core/robots/pattern.ts";
 import { quote } from "../../core/words.ts";
 import { EXIT, Failure } from "../command.ts";
@@ -39,12 +40,16 @@ export function readExpectation(text: string, catalogue: Catalogue): Expectation
   const expected = STATES.find((state) => state === word.toLowerCase()) ?? readDirective(word);
   if (typeof expected !== "string") {
     if (word.includes(",")) throw refusal("Give one directive to each --expect.");
-    throw refusal(
-      /"crawlers"/.test(expected.message) ? `${quote(first)} is not a known crawler.` : expected.message,
-    );
+    throw refusal(startsWithName(word) ? `${quote(first)} is not a known crawler.` : expected.message);
   }
   const crawlers = named ? [named] : mainCrawlers(catalogue).filter(({ uses }) => uses.includes("index"));
   return { text, pattern: compilePattern(path), crawlers, expected };
+}
+
+/** As in `somebot:noindex`, but not `noindex:nofollow`. */
+function startsWithName(word: string): boolean {
+  const isDirective = (text: string): boolean => typeof readDirective(text) === "string";
+  return readTagHeader(word).some(({ name, text }) => name && !isDirective(name) && isDirective(text));
 }
 
 export function appliesTo({ pattern }: Expectation, url: string): boolean {

@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
-import { sitemapsIn } from "../../analysis/sitemaps/discovery.ts";
 import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
+import type { SitemapVisit } from "../../analysis/sitemaps/walk.ts";
+import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
 import { messageOf } from "../../core/platform.ts";
 import { MINUTE } from "../../core/time.ts";
 import { count, figure } from "../../core/words.ts";
@@ -37,21 +38,15 @@ export async function listUrls(
   const notes: string[] = [];
   const most = limit ?? MOST_URLS;
 
-  const visit = async (name: string, indexes: readonly string[]): Promise<void> => {
-    const path = [...indexes, name];
-    if (indexes.includes(name))
-      throw new Failure(`The sitemap indexes form a loop: ${path.slice(path.indexOf(name)).join(" names ")}`);
-    if (sitemaps.has(name) || pages.size > most) return;
-    if (indexes.length > DEEPEST)
-      throw new Failure(
-        `${name}: The sitemap indexes are nested more than ${DEEPEST} deep, and may form a loop.`,
-      );
-    if (sitemaps.add(name).size > MOST_SITEMAPS)
-      throw new Failure(
-        `${source} leads to more than ${figure(MOST_SITEMAPS)} sitemaps. Audit some of them at a time.`,
-      );
-    onSitemap(sitemaps.size);
-    const sitemap = await open(name);
+  const start = { read: [], pending: await sitemapsNamedBy(source, filesOf) };
+  const openNext = (name: string): Promise<Sitemap> => {
+    onSitemap(sitemaps.add(name).size);
+    return open(name);
+  };
+  // An index of too many sitemaps is fine if --limit stops the walk early, so the walk has room for one too many.
+  for await (const visit of walkSitemaps(start, MOST_SITEMAPS + 1, openNext)) {
+    const { name, sitemap } = visit;
+    if (!sitemap) throw visit.error;
     const { skipped } = sitemap;
     if (skipped.length > 0)
       notes.push(
@@ -59,9 +54,9 @@ export async function listUrls(
       );
     for (const url of sitemap.urls) pages.add(url);
     for (const url of sitemap.images) images.add(url);
-    for (const child of sitemap.sitemaps) await visit(child, path);
-  };
-  for (const name of await sitemapsNamedBy(source, filesOf)) await visit(name, []);
+    refuseIfEndless(source, visit);
+    if (pages.size > most) break;
+  }
 
   const origins = new Set([...pages].map(originOf));
   const ownImages = [...images].filter((url) => origins.has(originOf(url)));
@@ -81,6 +76,23 @@ export async function listUrls(
   return { sitemaps: [...sitemaps], urls: urls.slice(0, most), notes };
 }
 
+function refuseIfEndless(source: string, { name, indexes, sitemap, progress }: SitemapVisit): void {
+  const path = [...indexes, name];
+  const again = sitemap?.sitemaps.find((child) => path.includes(child));
+  if (again) {
+    const loop = [...path.slice(path.indexOf(again)), again];
+    throw new Failure(`The sitemap indexes form a loop: ${loop.join(" names ")}`);
+  }
+  if (indexes.length > DEEPEST)
+    throw new Failure(
+      `${name}: The sitemap indexes are nested more than ${DEEPEST} deep, and may form a loop.`,
+    );
+  if (progress.read.length > MOST_SITEMAPS)
+    throw new Failure(
+      `${source} leads to more than ${figure(MOST_SITEMAPS)} sitemaps. Audit some of them at a time.`,
+    );
+}
+
 function originOf(url: string): string {
   return new URL(url).origin;
 }
@@ -96,8 +108,7 @@ async function sitemapsNamedBy(source: string, filesOf: PublicFiles): Promise<st
   if (!["/", "/robots.txt"].includes(pathname + search)) return [href];
   const { robots } = await filesOf(origin);
   if ("error" in robots) throw new Failure(`${origin}/robots.txt could not be fetched: ${robots.error}.`);
-  const named = sitemapsIn(robots.bytes);
-  return named.length > 0 ? named : [`${origin}/sitemap.xml`];
+  return firstSitemaps(origin, robots.bytes);
 }
 
 async function open(name: string): Promise<Sitemap> {

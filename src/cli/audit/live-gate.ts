@@ -10,6 +10,7 @@ import { SECOND } from "../../core/time.ts";
 import { PAYWALL_JSON_LD } from "../../gate/paywall/markup.ts";
 import { Failure } from "../command.ts";
 import type { GateClient } from "../gate-client.ts";
+import { fieldsOf } from "../gate-client.ts";
 import { send } from "./web.ts";
 
 // A draft replaces the policy of the gate that is already in front of a site. What that gate adds has to come off
@@ -22,10 +23,9 @@ export async function hasGate(origin: string, { robots }: SiteFiles): Promise<bo
     redirect: "manual",
     signal: AbortSignal.timeout(10 * SECOND),
   })
-    .then((response) => response.json())
+    .then(fieldsOf)
     .catch(() => undefined);
-  const { version, problems } = Object(health);
-  return typeof version === "string" && Array.isArray(problems);
+  return typeof health?.version === "string" && Array.isArray(health.problems);
 }
 
 /** A site's own robots.txt, which is what its gate would serve with no rules. `undefined` if it is not that gate's. */
@@ -36,10 +36,10 @@ export async function robotsBehind(gate: GateClient, origin: string): Promise<Fe
     {},
     DEFAULT_POLICY,
   );
-  const { lines, error } = Object(await response.json().catch(() => undefined));
+  const { lines, reason, error } = await fieldsOf(response);
   const host = hostNameIn(new URL(origin).host);
   if (response.status === 400) return undefined;
-  if (response.status === 424) return { host, error: String(error).replace(/^.*?: |\.$/g, "") };
+  if (response.status === 424) return { host, error: String(reason ?? error) };
   if (!Array.isArray(lines))
     throw new Failure(
       `${gate.origin} answered ${response.status} when asked for the robots.txt of ${origin}.`,

@@ -1,15 +1,15 @@
+import type { RobotsFiles } from "../../analysis/site-robots.ts";
+import { robotsUnder } from "../../analysis/site-robots.ts";
 import { BoundedMap, remember } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { isRobotsTxt, type Location, withoutWww } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
-import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import { detached } from "./logged-request.ts";
 
-export interface SiteRobots {
+export interface GivenRobots {
   readonly bytes: Uint8Array;
   /** The host that serves the file, or empty to apply it to every host of the log. */
   readonly host: string;
@@ -38,19 +38,17 @@ const MOST_HOSTS = 16;
 
 /** Counts the fetches of verified crawlers that the served robots.txt forbids. The log may be in any order. */
 export class DisallowedFetches {
-  readonly site: SiteRobots;
+  readonly site: GivenRobots;
   /** The first few hosts whose requests were checked. */
   readonly hosts = new Set<string>();
   readonly leftOut = { otherHost: 0, noTime: 0, noPath: 0 };
   readonly #policy: CompiledPolicy;
-  readonly #siteFile: RobotsFile;
-  readonly #served = new BoundedMap<string, RobotsFile>(MOST_HOSTS * 16);
+  readonly #byHost = new BoundedMap<string, RobotsFiles>(MOST_HOSTS * 16);
   readonly #byCrawler = new Map<string, Fetches>();
 
-  constructor(site: SiteRobots, policy: CompiledPolicy) {
+  constructor(site: GivenRobots, policy: CompiledPolicy) {
     this.site = site;
     this.#policy = policy;
-    this.#siteFile = parseRobots(site.bytes);
   }
 
   /** `location` is absent when the log has no path for the request. */
@@ -106,17 +104,17 @@ export class DisallowedFetches {
     crawler: Crawler,
     { host, target }: Location,
   ): Pick<BrokenLine, "line" | "text"> | undefined {
-    const served = askRobots(this.#served.get(host) ?? this.#serve(detached(host)), crawler, target);
+    const files = this.#byHost.get(host) ?? this.#serve(detached(host));
+    const served = askRobots(files.served, crawler, target);
     if (served.isAllowed || !served.rule) return undefined;
-    const own = askRobots(this.#siteFile, crawler, target);
+    const own = askRobots(files.own, crawler, target);
     return own.rule && !own.isAllowed
       ? { line: own.rule.line, text: formatRule(own.rule) }
       : { line: null, text: formatRule(served.rule) };
   }
 
-  #serve(host: string): RobotsFile {
+  #serve(host: string): RobotsFiles {
     if (host && this.hosts.size < MOST_HOSTS) this.hosts.add(withoutWww(host));
-    const { bytes } = servedRobots(this.#policy, host, this.site.bytes);
-    return this.#served.set(host, bytes === this.site.bytes ? this.#siteFile : parseRobots(bytes));
+    return this.#byHost.set(host, robotsUnder(this.#policy, { host, bytes: this.site.bytes }));
   }
 }

@@ -6,7 +6,7 @@ import { DAY } from "../../core/time.ts";
 import { quote } from "../../core/words.ts";
 import { EXIT, Failure, type Flags, hostFlag, textFlag } from "../command.ts";
 import { readUpTo } from "../policy-file.ts";
-import type { SiteRobots } from "./disallowed.ts";
+import type { GivenRobots } from "./disallowed.ts";
 import { unescaped } from "./formats/escapes.ts";
 import { Template } from "./formats/template.ts";
 import { NAMED_PROXIES } from "./proxies.ts";
@@ -54,7 +54,7 @@ export function proxyFlag({ proxy }: Flags): PrefixSet | undefined {
 }
 
 /** `--robots`, with the flags that say where and since when the file holds. */
-export async function robotsFlag(flags: Flags): Promise<SiteRobots | undefined> {
+export async function robotsFlag(flags: Flags): Promise<GivenRobots | undefined> {
   const [file, since] = [textFlag(flags, "robots"), sinceFlag(flags)];
   if (file === undefined) {
     if (since !== undefined) throw new Failure("--robots-since needs --robots FILE.", EXIT.usage);

@@ -17,6 +17,8 @@ export type ProblemKind =
 export class Problem extends Error {
   readonly kind: ProblemKind;
   readonly issues: readonly PolicyIssue[] | undefined;
+  /** Why the site could not be fetched, for a client that words the sentence itself. */
+  reason?: string;
 
   constructor(kind: ProblemKind, message: string, issues?: readonly PolicyIssue[]) {
     super(message);

@@ -1,5 +1,5 @@
 import { marksNow } from "../../analysis/inspect/affected.ts";
-import { MAIN_SEARCH } from "../../analysis/lint/out-of-search.ts";
+import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { remember } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";

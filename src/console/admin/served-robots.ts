@@ -1,10 +1,11 @@
-import { MAIN_SEARCH } from "../../analysis/lint/out-of-search.ts";
+import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
+import { robotsUnder } from "../../analysis/site-robots.ts";
 import { remember } from "../../core/collections.ts";
 import type { Location } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { decidingRule, groupsFor } from "../../core/robots/match.ts";
-import { parseRobots, type RobotsRule } from "../../core/robots/parse.ts";
+import type { RobotsRule } from "../../core/robots/parse.ts";
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import type { Admin } from "./admin.ts";
@@ -38,11 +39,9 @@ export async function disallowedTest(
   const sites = await robotsOfSites(admin);
   const byHost = new Map<string, PatternIndex<RobotsRule>[]>();
   const linesOn = (host: string): PatternIndex<RobotsRule>[] => {
-    const site = sites.find((each) => each.host === host);
-    const file = parseRobots(
-      servedRobots(policy, host, site && "bytes" in site ? site.bytes : new Uint8Array()).bytes,
-    );
-    return MAIN_SEARCH.map((id) => groupsFor(file, policy.catalogue.crawlers.get(id) ?? { id }).groups).map(
+    const site = sites.find((each) => each.host === host) ?? { host, bytes: new Uint8Array() };
+    const { served } = robotsUnder(policy, site);
+    return MAIN_SEARCH.map((id) => groupsFor(served, policy.catalogue.crawlers.get(id) ?? { id }).groups).map(
       (groups) => new PatternIndex(groups.flatMap(({ rules }) => rules)),
     );
   };

@@ -1,11 +1,12 @@
-import type { SiteRobots } from "../../analysis/lint/site.ts";
+import type { RobotsFiles, SiteRobots } from "../../analysis/site-robots.ts";
+import { robotsUnder } from "../../analysis/site-robots.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import type { Rule } from "../../core/policy/policy.ts";
-import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
+import { disallowingClause } from "../../core/policy/robots-rules.ts";
 import { askRobots, groupsFor } from "../../core/robots/match.ts";
-import { parseRobots, type RobotsFile, type RobotsRule } from "../../core/robots/parse.ts";
+import type { RobotsRule } from "../../core/robots/parse.ts";
 
 export type Access = NonNullable<Rule["access"]>;
 
@@ -28,21 +29,17 @@ export interface HostAccess {
 /** A URL that no pattern is written for, so that only those for the whole site match it. */
 const ANY_PAGE = "/^";
 
-/** A site's own robots.txt and the one that is served. A host whose file is not known has neither. */
-type Files = { readonly own: RobotsFile; readonly served: RobotsFile } | undefined;
-
 /** Merges each site's robots.txt once, and then answers for any crawler. With no site, it answers for any host. */
 export function accessOnSites(
   policy: CompiledPolicy,
   sites: readonly SiteRobots[],
 ): (crawler: Crawler) => HostAccess[] {
   if (sites.length === 0) return (crawler) => [accessOnHost(policy, "", crawler)];
-  const hosts = sites.map((site): [string, Files] => {
-    if ("error" in site) return [site.host, undefined];
-    const { bytes } = servedRobots(policy, site.host, site.bytes);
-    return [site.host, { own: parseRobots(site.bytes), served: parseRobots(bytes) }];
-  });
-  return (crawler) => hosts.map(([host, files]) => accessOnHost(policy, host, crawler, files));
+  const hosts = sites.map((site) => ({
+    host: site.host,
+    files: "error" in site ? undefined : robotsUnder(policy, site),
+  }));
+  return (crawler) => hosts.map(({ host, files }) => accessOnHost(policy, host, crawler, files));
 }
 
 /** Without `files`, it goes by the policy alone. */
@@ -50,7 +47,7 @@ export function accessOnHost(
   policy: CompiledPolicy,
   host: string,
   crawler: Crawler,
-  files?: Files,
+  files?: RobotsFiles,
 ): HostAccess {
   const outcome = evaluate(policy, { host, target: ANY_PAGE });
   const blocking = outcome.ruleThatBlocks(crawler.id);

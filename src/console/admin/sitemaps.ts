@@ -1,5 +1,6 @@
-import { sitemapsIn } from "../../analysis/sitemaps/discovery.ts";
+import { ownBytesOf } from "../../analysis/site-robots.ts";
 import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
+import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
 import { type KnownUrl, MOST_KNOWN_URLS } from "../../core/known-url.ts";
 import { isSameSite, locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
@@ -26,10 +27,9 @@ export async function startSitemapImport(admin: Admin): Promise<SitemapImport> {
   requireRightToChange(admin);
   const origins = sitesOf(admin);
   if (origins.length === 0) throw new Problem("bad-request", "Set SITE to the site's public origins first.");
-  const named = (await robotsOfSites(admin)).flatMap((site, index) => {
-    const found = "bytes" in site ? sitemapsIn(site.bytes) : [];
-    return found.length > 0 ? found : [`${origins[index]}/sitemap.xml`];
-  });
+  const named = (await robotsOfSites(admin)).flatMap((site, index) =>
+    firstSitemaps(origins[index] ?? "", ownBytesOf(site)),
+  );
   const pending = [...new Set(named)].slice(0, MOST_SITEMAPS);
   const state = {
     startedAt: admin.platform.now(),
@@ -48,13 +48,12 @@ export async function startSitemapImport(admin: Admin): Promise<SitemapImport> {
 /** Reads as many of the pending sitemaps as one request can. Call it until none is pending. */
 export async function continueSitemapImport(admin: Admin): Promise<SitemapImport> {
   requireRightToChange(admin);
-  const { ledger, platform } = admin;
+  const { ledger } = admin;
   const before = ledger.sitemapImport.read();
   if (!before) throw new Problem("bad-request", "No reading of sitemaps has been started.");
   if (before.pending.length === 0) return before;
-  const step = new Step(admin, before);
-  const endsAt = platform.now() + STEP_MS;
-  while (step.hasRoom && platform.now() < endsAt) await step.readNext();
+  const step = new ImportStep(admin, before);
+  await step.run();
 
   // A double click runs two steps at once. They read the same files, and the first to finish counts.
   const current = ledger.sitemapImport.read();
@@ -79,7 +78,7 @@ export async function continueSitemapImport(admin: Admin): Promise<SitemapImport
 }
 
 /** The sitemaps that one request reads. */
-class Step {
+class ImportStep {
   state: SitemapImport;
   readonly listed = new Map<string, KnownUrl>();
   /** URLs for which there was no room. */
@@ -94,31 +93,22 @@ class Step {
     this.#sites = sitesOf(admin).map((origin) => new URL(origin));
   }
 
-  get hasRoom(): boolean {
-    return this.state.pending.length > 0 && this.#fetches < FETCHES_PER_STEP;
+  async run(): Promise<void> {
+    const { platform } = this.#admin;
+    const endsAt = platform.now() + STEP_MS;
+    const open = (url: string): Promise<Sitemap> => within(TIME_LIMIT_MS, () => this.#fetch(new URL(url)));
+    for await (const visit of walkSitemaps(this.state, MOST_SITEMAPS, open)) {
+      this.state = { ...this.state, ...visit.progress };
+      if (visit.sitemap) this.#collect(visit.sitemap);
+      else this.#fail(visit.name, messageOf(visit.error));
+      if (visit.isCutShort) this.#fail(visit.name, `Only the first ${MOST_SITEMAPS} sitemaps are read.`);
+      if (this.#fetches >= FETCHES_PER_STEP || platform.now() >= endsAt) return;
+    }
   }
 
-  async readNext(): Promise<void> {
-    const [url = "", ...pending] = this.state.pending;
-    const read = [...this.state.read, url];
-    try {
-      const sitemap = await within(TIME_LIMIT_MS, () => this.#fetch(new URL(url)));
-      // An index that names itself, or one that names it, is not read twice.
-      const all = [...new Set([...read, ...pending, ...sitemap.sitemaps])];
-      this.state = { ...this.state, read, pending: all.slice(read.length, MOST_SITEMAPS) };
-      this.#collect(sitemap);
-      if (all.length > MOST_SITEMAPS) throw new Error(`Only the first ${MOST_SITEMAPS} sitemaps are read.`);
-    } catch (error) {
-      const failures = [...this.state.failures, { url: clip(url, 300), error: messageOf(error) }];
-      const rest = this.state.pending.filter((other) => other !== url);
-      this.state = {
-        ...this.state,
-        read,
-        pending: rest,
-        failed: this.state.failed + 1,
-        failures: failures.slice(0, MOST_FAILURES),
-      };
-    }
+  #fail(url: string, error: string): void {
+    const failures = [...this.state.failures, { url: clip(url, 300), error }].slice(0, MOST_FAILURES);
+    this.state = { ...this.state, failed: this.state.failed + 1, failures };
   }
 
   async #fetch(start: URL): Promise<Sitemap> {

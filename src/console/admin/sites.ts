@@ -2,9 +2,6 @@ import { type Inspection, inspect } from "../../analysis/inspect/inspect.ts";
 import { type Preview, preview } from "../../analysis/inspect/preview.ts";
 import type { FetchedRobots } from "../../analysis/inspect/site.ts";
 import { fetchRobots } from "../../analysis/inspect/site.ts";
-import { evaluate } from "../../core/engine.ts";
-import { responseOf } from "../../core/known-url.ts";
-import { locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
@@ -34,18 +31,17 @@ function ownUrl(admin: Admin, typed: string): URL {
   return url;
 }
 
+function notFetched(what: string, reason: string): Problem {
+  const problem = new Problem("site-failed", `${what} could not be fetched: ${reason}.`);
+  problem.reason = reason;
+  return problem;
+}
+
 export async function inspection(admin: Admin, policy: CompiledPolicy, typed: string): Promise<Inspection> {
   const url = ownUrl(admin, typed);
   return inspect(url, policy, admin.upstream, admin.platform.now()).catch((error: unknown) => {
-    throw new Problem("site-failed", `The URL could not be fetched: ${messageOf(error)}.`);
+    throw notFetched("The URL", messageOf(error));
   });
-}
-
-/** Every header that crawlgate adds to an inspected URL, each as it is sent. */
-export function addedHeaders(policy: CompiledPolicy, { url, mediaType, headers }: Inspection): string[] {
-  // These follow the setting for AI training, which goes by the URL alone, so they need no more of the response.
-  const signals = evaluate(policy, locationOf(url)).marksOn(responseOf({ mediaType })).headers;
-  return [...headers.map((line) => `X-Robots-Tag: ${line}`), ...signals.map((header) => header.join(": "))];
 }
 
 export function robotsOfSites(admin: Admin): Promise<FetchedRobots[]> {
@@ -70,7 +66,7 @@ export async function servedRobotsOf(
 ): Promise<Served> {
   const { origin } = ownUrl(admin, typed || "/");
   const site = await fetchRobots(origin, admin.upstream);
-  if ("error" in site) throw new Problem("site-failed", `robots.txt could not be fetched: ${site.error}.`);
+  if ("error" in site) throw notFetched("robots.txt", site.error);
   const merged = servedRobots(policy, site.host, site.bytes);
   return { url: `${origin}/robots.txt`, lines: linesOf(merged), isTooLarge: merged.isTooLarge };
 }

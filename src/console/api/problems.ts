@@ -31,7 +31,10 @@ export function answerProblems<E extends Env & { Bindings: { readonly platform: 
     if (!JSON_ROUTE.test(c.req.path)) return showPage(c, problem);
     if (problem.kind === "not-signed-in") c.header("www-authenticate", "Bearer");
     if (problem.kind === "unavailable") c.header("retry-after", "60");
-    return c.json({ error: problem.message, issues: problem.issues }, STATUS_OF[problem.kind]);
+    return c.json(
+      { error: problem.message, issues: problem.issues, reason: problem.reason },
+      STATUS_OF[problem.kind],
+    );
   };
   app.notFound((c) => answer(c, new Problem("not-found", "There is nothing here.")));
   app.onError((error, c) => {

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { MAIN_SEARCH } from "../../../analysis/lint/out-of-search.ts";
+import { MAIN_SEARCH } from "../../../analysis/main-crawlers.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { type Crawler, PURPOSES } from "../../../core/crawlers/crawler.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";

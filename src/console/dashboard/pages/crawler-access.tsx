@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { isSame } from "../../../analysis/changes/difference.ts";
-import type { SiteRobots } from "../../../analysis/lint/site.ts";
+import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import type { Crawler } from "../../../core/crawlers/crawler.ts";
 import { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";

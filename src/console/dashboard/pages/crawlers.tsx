@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { SiteRobots } from "../../../analysis/lint/site.ts";
-import type { CrawlerId } from "../../../core/crawlers/catalogue.ts";
+import { mainCrawlers } from "../../../analysis/main-crawlers.ts";
+import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import type { Crawler } from "../../../core/crawlers/crawler.ts";
 import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
@@ -24,22 +24,6 @@ import { crawlerAccessRoutes } from "./crawler-access.tsx";
 import { feedRoutes } from "./feeds.tsx";
 
 const PAGE_SIZE = 25;
-
-/** Those that most owners come here for. They are listed before they have been seen. */
-const WELL_KNOWN: readonly CrawlerId[] = [
-  "googlebot",
-  "bingbot",
-  "applebot",
-  "gptbot",
-  "claudebot",
-  "ccbot",
-  "google-extended",
-  "applebot-extended",
-  "oai-searchbot",
-  "perplexitybot",
-  "chatgpt-user",
-  "ahrefsbot",
-];
 
 export const crawlerRoutes = new Hono<AdminEnv>()
   .route("/access", crawlerAccessRoutes)
@@ -115,11 +99,13 @@ export const crawlerRoutes = new Hono<AdminEnv>()
 
 /** With no search, the crawlers that matter to this site. With one, all that match, and those first. */
 function crawlersToList(
-  { catalogue: { crawlers }, source }: CompiledPolicy,
+  { catalogue, source }: CompiledPolicy,
   seen: readonly string[],
   text: string,
   purpose: string,
 ): Crawler[] {
+  const { crawlers } = catalogue;
+  const main = mainCrawlers(catalogue).flatMap(({ id, trainingTokens = [] }) => [id, ...trainingTokens]);
   const named = source.rules?.flatMap((rule) => rule.crawlers ?? []) ?? [];
   const own = source.customCrawlers?.map(({ token }) => token.toLowerCase()) ?? [];
   const rest = text || purpose ? crawlers.keys() : [];
@@ -129,7 +115,7 @@ function crawlersToList(
       text.replaceAll(" ", "-"),
       ...seen,
       ...named,
-      ...WELL_KNOWN,
+      ...main,
       ...own,
       ...rest,
     ]),

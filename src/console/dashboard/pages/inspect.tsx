@@ -4,7 +4,7 @@ import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { Problem } from "../../admin/problem.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { unquoted } from "../../admin/search.ts";
-import { addedHeaders, inspection, type Served, servedRobotsOf } from "../../admin/sites.ts";
+import { inspection, type Served, servedRobotsOf } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
 import { parseUrl, sitesOf } from "../../admin/typed-url.ts";
 import { fetchesOf } from "../../admin/urls.ts";
@@ -61,7 +61,7 @@ export const inspectRoutes = new Hono<AdminEnv>()
         {result && (
           <InspectionView
             inspection={result}
-            headers={addedHeaders(compiled, result)}
+            headers={[...result.headers.map((line) => `X-Robots-Tag: ${line}`), ...result.signalHeaders]}
             form={form}
             catalogue={compiled.catalogue}
             seen={crawlersSeen(c.env)}

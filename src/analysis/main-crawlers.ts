@@ -1,11 +1,12 @@
-import type { Catalogue } from "../../core/crawlers/catalogue.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
+import type { Catalogue } from "../core/crawlers/catalogue.ts";
+import type { Crawler } from "../core/crawlers/crawler.ts";
+
+/** The crawlers whose loss is the loss of search. */
+export const MAIN_SEARCH: readonly string[] = ["googlebot", "applebot", "bingbot"];
 
 /** The crawlers that most owners ask about. */
 export const MAIN_CRAWLERS: readonly string[] = [
-  "googlebot",
-  "applebot",
-  "bingbot",
+  ...MAIN_SEARCH,
   "duckduckbot",
   "gptbot",
   "oai-searchbot",
