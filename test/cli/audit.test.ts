@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
-import { parse } from "csv-parse/sync";
+import { csvParse } from "d3-dsv";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { crawlgate, folderWith } from "../support/cli.ts";
 import { answer, sharedGate, TOKEN } from "../support/gate.ts";
@@ -90,7 +90,7 @@ describe("the report", () => {
     const { stdout } = await audit(["urls.txt", "--csv"], { "urls.txt": list });
     expect(stdout).toContain(`"${origin}/gone?a=1;b=2"`);
     expect(
-      parse(stdout, { columns: true, bom: true }).filter(({ crawler }) => crawler === "GPTBot"),
+      csvParse(stdout.replace(/^\uFEFF/, "")).filter(({ crawler }) => crawler === "GPTBot"),
     ).toMatchObject([
       { status: "404", crawl: "yes", index: "", train: "no", causes: "The site answers 404." },
       { url: `${origin}/odd`, mediaType: "'=1+1", train: "yes" },

@@ -1,9 +1,10 @@
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { readablePath } from "../../core/policy/describe.ts";
-import { adviceForRegex, looksLikeRegex } from "../../core/policy/input/path.ts";
+import { looksLikeRegex } from "../../core/policy/input/path.ts";
 import { restricts, SWITCHES } from "../../core/policy/policy.ts";
 import { exampleOf, type Pattern } from "../../core/robots/pattern.ts";
-import { count } from "../../core/words.ts";
+import { count, series } from "../../core/words.ts";
+import { patternsForRegex } from "../import/regex-patterns.ts";
 import { type Code, type Finding, ruleFinding } from "./finding.ts";
 
 /** A `%` in the path that starts no escape. At the end of a prefix it still matches, as the start of one. */
@@ -81,4 +82,12 @@ export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generato
 /** A path with each space of its query written as `+`. */
 export function withPluses(path: string): string {
   return path.replace(/\?.*/s, (query) => query.replace(/ |%20/g, "+"));
+}
+
+/** What to write in place of a regular expression, in a sentence or two. */
+export function adviceForRegex(path: string): string {
+  const translation = patternsForRegex(path);
+  if (!translation.patterns) return `${translation.reason} Use * for any text.`;
+  const patterns = series(translation.patterns, 10);
+  return `Write ${patterns} instead${translation.isExact ? "" : ", which covers more, since * stands for any text"}.`;
 }

@@ -1,4 +1,5 @@
-import { stringify } from "csv-stringify/sync";
+import type { Cell } from "../../analysis/csv.ts";
+import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
 import { QUESTIONS } from "../../analysis/inspect/answers.ts";
 import { causeTexts } from "../../analysis/inspect/shortlist.ts";
 import { harmless } from "../terminal.ts";
@@ -7,9 +8,9 @@ import { briefOf } from "./report.ts";
 
 const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
 
-/** A row for each URL and crawler. No cell can be taken for a formula, and the byte order mark tells Excel of UTF-8. */
+/** A row for each URL and crawler. */
 export function formatCsv(audited: readonly AuditedUrl[]): string[] {
-  const records = audited.flatMap(({ url, inspection, error }): object[] => {
+  const records = audited.flatMap(({ url, inspection, error }): Record<string, Cell>[] => {
     if (!inspection) return [{ url, error }];
     const { status, mediaType, crawlers, warnings } = inspection;
     return crawlers.map((row) => ({
@@ -22,9 +23,6 @@ export function formatCsv(audited: readonly AuditedUrl[]): string[] {
       warnings: [...new Set(warnings.map(({ code }) => code))].join(" "),
     }));
   });
-  // Quoted, since a spreadsheet may split at a semicolon in a URL.
-  const options = { columns: COLUMNS, header: true, bom: true, quoted_string: true, escape_formulas: true };
-  return stringify(records, { ...options, cast: { string: harmless } })
-    .split("\n")
-    .slice(0, -1);
+  const rows = records.map((record) => COLUMNS.map((column) => harmless(String(record[column] ?? ""))));
+  return [BYTE_ORDER_MARK + csvRow(COLUMNS), ...rows.map(csvRow)];
 }

@@ -1,4 +1,4 @@
-import { stringify } from "csv-stringify/browser/esm/sync";
+import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
 import type { UrlReport } from "../admin/urls.ts";
 
 /** One row for each URL. A cell that a spreadsheet would run as a formula is escaped. */
@@ -21,10 +21,5 @@ export function urlsAsCsv(urls: readonly UrlReport[]): string {
     }),
   ]);
   const crawlerHeads = ids.flatMap((id) => [`${id} last fetch`, `${id} status`, `${id} has current marks`]);
-  return stringify([[...head, ...crawlerHeads], ...rows], {
-    escape_formulas: true,
-    bom: true,
-    record_delimiter: "windows",
-    quoted_match: /[;\n]/,
-  });
+  return BYTE_ORDER_MARK + [[...head, ...crawlerHeads], ...rows].map((row) => `${csvRow(row)}\r\n`).join("");
 }

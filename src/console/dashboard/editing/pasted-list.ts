@@ -1,4 +1,4 @@
-import { parse } from "csv-parse/browser/esm/sync";
+import { dsvFormat } from "d3-dsv";
 
 // Finds the paths and URLs in text that was typed, or pasted from a spreadsheet, a CSV file or a document.
 
@@ -70,13 +70,11 @@ function isTitleRow(cells: readonly string[]): boolean {
 }
 
 function rowsIn(lines: readonly string[], delimiter: string): string[][] {
-  try {
-    const options = { delimiter, relax_quotes: true, relax_column_count: true, ltrim: true };
-    return parse(lines.join("\n"), options).map((row) => row.map(tidy));
-  } catch {
-    // A quotation mark that is never closed must not swallow the rest of the list.
-    return lines.map((line) => line.split(delimiter).map(tidy));
-  }
+  const opening = new RegExp(`(?<=^|${delimiter}) *(?:("[^"]*(?:""[^"]*)*") *(?=${delimiter}|$)|")`, "gm");
+  // A quotation mark that does not enclose a whole cell must not swallow the rest. After a space, it is plain text.
+  const text = lines.join("\n").replace(opening, (_, quoted?: string) => quoted ?? ' "');
+  // Not `parse`, which needs `new Function`.
+  return dsvFormat(delimiter).parseRows(text, (row) => row.map(tidy));
 }
 
 /** Of each row below the titles, its first path or URL. A row without one gives the cell of the same column. */

@@ -1,6 +1,7 @@
 import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
+import { adviceForRegex } from "../../../analysis/lint/paths.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
-import { adviceForRegex, looksLikeRegex, readPath } from "../../../core/policy/input/path.ts";
+import { looksLikeRegex, readPath } from "../../../core/policy/input/path.ts";
 import type { Fault, Reading } from "../../../core/policy/input/reading.ts";
 import { LIMITS, type Rule } from "../../../core/policy/policy.ts";
 import { count, figure, quote } from "../../../core/words.ts";

@@ -1,8 +1,7 @@
-import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
-import { figure, quote, series } from "../../words.ts";
+import { figure, series } from "../../words.ts";
 import { mediaTypeByName } from "../file-type.ts";
 import { LIMITS } from "../policy.ts";
-import { type Fault, fault, lazyFault, type Reading } from "./reading.ts";
+import { type Fault, fault, type Reading } from "./reading.ts";
 
 const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\u200B\uFEFF]/u;
 const QUOTED = /^["'“”‘’].*["'“”‘’]$/s;
@@ -51,21 +50,33 @@ function slipIn(path: string): Fault | undefined {
 }
 
 function regexFault(path: string): Fault {
-  return lazyFault(() => {
-    const translation = patternsForRegex(path);
-    const problem = "looks like a regular expression";
-    if (translation.patterns && translation.isExact && translation.patterns.length === 1)
-      return fault(path, problem, translation.patterns[0]);
-    return { message: `${quote(path)} ${problem}. ${adviceForRegex(path)}` };
-  });
+  const problem = "looks like a regular expression";
+  const patterns = alternativesOf(path.replaceAll("(.*)", ".*"));
+  if (!patterns.every((each) => PLAIN_REGEX.test(each)))
+    return fault(
+      path,
+      `${problem}. A path pattern has * for any text and $ for the end, and cannot express more`,
+    );
+  const written = patterns.map(asPattern);
+  return written.length === 1
+    ? fault(path, problem, written[0])
+    : fault(path, `${problem}. Write ${series(written, 10)} instead`);
 }
 
-/** What to write in place of a regular expression, in a sentence or two. */
-export function adviceForRegex(path: string): string {
-  const translation = patternsForRegex(path);
-  if (!translation.patterns) return `${translation.reason} Use * for any text.`;
-  const patterns = series(translation.patterns, 10);
-  return `Write ${patterns} instead${translation.isExact ? "" : ", which covers more, since * stands for any text"}.`;
+/** Nothing but anchors, `.*`, escaped punctuation and text. */
+const PLAIN_REGEX = /^\^?(?:\\[./?-]|\.\*|[^\\^$*+?()[\]{}|])+\$?$/;
+
+/** Spells out one `(a|b)`, or else a bare `a|b`. */
+function alternativesOf(regex: string): string[] {
+  const [, before = "", choices = regex, after = ""] =
+    /^([^(]*)\((?:\?:)?([^()]*)\)([^(]*)$/.exec(regex) ?? [];
+  return choices.split("|").map((choice) => before + choice + after);
+}
+
+function asPattern(regex: string): string {
+  const text = regex.replace(/\\(.)|\.\*/g, (_, escaped?: string) => escaped ?? "*");
+  const rooted = text.replace(/^\^\/?|^\//, "/").replace(/^(?!\/)\*?/, "/*");
+  return rooted.replace(/\*\$?$/, "");
 }
 
 /** Each is common in a regular expression, and next to unknown in a URL. Brackets or a plus alone are no sign. */
