@@ -1,27 +1,29 @@
+import { isAbsolute, relative, sep } from "node:path";
 import type { ParseArgsOptionsConfig } from "node:util";
+import { isObject } from "../core/collections.ts";
 import { messageOf } from "../core/platform.ts";
 import { readHost } from "../core/policy/input/values.ts";
 
-export interface Command {
+export type Command = Readonly<{
   /** What follows the command's name in its usage line. */
-  readonly usage: string;
-  readonly summary: string;
+  usage: string;
+  summary: string;
   /** The rest of its help. */
-  readonly help: string;
-  readonly options: ParseArgsOptionsConfig;
+  help: string;
+  options: ParseArgsOptionsConfig;
   /** How many arguments it takes besides its flags. */
-  readonly operands: { readonly least: number; readonly most: number };
-  readonly run: (operands: string[], flags: Flags) => Promise<Outcome>;
-}
+  operands: Readonly<{ least: number; most: number }>;
+  run: (operands: string[], flags: Flags) => Promise<Outcome>;
+}>;
 
 export type Flags = Readonly<Record<string, unknown>>;
 
 /** What a command found, for `--json` and for people. */
-export interface Outcome {
-  readonly json: object;
-  readonly lines: readonly string[];
-  readonly hasFailed?: boolean;
-}
+export type Outcome = Readonly<{
+  json: object;
+  lines: readonly string[];
+  hasFailed?: boolean;
+}>;
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
 
@@ -50,6 +52,23 @@ export function hostFlag(flags: Flags): string {
 
 /** Node's `ENOENT: no such file or directory, open 'x'` as `x: no such file or directory`. */
 export function fileFailure(file: string, error: unknown): Failure {
-  const message = Object(error).code === "EISDIR" ? "this is a folder, not a file" : messageOf(error);
+  const message = codeOf(error) === "EISDIR" ? "this is a folder, not a file" : messageOf(error);
   return new Failure(`${file}: ${message.replace(/^E[A-Z]+: ([^,]*),.*/s, "$1")}`);
+}
+
+/** Node's code for an error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return isObject(error) && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** Node says only "fetch failed", and keeps the reason in the error's cause. */
+export function whyFetchFailed(error: unknown): string {
+  const cause = (error instanceof Error && error.cause) || error;
+  return messageOf(cause) || (codeOf(cause) ?? "");
+}
+
+/** Whether a path is a folder, or anything under it. */
+export function isInside(path: string, folder: string): boolean {
+  const steps = relative(folder, path);
+  return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
 }

@@ -2,11 +2,10 @@ import type { ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
 import type { Preview } from "../analysis/inspect/preview.ts";
 import { isObject } from "../core/collections.ts";
-import { messageOf } from "../core/platform.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { SECOND } from "../core/time.ts";
 import type { Revision } from "../gate/policy-store.ts";
-import { EXIT, Failure, type Flags, textFlag } from "./command.ts";
+import { EXIT, Failure, type Flags, textFlag, whyFetchFailed } from "./command.ts";
 import type { Commit } from "./git.ts";
 
 export const CONNECTION = {
@@ -37,14 +36,14 @@ const HistoryPage = v.object({
 
 export type HistoryEntry = v.InferOutput<typeof HistoryPage>["revisions"][number];
 
-export interface Push {
-  readonly policy: Policy;
-  readonly basedOn: number;
+export type Push = Readonly<{
+  policy: Policy;
+  basedOn: number;
   /** A later push replaces a `push` freely, and an `api` save only once it has been pulled. */
-  readonly via: "push" | "api";
-  readonly message?: string;
-  readonly commit?: Commit;
-}
+  via: "push" | "api";
+  message?: string;
+  commit?: Commit;
+}>;
 
 /** A running gate's policy, over its admin API. */
 export class GateClient {
@@ -107,7 +106,7 @@ export class GateClient {
       redirect: "manual",
       signal: AbortSignal.timeout(30 * SECOND),
     }).catch((error: unknown) => {
-      throw new Failure(`${this.origin} could not be reached: ${messageOf(Object(error).cause ?? error)}`);
+      throw new Failure(`${this.origin} could not be reached: ${whyFetchFailed(error)}`);
     });
     if (isFromAccess(response)) {
       throw new Failure(
@@ -197,5 +196,5 @@ function isFromAccess({ status, headers }: Response): boolean {
 
 /** Tells the gate's answer from another server's. The gate may be of another release, so no more is asked. */
 function having<T>(key: keyof T & string): v.GenericSchema<unknown, T> {
-  return v.custom<T>((answer) => key in Object(answer));
+  return v.custom<T>((answer) => isObject(answer) && key in answer);
 }

@@ -3,11 +3,11 @@ import { basename, dirname } from "node:path";
 import { promisify } from "node:util";
 import { SECOND } from "../core/time.ts";
 
-export interface Commit {
-  readonly hash: string;
+export type Commit = Readonly<{
+  hash: string;
   /** In milliseconds. */
-  readonly committedAt: number;
-}
+  committedAt: number;
+}>;
 
 /** The commit that is checked out where a file is, if git tracks the file. */
 export async function checkedOutCommit(file: string): Promise<Commit | undefined> {

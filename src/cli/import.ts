@@ -7,8 +7,7 @@ import { lint } from "../analysis/lint/lint.ts";
 import { CompiledPolicy } from "../core/policy/compile.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { count } from "../core/words.ts";
-import { type Command, EXIT, Failure, textFlag } from "./command.ts";
-import { isInside } from "./is-inside.ts";
+import { type Command, EXIT, Failure, isInside, textFlag } from "./command.ts";
 import { formatPolicy, place, readUpTo } from "./policy-file.ts";
 import { print } from "./terminal.ts";
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { series } from "../core/words.ts";
 import { type Command, EXIT, Failure, fileFailure, textFlag } from "./command.ts";
 import { projectFiles } from "./project/files.ts";
-import { assetsSite, type Site, serverSite, serviceSite } from "./project/site.ts";
+import { assetsSite, type ProjectSite, serverSite, serviceSite } from "./project/site.ts";
 
 const DEFAULT_FOLDER = "gate";
 
@@ -53,7 +53,7 @@ With either, DIR may be left out, and is then "${DEFAULT_FOLDER}".
   },
 };
 
-function siteFor(folder: string, assets: string | undefined, service: string | undefined): Site {
+function siteFor(folder: string, assets: string | undefined, service: string | undefined): ProjectSite {
   if (assets !== undefined && service !== undefined)
     throw new Failure("A project has one site. Give --assets or --service, not both.", EXIT.usage);
   if (assets !== undefined) return assetsSite(folder, assets);

@@ -3,8 +3,7 @@ import { differenceOf, formatChange } from "../analysis/changes/difference.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { type Command, Failure } from "./command.ts";
 import { CONNECTION, CONNECTION_HELP, GateClient } from "./gate-client.ts";
-import { digestOf, readLock, writeLock } from "./lock-file.ts";
-import { formatPolicy, readPolicyFile, writeText } from "./policy-file.ts";
+import { digestOf, formatPolicy, readLock, readPolicyFile, writeLock, writeText } from "./policy-file.ts";
 
 export const pull: Command = {
   usage: "[POLICY] [--url URL] [--token TOKEN] [--force]",

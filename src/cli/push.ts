@@ -1,11 +1,11 @@
 import { createInterface } from "node:readline";
 import { differenceOf, formatChange } from "../analysis/changes/difference.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import type { Revision } from "../gate/policy-store.ts";
 import { type Command, Failure, type Flags, type Outcome, textFlag } from "./command.ts";
-import { CONNECTION, CONNECTION_HELP, GateClient } from "./gate-client.ts";
-import { writeLock } from "./lock-file.ts";
-import { invalid, readPolicyFile } from "./policy-file.ts";
-import { standingOf } from "./push-guard.ts";
+import { CONNECTION, CONNECTION_HELP, GateClient, type HistoryEntry } from "./gate-client.ts";
+import { type Commit, checkedOutCommit, hasChangedSince, hasUncommittedEdits, isBehind } from "./git.ts";
+import { digestOf, invalid, readLock, readPolicyFile, writeLock } from "./policy-file.ts";
 import { print } from "./terminal.ts";
 
 /** Two CI runs may push at once. The one that comes second has to look again, since it may be the newer. */
@@ -56,7 +56,7 @@ async function tryPush(
   const remote = await gate.get();
   const changes = differenceOf(remote.policy, policy);
   const differs = changes.length > 0;
-  const { commit, objection, needsRecord, holdsUncommittedEdit } = await standingOf(file, gate, remote);
+  const { commit, objection, needsRecord, holdsUncommittedEdit } = await checkPush(file, gate, remote);
   const { consequences = [], findings = [] } = differs ? await gate.preview(policy) : {};
   // Taken out once they are printed, since a question has to come after them.
   const unprinted = [
@@ -122,4 +122,57 @@ async function confirms(question: string): Promise<boolean> {
   const { value = "" } = await answers[Symbol.asyncIterator]().next();
   answers.close();
   return /^y(?:es)?$/i.test(value.trim());
+}
+
+/** How a policy file stands to a gate's newest revision. */
+export type PushCheck = Readonly<{
+  commit?: Commit;
+  /** Why replacing the revision would lose something. */
+  objection?: string;
+  /**
+   * Even a file that says the same has to be saved as a revision, since a later push from another clone would
+   * otherwise not know that this one came before it.
+   */
+  needsRecord: boolean;
+  /** The file has pulled an edit that no commit holds yet, so the next push from a clone must not replace this one. */
+  holdsUncommittedEdit?: boolean;
+}>;
+
+/**
+ * A push may replace what an earlier commit pushed, and what the lock file shows that the file was pulled from.
+ * Anything else was saved in the dashboard or by another program, and exists nowhere but in the gate.
+ */
+async function checkPush(file: string, gate: GateClient, remote: Revision): Promise<PushCheck> {
+  const history = (await gate.history()).filter(({ revision }) => revision <= remote.revision);
+  const lastPush = history.find(({ via }) => via === "push");
+  const pushed = commitOf(lastPush);
+  const commit = await checkedOutCommit(file);
+  if (commit && pushed && (await isBehind(file, commit, pushed))) {
+    const objection = `The gate's revision ${lastPush?.revision} was pushed from commit ${pushed.hash.slice(0, 12)}, which is newer than this one, ${commit.hash.slice(0, 12)}. Nothing was pushed. Update this clone, or go back to its policy with "push --force".`;
+    return { commit, objection, needsRecord: false };
+  }
+
+  const [latest] = history;
+  const lock = (await readLock(file))[gate.origin];
+  // Where git cannot say that this file comes after the last push, the lock file may show that it never saw it.
+  const isUnseen = !(commit && pushed) && lock !== undefined && lock.digest !== digestOf(remote.policy);
+  // A gate that nobody has saved to yet has nothing to lose.
+  if (remote.revision === 0 || (latest?.via === "push" && !isUnseen))
+    return { commit, needsRecord: pushed !== undefined && (await hasChangedSince(file, pushed)) };
+
+  // A lock from before the last push is out of date: a revision that matches it again is someone's restore.
+  const isLockNewer =
+    !lastPush || latest === lastPush || (lock !== undefined && lock.revision > lastPush.revision);
+  const known = isLockNewer ? lock?.digest : digestOf(await gate.policyAt(lastPush.revision));
+  const edit = latest ? ` It is by ${latest.author}: ${latest.summary}.` : "";
+  const objection = `The gate is at revision ${remote.revision}, which ${file} was not pulled from.${edit} Nothing was pushed. Take that revision with "pull --force", redo your edit and commit ${file}.lock with it, or overwrite it with "push --force".`;
+  const isKnown = known === digestOf(remote.policy);
+  const holdsUncommittedEdit = isKnown && (await hasUncommittedEdits(file));
+  const needsRecord = !holdsUncommittedEdit && (lastPush !== undefined || !isKnown);
+  return { commit, objection: isKnown ? undefined : objection, needsRecord, holdsUncommittedEdit };
+}
+
+function commitOf(entry: HistoryEntry | undefined): Commit | undefined {
+  const { commit, committedAt } = entry ?? {};
+  return commit && committedAt ? { hash: commit, committedAt } : undefined;
 }

@@ -6,38 +6,39 @@ import type { Marks } from "./policy/marks.ts";
 import { readTagHeader } from "./policy/tag-header.ts";
 
 /** What rules need to know of the site's response, and the marks that it was given. */
-export interface SiteAnswer {
-  readonly mediaType: string;
+export type SiteAnswer = Readonly<{
+  mediaType: string;
   /** As `marksText` writes them. */
-  readonly marks: string;
+  marks: string;
   /** The response headers that some rule went by. No other header is kept. */
-  readonly headers?: Readonly<Record<string, string>>;
+  headers?: Readonly<Record<string, string>>;
   /** It is a page, yet paywall markup could not go into it. */
-  readonly refusesMarkup?: true;
-}
+  refusesMarkup?: true;
+}>;
 
 /** A URL that a verified search or AI crawler has fetched, or that the site's sitemaps list. */
-export interface KnownUrl extends Omit<SiteAnswer, "marks"> {
-  readonly origin: string;
-  readonly host: string;
-  readonly target: string;
-  /** If a sitemap lists it: when the last reading of sitemaps that found it began. */
-  readonly listedAt?: number;
-  /** Each crawler's last fetch, by its id. */
-  readonly fetches: Readonly<Record<string, LastFetch>>;
-}
+export type KnownUrl = Omit<SiteAnswer, "marks"> &
+  Readonly<{
+    origin: string;
+    host: string;
+    target: string;
+    /** If a sitemap lists it: when the last reading of sitemaps that found it began. */
+    listedAt?: number;
+    /** Each crawler's last fetch, by its id. */
+    fetches: Readonly<Record<string, LastFetch>>;
+  }>;
 
-export interface LastFetch {
-  readonly at: number;
-  readonly status: number;
-  readonly marks: string;
+export type LastFetch = Readonly<{
+  at: number;
+  status: number;
+  marks: string;
   /** The redirect or error page that those marks were on, if they were not on the file itself. */
-  readonly notTheFile?: { readonly status: number; readonly mediaType: string };
-}
+  notTheFile?: Readonly<{ status: number; mediaType: string }>;
+}>;
 
-export const MOST_KNOWN_URLS = 20_000;
+export const MAX_KNOWN_URLS = 20_000;
 /** The sitemap protocol's own limit. */
-export const LONGEST_KNOWN_TARGET = 2048;
+export const MAX_KNOWN_TARGET_LENGTH = 2048;
 export const PAYWALL_MARKUP = "paywall markup";
 
 /** What a person or a person's agent asks for may be a secret link, so it is never kept. */

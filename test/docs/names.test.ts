@@ -33,7 +33,7 @@ test.each([
   ["alerts", inSource("src/console/admin/alerts/alert.ts", UNION_MEMBER), "docs/alerts.md", "## Alerts"],
   [
     "inspector's warnings",
-    inSource("src/analysis/inspect/warnings/warning.ts", UNION_MEMBER),
+    inSource("src/analysis/inspect/warnings.ts", UNION_MEMBER),
     "docs/checks.md",
     "### Warnings",
   ],

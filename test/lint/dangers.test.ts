@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { newDangers } from "../../src/analysis/lint/dangers.ts";
-import { lint } from "../../src/analysis/lint/lint.ts";
+import { lint, newDangers } from "../../src/analysis/lint/lint.ts";
 import { wholeSiteLosses } from "../../src/analysis/lint/out-of-search.ts";
 import { compile } from "../support/policy.ts";
 

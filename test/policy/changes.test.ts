@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { differenceOf } from "../../src/analysis/changes/difference.ts";
-import { pairEdits } from "../../src/analysis/changes/edits.ts";
-import { traceRule } from "../../src/analysis/changes/rule-trace.ts";
+import { traceRule } from "../../src/analysis/changes/concurrent-edits.ts";
+import { differenceOf, pairEdits } from "../../src/analysis/changes/difference.ts";
 
 /** A letter is a rule for that path, and its capital is that rule with another directive. */
 const rulesOf = (letters) =>

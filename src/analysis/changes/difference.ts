@@ -1,13 +1,15 @@
+import { isObject } from "../../core/collections.ts";
+import type { CustomCrawler } from "../../core/crawlers/catalogue.ts";
 import { summarise } from "../../core/policy/describe.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
 import { count } from "../../core/words.ts";
 
 /** One entry of a policy that came or went. An edit is a removal and an addition. */
-export interface Change {
-  readonly kind: "added" | "removed";
-  readonly field: Exclude<keyof Policy, "version">;
-  readonly value: unknown;
-}
+export type Change = Readonly<{
+  kind: "added" | "removed";
+  field: Exclude<keyof Policy, "version">;
+  value: unknown;
+}>;
 
 /** What differs between two policies. The order of rules means nothing, so moving one is no change. */
 export function differenceOf(before: Policy, after: Policy): Change[] {
@@ -88,4 +90,86 @@ export function summariseChanges(changes: readonly Change[]): string {
     );
   }
   return parts.join(", ").replace(/^./, (letter) => letter.toUpperCase()) || "No change";
+}
+
+export const SINGLE_VALUED: readonly Change["field"][] = ["mode", "licenseUrl", "tdmPolicyUrl"];
+
+/** It stays the same when the setting is edited. */
+export function settingKey({ field, value }: Pick<Change, "field" | "value">): string {
+  if (SINGLE_VALUED.includes(field)) return field;
+  if (field === "customCrawlers") return `${field}:${(value as CustomCrawler).token.toLowerCase()}`;
+  return `${field}:${field === "feedUrls" ? Object.keys(value as object)[0] : value}`;
+}
+
+/** A removal and an addition that are two versions of one rule or setting. */
+export type Edited = Omit<Change, "kind"> &
+  Readonly<{
+    kind: "changed";
+    /** The parts that only the old version has, and those that only the new one has. */
+    lost: readonly Part[];
+    gained: readonly Part[];
+  }>;
+
+/** One entry of a rule or an own crawler, such as one of its paths. A plain value has no key. */
+export type Part = readonly [key: string, text: string];
+
+/** Pairing compares every addition with every removal, and nobody reads further than this. */
+const MAX_PAIRED = 300;
+
+/** The changes, with the two halves of each edit joined, so that a reader is shown only what differs. */
+export function pairEdits(changes: readonly Change[]): (Change | Edited)[] {
+  const removals = new Map(
+    changes.filter(({ kind }) => kind === "removed").map((change) => [change, partsOf(change.value)]),
+  );
+  const edits = new Map<Change, Edited>();
+  for (const change of changes.filter(({ kind }) => kind === "added").slice(0, MAX_PAIRED)) {
+    const parts = partsOf(change.value);
+    let best: Change | undefined;
+    let bestLikeness = 0;
+    for (const [removal, oldParts] of removals) {
+      if (removal.field !== change.field) continue;
+      const likeness =
+        change.field === "rules"
+          ? sharedParts(oldParts, parts)
+          : Number(settingKey(removal) === settingKey(change));
+      if (likeness > bestLikeness) [best, bestLikeness] = [removal, likeness];
+    }
+    if (!best) continue;
+    edits.set(change, editOf(change.field, best.value, change.value));
+    removals.delete(best);
+  }
+  return changes
+    .filter((change) => change.kind === "added" || removals.has(change))
+    .map((change) => edits.get(change) ?? change);
+}
+
+export function editOf(field: Change["field"], before: unknown, after: unknown): Edited {
+  const [old, now] = [partsOf(before), partsOf(after)];
+  return { kind: "changed", field, value: after, lost: onlyIn(old, now), gained: onlyIn(now, old) };
+}
+
+type Parts = ReadonlyMap<string, Part>;
+
+export function partsOf(value: unknown): Parts {
+  const textOf = (entry: unknown): string =>
+    isObject(entry)
+      ? Object.entries(entry)
+          .map((pair) => pair.join(": "))
+          .join(", ")
+      : String(entry);
+  const parts = Object.entries(isObject(value) ? value : { "": value }).flatMap(([key, entries]) =>
+    [entries].flat().map((entry): Part => [key, textOf(entry)]),
+  );
+  return new Map(parts.map((part) => [part.join("\n"), part]));
+}
+
+/** How many parts two rules share, or 0 if that is under half of the smaller one. */
+function sharedParts(a: Parts, b: Parts): number {
+  if (a.size > b.size) return sharedParts(b, a);
+  const shared = a.size - onlyIn(a, b).length;
+  return shared * 2 >= a.size ? shared : 0;
+}
+
+function onlyIn(parts: Parts, others: Parts): Part[] {
+  return [...parts].filter(([id]) => !others.has(id)).map(([, part]) => part);
 }

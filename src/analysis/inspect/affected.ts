@@ -15,33 +15,33 @@ import { sumByName } from "../../gate/counting/tally.ts";
 export type UrlFacts = Omit<KnownUrl, "listedAt" | "fetches">;
 
 /** How many URLs gain, or lose, one mark. */
-export interface MarkChange {
-  readonly kind: "gained" | "lost";
+export type MarkChange = Readonly<{
+  kind: "gained" | "lost";
   /** As in `noindex`, `applebot: nosnippet` or `Disallow for GPTBot`. */
-  readonly mark: string;
-  readonly count: number;
-  readonly examples: readonly string[];
-}
+  mark: string;
+  count: number;
+  examples: readonly string[];
+}>;
 
-export interface UrlChanges {
-  readonly changed: number;
+export type UrlChanges = Readonly<{
+  changed: number;
   /** The first of those that change. */
-  readonly urls: readonly string[];
+  urls: readonly string[];
   /** The commonest first. */
-  readonly marks: readonly MarkChange[];
-}
+  marks: readonly MarkChange[];
+}>;
 
 /** All that a policy does to a URL. URLs that are treated alike share one. */
-interface Treatment {
-  readonly marks: readonly string[];
+type Treatment = Readonly<{
+  marks: readonly string[];
   /** For each way of keeping crawlers out, the ids of those that it reaches. */
-  readonly access: Readonly<Record<string, readonly string[]>>;
-}
+  access: Readonly<Record<string, readonly string[]>>;
+}>;
 
 type Change = Pick<MarkChange, "kind" | "mark">;
 
-const MOST_URLS = 20;
-const MOST_EXAMPLES = 3;
+const MAX_URLS = 20;
+const MAX_EXAMPLES = 3;
 
 /** What going from one policy to another does to some URLs. The time grows with their number and no faster. */
 export function changesTo(
@@ -65,13 +65,13 @@ export function changesTo(
     );
     for (const change of changes) {
       const sum = remember(marks, change.kind + change.mark, () => ({ ...change, count: 0, examples: [] }));
-      if (sum.count++ < MOST_EXAMPLES) sum.examples.push(hrefOf(url));
+      if (sum.count++ < MAX_EXAMPLES) sum.examples.push(hrefOf(url));
     }
     return changes.length > 0;
   });
   return {
     changed: changed.length,
-    urls: changed.slice(0, MOST_URLS).map(hrefOf),
+    urls: changed.slice(0, MAX_URLS).map(hrefOf),
     marks: [...marks.values()].sort((a, b) => b.count - a.count),
   };
 }

@@ -1,20 +1,19 @@
 import type { Crawler, Use } from "../../core/crawlers/crawler.ts";
-import { byRule, type Cause } from "./cause.ts";
-import { readRobots } from "./crawling.ts";
+import { byRule, type Cause, readRobots } from "./causes.ts";
 import { directivesFor, obeys } from "./directives.ts";
-import { preferencesFor } from "./signals/preferences.ts";
-import type { Situation } from "./situation.ts";
+import type { InspectedUrl } from "./inspected-url.ts";
+import { preferencesFor } from "./signals.ts";
 
-export interface Answer {
+export type Answer = Readonly<{
   /**
    * `maybe`: the URL can be listed, though its content is not read.
    * `unknown`: nothing that was read says no, but crawlgate could not read everything.
    */
-  readonly may: "yes" | "no" | "maybe" | "unknown";
-  readonly cause: Cause;
+  may: "yes" | "no" | "maybe" | "unknown";
+  cause: Cause;
   /** Whatever else says the same. */
-  readonly otherCauses?: readonly Cause[];
-}
+  otherCauses?: readonly Cause[];
+}>;
 
 /** `null` where the crawler has no such use. */
 export type Answers = { readonly crawl: Answer } & Readonly<Record<Use, Answer | null>>;
@@ -33,10 +32,10 @@ export const QUESTIONS = Object.keys(QUESTION_WORDS) as Question[];
 
 const OPEN: Answer = { may: "yes", cause: { source: "default", text: "Nothing says otherwise." } };
 
-export function answersFor(crawler: Crawler, situation: Situation): Answers {
+export function answersFor(crawler: Crawler, inspected: InspectedUrl): Answers {
   const { uses, stoppedBy = {}, dialect } = crawler;
-  const { policy, unread, now } = situation;
-  const heard = directivesFor(crawler, situation.directives, policy.catalogue);
+  const { policy, unread, now } = inspected;
+  const heard = directivesFor(crawler, inspected.directives, policy.catalogue);
   const saying = (isMeant: (directive: string) => boolean): Cause[] =>
     heard
       .filter(({ directive }) => isMeant(directive) && obeys(crawler, directive))
@@ -44,9 +43,9 @@ export function answersFor(crawler: Crawler, situation: Situation): Answers {
   const anyOf = (list: readonly string[] = []): Cause[] => saying((directive) => list.includes(directive));
   const expired = saying((directive) => Date.parse(directive.split("unavailable_after:")[1] ?? "") <= now);
 
-  const robots = readRobots(crawler, situation);
-  const uncrawled = [...refusal(crawler, situation), ...robots.against];
-  const unfetched = [...uncrawled, ...statusCauses(situation.page.status)];
+  const robots = readRobots(crawler, inspected);
+  const uncrawled = [...refusal(crawler, inspected), ...robots.against];
+  const unfetched = [...uncrawled, ...statusCauses(inspected.page.status)];
   const unlisted = uses.includes("index")
     ? [...unfetched, ...anyOf(["noindex", "none"]), ...expired]
     : unfetched;
@@ -54,11 +53,11 @@ export function answersFor(crawler: Crawler, situation: Situation): Answers {
     index: unlisted,
     snippet: [...unlisted, ...anyOf(["nosnippet", "max-snippet:0"])],
     follow: [...unfetched, ...anyOf(["nofollow", "none"])],
-    aiAnswers: [...unlisted, ...anyOf(stoppedBy.aiAnswers), ...(dialect.paywalled ? situation.paywall : [])],
-    train: [...unfetched, ...trainingOptOuts(crawler, unfetched, situation), ...anyOf(stoppedBy.train)],
+    aiAnswers: [...unlisted, ...anyOf(stoppedBy.aiAnswers), ...(dialect.paywalled ? inspected.paywall : [])],
+    train: [...unfetched, ...trainingOptOuts(crawler, unfetched, inspected), ...anyOf(stoppedBy.train)],
   };
 
-  const preferences = uses.length > 0 ? preferencesFor(crawler, heard, situation) : [];
+  const preferences = uses.length > 0 ? preferencesFor(crawler, heard, inspected) : [];
   const answer = (use: Use): Answer | null => {
     if (!uses.includes(use)) return null;
     const stated = (isAllowed: boolean): Cause[] =>
@@ -78,7 +77,7 @@ export function answersFor(crawler: Crawler, situation: Situation): Answers {
     crawl:
       answerOf("no", uncrawled) ??
       answerOf("yes", [robots.allowedBy]) ??
-      answerOf("unknown", [situation.robotsUnread]) ??
+      answerOf("unknown", [inspected.robotsUnread]) ??
       OPEN,
     index: answer("index"),
     snippet: answer("snippet"),
@@ -105,15 +104,15 @@ export function isOnlyRequested(answer: Answer): boolean {
   return answer.may === "no" && causesOf(answer).every(({ signal }) => signal);
 }
 
-const MOST_CAUSES = 10;
+const MAX_CAUSES = 10;
 
 function answerOf(may: Answer["may"], causes: readonly (Cause | undefined)[]): Answer | undefined {
   const distinct = new Map(causes.flatMap((cause) => (cause ? [[cause.text, cause]] : [])));
-  const [cause, ...otherCauses] = [...distinct.values()].slice(0, MOST_CAUSES);
+  const [cause, ...otherCauses] = [...distinct.values()].slice(0, MAX_CAUSES);
   return cause && (otherCauses.length > 0 ? { may, cause, otherCauses } : { may, cause });
 }
 
-function refusal({ id }: Crawler, { policy, outcome }: Situation): Cause[] {
+function refusal({ id }: Crawler, { policy, outcome }: InspectedUrl): Cause[] {
   const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id);
   return rule ? [byRule(rule, "refuses it with a 403.")] : [];
 }
@@ -121,12 +120,12 @@ function refusal({ id }: Crawler, { policy, outcome }: Situation): Cause[] {
 function trainingOptOuts(
   { trainingTokens = [] }: Crawler,
   known: readonly Cause[],
-  situation: Situation,
+  inspected: InspectedUrl,
 ): Cause[] {
   return trainingTokens
-    .flatMap((id) => situation.policy.catalogue.crawlers.get(id) ?? [])
+    .flatMap((id) => inspected.policy.catalogue.crawlers.get(id) ?? [])
     .flatMap((token) =>
-      readRobots(token, situation)
+      readRobots(token, inspected)
         .against.filter(({ text }) => known.every((cause) => cause.text !== text))
         .map((cause) => ({ ...cause, text: `For ${token.token}: ${cause.text}` })),
     );

@@ -7,32 +7,32 @@ import { nameOf, readDirective, splitDirectives } from "../../core/policy/direct
 import { marksFor } from "../../core/policy/marks.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { clip } from "../../core/words.ts";
-import { byRule, type Cause } from "./cause.ts";
-import { namedTags } from "./markup.ts";
+import { byRule, type Cause } from "./causes.ts";
 import type { Page } from "./page.ts";
+import { namedTags } from "./page.ts";
 
 /** A directive that a response carries, from whatever source. */
-export interface PageDirective {
+export type PageDirective = Readonly<{
   /** The crawler that it names. Absent when it is for all. */
-  readonly crawler?: string;
-  readonly directive: string;
-  readonly cause: Cause;
-}
+  crawler?: string;
+  directive: string;
+  cause: Cause;
+}>;
 
 /** One item of a comma list, as written. `directive` is absent if it is none. */
-export interface ListItem {
-  readonly crawler?: string;
+export type ListItem = Readonly<{
+  crawler?: string;
   /** It follows a crawler's name. Repeated header lines arrive joined, so it may have been a line of its own, for all. */
-  readonly mayBeForAll?: boolean;
-  readonly text: string;
-  readonly directive: string | undefined;
-}
+  mayBeForAll?: boolean;
+  text: string;
+  directive: string | undefined;
+}>;
 
-const LONGEST_CONTENT = 1000;
+const MAX_CONTENT_LENGTH = 1000;
 /** Each is weighed for every crawler. */
-const MOST_DIRECTIVES = 500;
+const MAX_DIRECTIVES = 500;
 /** How many rules are named for one directive. */
-const MOST_RULES = 5;
+const MAX_RULES = 5;
 
 export function siteDirectives(page: Page): PageDirective[] {
   const inHeader = headerItems(page).flatMap(({ crawler, directive }): PageDirective[] => {
@@ -47,7 +47,7 @@ export function siteDirectives(page: Page): PageDirective[] {
       directive ? [{ crawler, directive, cause: { source: "meta", text } }] : [],
     );
   });
-  return [...inHeader, ...inTags].slice(0, MOST_DIRECTIVES);
+  return [...inHeader, ...inTags].slice(0, MAX_DIRECTIVES);
 }
 
 /**
@@ -63,7 +63,7 @@ export function policyDirectives(outcome: Outcome, page: Page): PageDirective[] 
       (line) =>
         (line.crawler ?? crawler) === crawler && line.directives.some((each) => each.directive === directive),
     );
-  for (let marks = sent, round = 0; marks.lines.length > 0 && round < MOST_RULES; round++) {
+  for (let marks = sent, round = 0; marks.lines.length > 0 && round < MAX_RULES; round++) {
     for (const { crawler, directives } of marks.lines) {
       for (const { directive, clause } of directives) {
         named.add(clause.rule);
@@ -97,7 +97,7 @@ export function headerItems({ headers }: Page): ListItem[] {
 }
 
 export function contentItems(content: string): ListItem[] {
-  return splitDirectives(clip(content, LONGEST_CONTENT)).map((text) => ({
+  return splitDirectives(clip(content, MAX_CONTENT_LENGTH)).map((text) => ({
     text,
     directive: directiveIn(text),
   }));

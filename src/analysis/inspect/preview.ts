@@ -1,77 +1,76 @@
+import { diffArrays } from "diff";
 import { evaluate } from "../../core/engine.ts";
 import { hrefOf, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
-import type { Policy, Rule } from "../../core/policy/policy.ts";
-import { pathsOf } from "../../core/policy/policy.ts";
+import { exampleTarget } from "../../core/policy/describe.ts";
+import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
+import { type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
+import { compilePattern } from "../../core/robots/pattern.ts";
 import { consequencesOf } from "../changes/consequences.ts";
 import { type Change, differenceOf } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
-import type { SiteRobots } from "../site-robots.ts";
-import { ownBytesOf } from "../site-robots.ts";
+import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
 import { changesTo, marksNow, type UrlChanges, type UrlFacts } from "./affected.ts";
-import { type DiffLine, differenceOfLines } from "./line-difference.ts";
-import { distinct, factsOf, samplesOf } from "./preview-samples.ts";
 
-export type { DiffLine };
-
-export interface SampleMarks {
+export type SampleMarks = Readonly<{
   /** The lines of `X-Robots-Tag`. */
-  readonly headers: readonly string[];
+  headers: readonly string[];
   /** Whole lines, such as `tdm-reservation: 1`. */
-  readonly signalHeaders: readonly string[];
-  readonly hasPaywallMarkup: boolean;
-}
+  signalHeaders: readonly string[];
+  hasPaywallMarkup: boolean;
+}>;
 
 /** What a draft does to the known URLs. */
-export interface Affected extends UrlChanges {
-  readonly known: number;
-  /** The indexes of the draft's new rules that match none of them. */
-  readonly unmatchedRules: readonly number[];
-  /** The new rules that go by a response header. A known URL has only the headers that a saved rule went by. */
-  readonly unjudgedRules: readonly number[];
-  /** While no URL is known: the same for a made-up URL of each path and type that was added or removed. */
-  readonly samples?: UrlChanges;
-}
+export type Affected = UrlChanges &
+  Readonly<{
+    known: number;
+    /** The indexes of the draft's new rules that match none of them. */
+    unmatchedRules: readonly number[];
+    /** The new rules that go by a response header. A known URL has only the headers that a saved rule went by. */
+    unjudgedRules: readonly number[];
+    /** While no URL is known: the same for a made-up URL of each path and type that was added or removed. */
+    samples?: UrlChanges;
+  }>;
 
 /** What saving a draft would change. */
-export interface Preview {
-  readonly changes: readonly Change[];
-  readonly consequences: readonly string[];
-  readonly affected: Affected;
+export type Preview = Readonly<{
+  changes: readonly Change[];
+  consequences: readonly string[];
+  affected: Affected;
   /** The marks on one imagined response. Nothing is fetched for it. */
-  readonly sample: {
+  sample: {
     readonly url: string;
     readonly mediaType: string;
     readonly before: SampleMarks;
     readonly after: SampleMarks;
   };
   /** Only the hosts whose file changes. Where the site's own cannot be fetched, `error` says why and no line is shown. */
-  readonly robots: readonly {
+  robots: readonly {
     readonly host: string;
     readonly lines: readonly DiffLine[];
     readonly error?: string;
   }[];
   /** The draft's lint findings that the saved policy does not have. */
-  readonly findings: readonly Finding[];
-}
+  findings: readonly Finding[];
+}>;
 
 /** The site that a draft is tried on. */
-export interface PreviewSite {
-  readonly robots: readonly SiteRobots[];
-  readonly knownUrls: readonly UrlFacts[];
-  readonly home: URL;
-  readonly now: number;
-}
+export type PreviewSite = Readonly<{
+  robots: readonly SiteRobots[];
+  knownUrls: readonly UrlFacts[];
+  home: URL;
+  now: number;
+}>;
 
 /** Which response to imagine. Without a `url`, one is made up to fit `rule`, or a rule that changed. */
-export interface Sample {
-  readonly url?: URL;
-  readonly rule?: Rule;
-}
+export type Sample = Readonly<{
+  url?: URL;
+  rule?: Rule;
+}>;
 
 export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite, sample: Sample): Preview {
   const drafted = new CompiledPolicy(draft);
@@ -174,4 +173,60 @@ function robotsChanges(
 
 function servedLines(policy: CompiledPolicy, site: SiteRobots): string[] {
   return linesOf(servedRobots(policy, site.host, ownBytesOf(site))).map(({ text }) => text);
+}
+
+/** With no `types`, a rule may still show only on some files: an exception to a rule for PDFs does. */
+const ANY_TYPE = [undefined, "pdf", "image"];
+
+/** A made-up URL for each path and type of a rule. */
+function* samplesOf(rule: Rule, home: URL): Generator<UrlFacts> {
+  const origin = rule.host ? `https://${rule.host.replace("*", "www")}` : home.origin;
+  for (const path of pathsOf(rule)) {
+    for (const type of rule.types ?? ANY_TYPE) {
+      const url = new URL(origin + exampleTarget(compilePattern(path), { types: type ? [type] : [] }));
+      yield factsOf(url, rule, type && exampleFileOf(type).mediaType);
+    }
+  }
+}
+
+/** An imagined response for a URL. Its extension says what it is, or else `mediaType`, or else it is a page. */
+function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"): UrlFacts {
+  return {
+    origin: url.origin,
+    ...locationOf(url.href),
+    mediaType: mediaTypeByName(url.pathname) ?? mediaType,
+    headers: Object.fromEntries(Object.entries(header).map(([name, value]) => [name.toLowerCase(), value])),
+  };
+}
+
+function distinct(samples: Iterable<UrlFacts>): UrlFacts[] {
+  const identityOf = (sample: UrlFacts): string =>
+    `${hrefOf(sample)} ${sample.mediaType} ${JSON.stringify(sample.headers)}`;
+  return [...new Map(Array.from(samples, (sample) => [identityOf(sample), sample])).values()];
+}
+
+export type DiffLine = Readonly<{
+  kind: "added" | "removed" | "context" | "gap";
+  text: string;
+}>;
+
+const CONTEXT_LINES = 2;
+
+/** Changed lines with a little of what surrounds them. It is empty when nothing changed. */
+function differenceOfLines(before: string[], after: string[]): DiffLine[] {
+  const parts = diffArrays(before, after, { maxEditLength: 1000 }) ?? [
+    { value: before, added: false, removed: true },
+    { value: after, added: true, removed: false },
+  ];
+  const lines = parts.flatMap(({ value, added, removed }) =>
+    value.map((text): DiffLine => ({ kind: added ? "added" : removed ? "removed" : "context", text })),
+  );
+  const isNearChange = (index: number): boolean =>
+    lines
+      .slice(Math.max(0, index - CONTEXT_LINES), index + CONTEXT_LINES + 1)
+      .some(({ kind }) => kind !== "context");
+  return lines.flatMap((line, index): DiffLine[] => {
+    if (isNearChange(index)) return [line];
+    return isNearChange(index + 1) ? [{ kind: "gap", text: "" }] : [];
+  });
 }

@@ -21,11 +21,11 @@ const QUICK_TIME_LIMIT_MS = 4 * SECOND;
 export type FetchedRobots = SiteRobots & Readonly<{ isOwnLimit?: boolean }> & Pick<FetchedFile, "unmerged">;
 
 /** The site's own files that bear on all of its URLs. */
-export interface SiteFiles {
-  readonly robots: FetchedRobots;
+export type SiteFiles = Readonly<{
+  robots: FetchedRobots;
   /** tdmrep.json, which is empty when there is none. */
-  readonly tdmRep: Uint8Array;
-}
+  tdmRep: Uint8Array;
+}>;
 
 class OwnLimit extends Error {}
 

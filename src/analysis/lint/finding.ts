@@ -1,4 +1,4 @@
-import type { CompiledRule } from "../../core/policy/compile.ts";
+import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
 
 /** Every code that lint can give, with how much it matters. Codes are public, and are never renamed. */
@@ -44,19 +44,19 @@ export type Severity = (typeof SEVERITIES)[Code];
 /** A symbol, so that it is no part of a finding's JSON. */
 export const SUBJECT = Symbol("subject");
 
-export interface Finding {
+export type Finding = Readonly<{
   /** Tells it from others of its code and host. It holds no rule's number, since those shift when a rule goes. */
-  readonly [SUBJECT]: string;
-  readonly code: Code;
-  readonly severity: Severity;
-  readonly message: string;
-  readonly fix: string;
+  [SUBJECT]: string;
+  code: Code;
+  severity: Severity;
+  message: string;
+  fix: string;
   /** The index of the rule concerned, from 0. */
-  readonly rule?: number;
+  rule?: number;
   /** The site whose robots.txt is concerned, and the line of the site's own file. */
-  readonly host?: string;
-  readonly line?: number;
-}
+  host?: string;
+  line?: number;
+}>;
 
 export function finding(code: Code, message: string, fix: string, more: Partial<Finding> = {}): Finding {
   return { code, severity: SEVERITIES[code], message, fix, [SUBJECT]: message, ...more };
@@ -74,5 +74,37 @@ export function ruleFinding(
     rule: rule.index,
     [SUBJECT]: predicate,
     ...more,
+  });
+}
+
+/** What `find` finds in a draft that it does not find in the saved policy. */
+export function onlyNew(
+  saved: CompiledPolicy,
+  draft: CompiledPolicy,
+  find: (policy: CompiledPolicy) => readonly Finding[],
+): Finding[] {
+  const subjectOf = (each: Finding): string => `${each.code} ${each.host} ${each[SUBJECT]}`;
+  const subjectAndRuleIn = (policy: CompiledPolicy) => (each: Finding) =>
+    `${subjectOf(each)} ${JSON.stringify(policy.rules[each.rule ?? -1]?.source)}`;
+  const [before, after] = [find(saved), find(draft)];
+  // An old finding accounts for one new one: its own rule's if that is unchanged, and else an edited rule's.
+  const gone = unpaired(before, subjectAndRuleIn(saved), after.map(subjectAndRuleIn(draft)));
+  const come = unpaired(after, subjectAndRuleIn(draft), before.map(subjectAndRuleIn(saved)));
+  return unpaired(come, subjectOf, gone.map(subjectOf));
+}
+
+/** The findings that are left when each of `otherKeys` has cancelled one with its key. */
+function unpaired(
+  findings: readonly Finding[],
+  keyOf: (each: Finding) => string,
+  otherKeys: readonly string[],
+): Finding[] {
+  const copies = new Map<string, number>();
+  for (const key of otherKeys) copies.set(key, (copies.get(key) ?? 0) + 1);
+  return findings.filter((each) => {
+    const key = keyOf(each);
+    const left = copies.get(key) ?? 0;
+    copies.set(key, left - 1);
+    return left <= 0;
   });
 }

@@ -2,18 +2,15 @@ import { remember } from "../../core/collections.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
-import { lintRateLimit, pastDropDates } from "./dates.ts";
 import { lintExceptions } from "./exceptions.ts";
-import type { Finding } from "./finding.ts";
-import { onlyNew } from "./new-findings.ts";
-import { findingsFor, lossesIn } from "./out-of-search.ts";
-import { lintPaths } from "./paths.ts";
-import { lintAudience } from "./rules.ts";
+import { type Finding, onlyNew } from "./finding.ts";
+import { findingsFor, type Loss, lossesIn } from "./out-of-search.ts";
+import { lintAudience, lintPaths, lintRateLimit, pastDropDates } from "./rules.ts";
 import { lintSignals } from "./signals.ts";
 import { lintSite } from "./site.ts";
 
 /** Past this many of one kind, more would only bury the other kinds. */
-const MOST_OF_A_CODE = 25;
+const MAX_OF_A_CODE = 25;
 const ORDER = ["error", "warning", "note"];
 
 /**
@@ -45,7 +42,7 @@ function distinctFindings(policy: CompiledPolicy, sites: readonly SiteRobots[], 
 function listed(findings: readonly Finding[]): Finding[] {
   const byKind = new Map<string, Finding[]>();
   for (const each of findings) remember(byKind, `${each.code} ${each.severity}`, () => []).push(each);
-  const kept = new Set([...byKind.values()].flatMap((ofKind) => ofKind.slice(0, MOST_OF_A_CODE)));
+  const kept = new Set([...byKind.values()].flatMap((ofKind) => ofKind.slice(0, MAX_OF_A_CODE)));
   return findings
     .filter((each) => kept.has(each))
     .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
@@ -70,4 +67,30 @@ function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[], now: num
   for (const site of sites) {
     for (const each of lintSite(policy, site)) yield { ...each, host: site.host || undefined };
   }
+}
+
+/**
+ * What a draft would do that an owner has to confirm, and that the saved policy does not do already.
+ * `hosts` are the site's host names. Nothing is fetched.
+ */
+export function newDangers(
+  saved: CompiledPolicy,
+  draft: CompiledPolicy,
+  hosts: readonly string[],
+  now: number,
+): Finding[] {
+  const hostAndCrawler = ({ host, crawlerId }: Loss): string => `${host} ${crawlerId}`;
+  const known = new Set(lossesIn(saved, hosts).map(hostAndCrawler));
+  // Where the site's hosts are not known, any host may be the public one.
+  const losses = lossesIn(draft, hosts).filter(
+    (loss) => !known.has(hostAndCrawler(loss)) && (loss.severity !== "note" || hosts.length === 0),
+  );
+  const others = onlyNew(saved, draft, (policy) => {
+    const ofRules = policy.rules.flatMap((rule) => [
+      ...pastDropDates(rule, now),
+      ...lintRateLimit(rule, policy, now),
+    ]);
+    return [...lintAddresses(policy), ...ofRules].filter(({ severity }) => severity !== "note");
+  });
+  return [...findingsFor(losses, draft), ...others];
 }

@@ -25,14 +25,14 @@ export function siteWideClauses(policy: CompiledPolicy, host = ""): Clause[] {
 }
 
 /** A rule that takes every page of a host out of one search engine. */
-export interface Loss {
-  readonly rule: CompiledRule;
+export type Loss = Readonly<{
+  rule: CompiledRule;
   /** One of the site's hosts, the rule's own `host`, or empty for any host. */
-  readonly host: string;
-  readonly crawlerId: string;
+  host: string;
+  crawlerId: string;
   /** An error for the public site, a warning for a staging host that the site lists, and a note for another host. */
-  readonly severity: Severity;
-}
+  severity: Severity;
+}>;
 
 /** What a policy takes out of search: on each of the site's `hosts`, and on the other hosts that its rules name. */
 export function lossesIn(policy: CompiledPolicy, hosts: readonly string[]): Loss[] {

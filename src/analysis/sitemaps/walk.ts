@@ -1,5 +1,5 @@
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
-import { absoluteUrl, type Sitemap } from "./entries.ts";
+import { absoluteUrl, type Sitemap } from "./sitemap.ts";
 
 /** A `#` starts a comment. Google also accepts the spelling `site-map`. */
 const SITEMAP_LINE = /^[ \t]*site-?map[ \t]*:([^#\r\n]*)/gim;

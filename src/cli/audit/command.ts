@@ -5,20 +5,17 @@ import { count, figure } from "../../core/words.ts";
 import { type Command, EXIT, Failure, type Flags, type Outcome, textFlag } from "../command.ts";
 import { CONNECTION, CONNECTION_HELP, GateClient } from "../gate-client.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";
-import { type ProgressBar, progressBar } from "../progress-bar.ts";
-import { print } from "../terminal.ts";
-import { auditUrl } from "./audit.ts";
-import { formatCsv } from "./csv.ts";
+import { type ProgressBar, print, progressBar } from "../terminal.ts";
+import { type AuditedDraft, type AuditedSite, auditUrl, prepareSite, publicFiles } from "./audit.ts";
 import { readExpectation } from "./expectation.ts";
 import { listUrls } from "./listing.ts";
-import { mapConcurrently } from "./pacing.ts";
+import { formatCsv, formatRemarks, formatReport } from "./output.ts";
 import { reportOf } from "./report.ts";
-import { type AuditedSite, type Draft, prepareSite, publicFiles } from "./sites.ts";
-import { formatRemarks, formatReport } from "./text.ts";
+import { mapConcurrently } from "./web.ts";
 
 const DEFAULT_CONCURRENCY = 4;
-const MOST_CONCURRENCY = 16;
-const LARGEST_LIMIT = 100_000;
+const MAX_CONCURRENCY = 16;
+const MAX_LIMIT = 100_000;
 
 export const audit: Command = {
   usage: "SITEMAP [--policy FILE] [--expect PATTERN=DIRECTIVE]... [--csv] [--limit N]",
@@ -66,8 +63,8 @@ async function runAudit(
   flags: Flags,
   bar: ProgressBar,
 ): Promise<Outcome> {
-  const limit = numberFlag(flags, "limit", LARGEST_LIMIT);
-  const concurrency = numberFlag(flags, "concurrency", MOST_CONCURRENCY) ?? DEFAULT_CONCURRENCY;
+  const limit = numberFlag(flags, "limit", MAX_LIMIT);
+  const concurrency = numberFlag(flags, "concurrency", MAX_CONCURRENCY) ?? DEFAULT_CONCURRENCY;
   const { catalogue } = policy ?? new CompiledPolicy(DEFAULT_POLICY);
   const expectations = [flags.expect ?? []].flat().map((text) => readExpectation(String(text), catalogue));
   const draft = policy && { policy, gate: await gateIn(flags) };
@@ -97,7 +94,7 @@ async function runAudit(
 }
 
 /** The token goes only to a gate that the user named, never to a host that a sitemap names. */
-async function gateIn(flags: Flags): Promise<Draft["gate"]> {
+async function gateIn(flags: Flags): Promise<AuditedDraft["gate"]> {
   if (flags.url === undefined && flags.token === undefined && !process.env.CRAWLGATE_URL) return undefined;
   const client = new GateClient(flags);
   return { client, policy: new CompiledPolicy((await client.get()).policy) };

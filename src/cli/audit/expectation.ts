@@ -1,7 +1,7 @@
 import { answersFor, causesOf } from "../../analysis/inspect/answers.ts";
-import type { Cause } from "../../analysis/inspect/cause.ts";
+import type { Cause } from "../../analysis/inspect/causes.ts";
 import { directivesFor, headerItems } from "../../analysis/inspect/directives.ts";
-import type { Situation } from "../../analysis/inspect/situation.ts";
+import type { InspectedUrl } from "../../analysis/inspect/inspected-url.ts";
 import { mainCrawlers } from "../../analysis/main-crawlers.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
@@ -14,14 +14,14 @@ import { quote } from "../../core/words.ts";
 import { EXIT, Failure } from "../command.ts";
 
 /** One `--expect PATTERN=DIRECTIVE`. */
-export interface Expectation {
+export type Expectation = Readonly<{
   /** As typed. */
-  readonly text: string;
-  readonly pattern: Pattern;
-  readonly crawlers: readonly Crawler[];
+  text: string;
+  pattern: Pattern;
+  crawlers: readonly Crawler[];
   /** A directive, or one of `STATES`. */
-  readonly expected: string;
-}
+  expected: string;
+}>;
 
 /** What can be expected besides a directive. */
 const STATES = ["index", "follow", "allow", "disallow"];
@@ -62,7 +62,7 @@ export function appliesTo({ pattern }: Expectation, url: string): boolean {
  */
 export function failureOf(
   { crawlers, expected }: Expectation,
-  situation: Situation,
+  inspected: InspectedUrl,
   hasLiveMarks: boolean,
 ): string | undefined {
   const whyUnsure = (causes: readonly Cause[]): string | undefined =>
@@ -72,12 +72,12 @@ export function failureOf(
 
   const failureFor = (crawler: Crawler): string | undefined => {
     const { token } = crawler;
-    const { crawl, index, follow } = answersFor(crawler, situation);
+    const { crawl, index, follow } = answersFor(crawler, inspected);
     if (expected === "allow" || expected === "index" || expected === "follow") {
       const answer = { allow: crawl, index, follow }[expected];
       if (!answer) return `${token} has no such use`;
       if (answer.may !== "yes") return `${token}: ${answer.cause.text}`;
-      const doubtful = headerItems(situation.page).find(
+      const doubtful = headerItems(inspected.page).find(
         ({ mayBeForAll, directive = "" }) => mayBeForAll && forbids(directive, expected),
       );
       return (
@@ -85,12 +85,12 @@ export function failureOf(
         `the X-Robots-Tag's ${doubtful.directive} may be for all, and not only ${doubtful.crawler}`
       );
     }
-    if (situation.robotsFailure) return situation.robotsFailure.text;
+    if (inspected.robotsFailure) return inspected.robotsFailure.text;
     if (expected === "disallow")
       return crawl.may === "no" ? whyUnsure(causesOf(crawl)) : `${token} may crawl it`;
 
-    const { status } = situation.page;
-    const carried = directivesFor(crawler, situation.directives, situation.policy.catalogue).filter(
+    const { status } = inspected.page;
+    const carried = directivesFor(crawler, inspected.directives, inspected.policy.catalogue).filter(
       ({ directive }) =>
         directive === expected || (directive === "none" && /^no(?:index|follow)$/.test(expected)),
     );

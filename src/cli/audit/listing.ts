@@ -8,26 +8,26 @@ import { messageOf } from "../../core/platform.ts";
 import { MINUTE } from "../../core/time.ts";
 import { count, figure } from "../../core/words.ts";
 import { EXIT, Failure, fileFailure } from "../command.ts";
-import type { PublicFiles } from "./sites.ts";
+import type { PublicFiles } from "./audit.ts";
 import { send } from "./web.ts";
 
 /** Every URL that a sitemap leads to. */
-export interface Listing {
-  readonly sitemaps: readonly string[];
-  readonly urls: readonly string[];
-  readonly notes: readonly string[];
-}
+export type Listing = Readonly<{
+  sitemaps: readonly string[];
+  urls: readonly string[];
+  notes: readonly string[];
+}>;
 
-export interface ListingOptions {
+export type ListingOptions = Readonly<{
   /** Stop at this many URLs. */
-  readonly limit: number | undefined;
-  readonly filesOf: PublicFiles;
-  readonly onSitemap: (sitemaps: number) => void;
-}
+  limit: number | undefined;
+  filesOf: PublicFiles;
+  onSitemap: (sitemaps: number) => void;
+}>;
 
-const MOST_URLS = 50_000;
-const MOST_SITEMAPS = 2000;
-const DEEPEST = 5;
+const MAX_URLS = 50_000;
+const MAX_SITEMAPS = 2000;
+const MAX_DEPTH = 5;
 
 /** Reads a sitemap and those that it names. `source` is a URL, a file, `-`, or a site whose robots.txt names them. */
 export async function listUrls(
@@ -36,7 +36,7 @@ export async function listUrls(
 ): Promise<Listing> {
   const [sitemaps, pages, images] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const notes: string[] = [];
-  const most = limit ?? MOST_URLS;
+  const most = limit ?? MAX_URLS;
 
   const start = { read: [], pending: await sitemapsNamedBy(source, filesOf) };
   const openNext = (name: string): Promise<Sitemap> => {
@@ -44,7 +44,7 @@ export async function listUrls(
     return open(name);
   };
   // An index of too many sitemaps is fine if --limit stops the walk early, so the walk has room for one too many.
-  for await (const visit of walkSitemaps(start, MOST_SITEMAPS + 1, openNext)) {
+  for await (const visit of walkSitemaps(start, MAX_SITEMAPS + 1, openNext)) {
     const { name, sitemap } = visit;
     if (!sitemap) throw visit.error;
     const { skipped } = sitemap;
@@ -83,13 +83,13 @@ function refuseIfEndless(source: string, { name, indexes, sitemap, progress }: S
     const loop = [...path.slice(path.indexOf(again)), again];
     throw new Failure(`The sitemap indexes form a loop: ${loop.join(" names ")}`);
   }
-  if (indexes.length > DEEPEST)
+  if (indexes.length > MAX_DEPTH)
     throw new Failure(
-      `${name}: The sitemap indexes are nested more than ${DEEPEST} deep, and may form a loop.`,
+      `${name}: The sitemap indexes are nested more than ${MAX_DEPTH} deep, and may form a loop.`,
     );
-  if (progress.read.length > MOST_SITEMAPS)
+  if (progress.read.length > MAX_SITEMAPS)
     throw new Failure(
-      `${source} leads to more than ${figure(MOST_SITEMAPS)} sitemaps. Audit some of them at a time.`,
+      `${source} leads to more than ${figure(MAX_SITEMAPS)} sitemaps. Audit some of them at a time.`,
     );
 }
 

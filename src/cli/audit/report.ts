@@ -5,54 +5,54 @@ import {
   isOnlyRequested,
   type Question,
 } from "../../analysis/inspect/answers.ts";
-import type { Cause } from "../../analysis/inspect/cause.ts";
-import type { Inspection } from "../../analysis/inspect/judge.ts";
-import type { Warning } from "../../analysis/inspect/warnings/warning.ts";
+import type { Cause } from "../../analysis/inspect/causes.ts";
+import type { Inspection } from "../../analysis/inspect/inspect.ts";
+import type { Warning } from "../../analysis/inspect/warnings.ts";
 import { remember } from "../../core/collections.ts";
 import { count } from "../../core/words.ts";
-import type { AuditedUrl } from "./audit.ts";
+import type { AuditedSite, AuditedUrl } from "./audit.ts";
 import type { Expectation } from "./expectation.ts";
 import type { Listing } from "./listing.ts";
-import type { AuditedSite } from "./sites.ts";
 
 type ByQuestion<T> = Partial<Record<Question, T>>;
 /** An answer in a word. `requested` is a no that only a general signal states. */
 export type Brief = Answer["may"] | "requested";
 
 /** The audit's result, as `--json` prints it. */
-export interface Report {
-  readonly sitemaps: readonly string[];
-  readonly sites: readonly Pick<AuditedSite, "origin" | "basis">[];
-  readonly notes: readonly string[];
+export type Report = Readonly<{
+  sitemaps: readonly string[];
+  sites: readonly Pick<AuditedSite, "origin" | "basis">[];
+  notes: readonly string[];
   /** For each main crawler, of how many URLs it may make each use. */
-  readonly crawlers: readonly {
+  crawlers: readonly {
     readonly id: string;
     readonly token: string;
     readonly may: ByQuestion<number>;
   }[];
-  readonly causes: readonly CauseGroup[];
+  causes: readonly CauseGroup[];
   /** `message` is that of the first URL. */
-  readonly warnings: readonly (Warning & { readonly urls: readonly string[] })[];
-  readonly errors: readonly { readonly error: string; readonly urls: readonly string[] }[];
-  readonly expectations: readonly ExpectationResult[];
+  warnings: readonly (Warning & { readonly urls: readonly string[] })[];
+  errors: readonly { readonly error: string; readonly urls: readonly string[] }[];
+  expectations: readonly ExpectationResult[];
   /** Those that were fetched. */
-  readonly urls: readonly (Omit<Inspection, "crawlers" | "warnings"> & {
+  urls: readonly (Omit<Inspection, "crawlers" | "warnings"> & {
     readonly crawlers: Record<string, ByQuestion<Brief>>;
   })[];
-}
+}>;
 
-export interface CauseGroup extends Cause {
-  /** By crawler id, the uses that this cause denies or leaves in doubt. */
-  readonly denies: Record<string, Question[]>;
-  readonly urls: readonly string[];
-}
+export type CauseGroup = Cause &
+  Readonly<{
+    /** By crawler id, the uses that this cause denies or leaves in doubt. */
+    denies: Record<string, Question[]>;
+    urls: readonly string[];
+  }>;
 
-export interface ExpectationResult {
-  readonly expect: string;
-  readonly passed: boolean;
-  readonly matched: number;
-  readonly failures: readonly { readonly url: string; readonly reason: string }[];
-}
+export type ExpectationResult = Readonly<{
+  expect: string;
+  passed: boolean;
+  matched: number;
+  failures: readonly { readonly url: string; readonly reason: string }[];
+}>;
 
 export function reportOf(
   { sitemaps, notes }: Listing,

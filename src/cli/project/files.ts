@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../../package.json" with { type: "json" };
 import { formatPolicy } from "../policy-file.ts";
-import type { Site } from "./site.ts";
+import type { ProjectSite } from "./site.ts";
 
 /** The installed package, of which this file is dist/cli.js. */
 const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
@@ -20,7 +20,7 @@ export async function projectFiles({
   workerName,
   binding,
   buildFolder,
-}: Site): Promise<Record<string, string>> {
+}: ProjectSite): Promise<Record<string, string>> {
   const { wrangler, node } = manifest.devDependencies;
   const project = {
     name: workerName,

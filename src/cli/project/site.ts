@@ -1,21 +1,20 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, relative, resolve, sep } from "node:path";
 import { quote } from "../../core/words.ts";
-import { EXIT, Failure } from "../command.ts";
-import { isInside } from "../is-inside.ts";
+import { EXIT, Failure, isInside } from "../command.ts";
 
 /** What differs in a new project by where its site is. */
-export interface Site {
-  readonly workerName: string;
+export type ProjectSite = Readonly<{
+  workerName: string;
   /** The table of wrangler.toml that binds the site. */
-  readonly binding: string;
+  binding: string;
   /** Where `npm run build` writes. */
-  readonly buildFolder: string;
+  buildFolder: string;
   /** What to do after the first deploy. */
-  readonly advice: readonly string[];
-}
+  advice: readonly string[];
+}>;
 
-export function serverSite(project: string): Site {
+export function serverSite(project: string): ProjectSite {
   return {
     workerName: workerNameFor(project),
     binding: "",
@@ -28,7 +27,7 @@ export function serverSite(project: string): Site {
 }
 
 /** `typed` is read from the current folder. If it is not there, it is a folder to come inside the project. */
-export function assetsSite(project: string, typed: string): Site {
+export function assetsSite(project: string, typed: string): ProjectSite {
   const folder = existsSync(typed) || isInside(typed, project) ? resolve(typed) : resolve(project, typed);
   const stats = existsSync(folder) ? statSync(folder) : undefined;
   if (stats && !stats.isDirectory())
@@ -58,7 +57,7 @@ run_worker_first = true
   };
 }
 
-export function serviceSite(project: string, service: string): Site {
+export function serviceSite(project: string, service: string): ProjectSite {
   if (!/^[a-z\d_][a-z\d_-]*$/.test(service))
     throw new Failure(
       `--service: ${quote(service)} is not a Worker's name. Give the name in that Worker's wrangler file, such as my-site.`,

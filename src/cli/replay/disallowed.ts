@@ -1,21 +1,21 @@
-import type { RobotsFiles } from "../../analysis/site-robots.ts";
-import { robotsUnder } from "../../analysis/site-robots.ts";
+import { type RobotsFiles, robotsUnder } from "../../analysis/site-robots.ts";
 import { BoundedMap, remember } from "../../core/collections.ts";
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { isRobotsTxt, type Location, withoutWww } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { DAY } from "../../core/time.ts";
-import { clip } from "../../core/words.ts";
-import { detached } from "./logged-request.ts";
+import { clip, count } from "../../core/words.ts";
+import { detached } from "./formats/fields.ts";
 
-export interface GivenRobots {
-  readonly bytes: Uint8Array;
+export type GivenRobots = Readonly<{
+  bytes: Uint8Array;
   /** The host that serves the file, or empty to apply it to every host of the log. */
-  readonly host: string;
+  host: string;
   /** Since when the file has been as it is. Without it, that is taken to be long before the log starts. */
-  readonly since: number | undefined;
-}
+  since: number | undefined;
+}>;
 
 /** A line of robots.txt, and one crawler's fetches that it forbids. */
 export interface BrokenLine {
@@ -33,8 +33,8 @@ interface Fetches {
   firstReadAt: number;
 }
 
-const MOST_PATHS = 3;
-const MOST_HOSTS = 16;
+const MAX_PATHS = 3;
+const MAX_HOSTS = 16;
 
 /** Counts the fetches of verified crawlers that the served robots.txt forbids. The log may be in any order. */
 export class DisallowedFetches {
@@ -43,7 +43,7 @@ export class DisallowedFetches {
   readonly hosts = new Set<string>();
   readonly leftOut = { otherHost: 0, noTime: 0, noPath: 0 };
   readonly #policy: CompiledPolicy;
-  readonly #byHost = new BoundedMap<string, RobotsFiles>(MOST_HOSTS * 16);
+  readonly #byHost = new BoundedMap<string, RobotsFiles>(MAX_HOSTS * 16);
   readonly #byCrawler = new Map<string, Fetches>();
 
   constructor(site: GivenRobots, policy: CompiledPolicy) {
@@ -92,7 +92,7 @@ export class DisallowedFetches {
     const path = detached(clip(location.target, 200));
     if (time >= DAY) {
       line.requests++;
-      if (line.paths.length < MOST_PATHS && !line.paths.includes(path)) line.paths.push(path);
+      if (line.paths.length < MAX_PATHS && !line.paths.includes(path)) line.paths.push(path);
       return;
     }
     const firstDay = remember(fetches.firstDay, line, () => ({ times: [], last: { time, path } }));
@@ -114,7 +114,54 @@ export class DisallowedFetches {
   }
 
   #serve(host: string): RobotsFiles {
-    if (host && this.hosts.size < MOST_HOSTS) this.hosts.add(withoutWww(host));
+    if (host && this.hosts.size < MAX_HOSTS) this.hosts.add(withoutWww(host));
     return this.#byHost.set(host, robotsUnder(this.#policy, { host, bytes: this.site.bytes }));
   }
+}
+
+export type RobotsReport = Readonly<{
+  /** What the counts take for granted about when the file held. */
+  assumption: string;
+  /** The crawlers that made a disallowed fetch, those with most first. */
+  crawlers: readonly {
+    readonly crawler: string;
+    readonly disallowed: number;
+    /** Its operator says, or it has been shown, that it may ignore robots.txt. */
+    readonly ignoresRobots: boolean;
+    readonly lines: readonly BrokenLine[];
+  }[];
+}>;
+
+const MAX_LINES_SHOWN = 5;
+
+export function robotsReportOf(fetches: DisallowedFetches, catalogue: Catalogue): RobotsReport {
+  const crawlers = [...catalogue.crawlers.values()].flatMap(({ id, ignoresRobots = false }) => {
+    const lines = fetches.linesBrokenBy(id);
+    const disallowed = lines.reduce((sum, { requests }) => sum + requests, 0);
+    return disallowed ? [{ crawler: id, disallowed, ignoresRobots, lines }] : [];
+  });
+  const { since } = fetches.site;
+  const assumption =
+    since === undefined
+      ? "This assumes that the same robots.txt was served from a day before the log starts. If a line is newer, or the policy is a draft, the crawler broke no rule: give the time of the last change with --robots-since."
+      : `This counts from 24 hours after ${new Date(since).toISOString()}, or from when the crawler next fetched robots.txt if that was sooner.`;
+  return { assumption, crawlers: crawlers.sort((a, b) => b.disallowed - a.disallowed) };
+}
+
+export function formatRobotsReport({ assumption, crawlers }: RobotsReport, catalogue: Catalogue): string[] {
+  const fetches = (amount: number): string => count(amount, "fetch", "fetches");
+  const body = crawlers.flatMap(({ crawler, disallowed, ignoresRobots, lines }) => [
+    `${catalogue.crawlers.get(crawler)?.token}, ${fetches(disallowed)}`,
+    ...(ignoresRobots ? ["  Its operator says, or it has been shown, that it may ignore robots.txt."] : []),
+    ...lines
+      .slice(0, MAX_LINES_SHOWN)
+      .flatMap(({ line, text, requests, paths }) => [
+        `  ${fetches(requests)} against ${line === null ? "a line that the policy adds" : `line ${line}`}, ${text}`,
+        ...paths.map((path) => `    ${path}`),
+      ]),
+    ...(lines.length > MAX_LINES_SHOWN
+      ? [`  and ${count(lines.length - MAX_LINES_SHOWN, "more line")}, which --json lists`]
+      : []),
+  ]);
+  return [...(body.length ? body : ["None."]), assumption];
 }

@@ -1,6 +1,6 @@
 import { type Address, formatAddress, parseAddress } from "../../core/address.ts";
 import { PrefixSet } from "../../core/prefix.ts";
-import type { LoggedRequest } from "./logged-request.ts";
+import type { LoggedRequest } from "./formats/fields.ts";
 
 /** A server behind Cloudflare logs one of these, unless it is set up to restore the client's address. */
 const CLOUDFLARE_PREFIXES = [
@@ -49,15 +49,15 @@ export const NAMED_PROXIES = new Map([
 ]);
 
 /** A client can send a list of any length, but only its end was written by proxies. */
-const MOST_HOPS = 8;
+const MAX_HOPS = 8;
 
-export interface Client {
-  readonly address: Address | undefined;
+export type Client = Readonly<{
+  address: Address | undefined;
   /** The address is the last that the line has, and is itself one of the site's proxies. */
-  readonly isProxy: boolean;
+  isProxy: boolean;
   /** Public addresses that the line says were forwarded, but not by one of the site's proxies. */
-  readonly untrusted: readonly Address[];
-}
+  untrusted: readonly Address[];
+}>;
 
 /**
  * Who made a request. Each proxy adds its own client to the end of the forwarded list, so the list is read backwards
@@ -86,7 +86,7 @@ export function addressesIn(list: string): (Address | undefined)[] {
   if (single) return [single];
   return list
     .split(",")
-    .slice(-MOST_HOPS)
+    .slice(-MAX_HOPS)
     .map((item) => {
       const text = (/\bfor="?([^";]*)/i.exec(item)?.[1] ?? item).trim();
       return parseAddress(text) ?? parseAddress(text.replace(/^\[|\]?(?::\d+)?$/g, ""));

@@ -1,15 +1,14 @@
 import { formatAddress } from "../../core/address.ts";
 import { remember } from "../../core/collections.ts";
-import type { Action } from "../../core/engine.ts";
-import { evaluate } from "../../core/engine.ts";
+import { type Action, evaluate } from "../../core/engine.ts";
+import { Limiter } from "../../core/limiter.ts";
 import { hostNameIn, type Location, locationOf, pathOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import type { ResponseHead } from "../../core/policy/file-type.ts";
-import { mediaTypeByName } from "../../core/policy/file-type.ts";
+import { mediaTypeByName, type ResponseHead } from "../../core/policy/file-type.ts";
+import { MINUTE } from "../../core/time.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 import type { DisallowedFetches } from "./disallowed.ts";
-import { LogLimiter } from "./log-limiter.ts";
-import type { LoggedRequest } from "./logged-request.ts";
+import type { LoggedRequest } from "./formats/fields.ts";
 import type { LoggedVerdict } from "./verdicts.ts";
 
 export interface CrawlerCounts {
@@ -36,8 +35,8 @@ const REFUSALS: Record<Exclude<Action, "pass">, keyof CrawlerCounts> = {
 };
 
 /** When this many impostors are known, the quieter half are forgotten. */
-const MOST_IMPOSTORS = 20_000;
-const MOST_POSSIBLE_PROXIES = 1000;
+const MAX_IMPOSTORS = 20_000;
+const MAX_POSSIBLE_PROXIES = 1000;
 
 /** What the claims of a log add up to. Its size does not depend on the log's. */
 export class ReplayTally {
@@ -131,7 +130,7 @@ export class ReplayTally {
     if (doubt === "missing") this.notAnAddress ??= address?.split(" ", 1)[0];
     if (doubt === "forwarded" && forwarding) {
       if (verdict.kind === "spoofed") this.doubts.forged++;
-      if (this.possibleProxies.size < MOST_POSSIBLE_PROXIES)
+      if (this.possibleProxies.size < MAX_POSSIBLE_PROXIES)
         this.possibleProxies.add(formatAddress(forwarding.sender));
     }
     if (verdict.evidence.dns?.result === "failed") this.doubts.dnsFailed++;
@@ -139,11 +138,11 @@ export class ReplayTally {
   }
 
   #addImpostor(logged: LoggedVerdict): void {
-    if (this.#impostors.size >= MOST_IMPOSTORS) {
-      const kept = this.#busiestImpostors(MOST_IMPOSTORS / 2);
-      this.#impostors = new Map(kept.map((each) => [keyOf(each.first.verdict), each]));
+    if (this.#impostors.size >= MAX_IMPOSTORS) {
+      const kept = this.#busiestImpostors(MAX_IMPOSTORS / 2);
+      this.#impostors = new Map(kept.map((each) => [claimantKey(each.first.verdict), each]));
     }
-    remember(this.#impostors, keyOf(logged.verdict), () => ({ first: logged, requests: 0 })).requests++;
+    remember(this.#impostors, claimantKey(logged.verdict), () => ({ first: logged, requests: 0 })).requests++;
   }
 
   #locationOf({ host = this.#defaultHost, target = "/" }: LoggedRequest): Location {
@@ -162,10 +161,24 @@ function responseOf({ status = 200, contentType }: LoggedRequest, location: Loca
   return { status, headers: { get: (name) => (name === "content-type" ? type : null) } };
 }
 
-function keyOf({ crawler, evidence }: Verdict): string {
+function claimantKey({ crawler, evidence }: Verdict): string {
   return `${crawler.id} ${evidence.address?.join()}`;
 }
 
 function increase<K>(counts: Map<K, number>, key: K): void {
   counts.set(key, (counts.get(key) ?? 0) + 1);
+}
+
+/** Counts rate limits by the times in a log, as one isolate that saw every request would. */
+class LogLimiter {
+  #now = 0;
+  #limiter = new Limiter(() => this.#now);
+
+  /** The limiter for a request that was logged at this time. */
+  at(time: number): Limiter {
+    // Lines are a few seconds out of order as a rule. A longer step back is the start of an older file.
+    if (time < this.#now - MINUTE) this.#limiter = new Limiter(() => this.#now);
+    this.#now = time;
+    return this.#limiter;
+  }
 }

@@ -1,23 +1,32 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Address } from "../../core/address.ts";
-import { BoundedMap } from "../../core/collections.ts";
+import { BoundedMap, remember } from "../../core/collections.ts";
 import type { Claim } from "../../core/crawlers/claim.ts";
+import { afterDownload, type FeedCopy } from "../../core/feeds/copy.ts";
+import type { Platform } from "../../core/platform.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { PrefixSet } from "../../core/prefix.ts";
+import { checkDns } from "../../core/verify/dns-check.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 import { type EvidenceSources, verify } from "../../core/verify/verify.ts";
-import type { LoggedRequest } from "./logged-request.ts";
+import { createResolver, type Resolver } from "../../gate/dns.ts";
+import { type Download, downloadFeed, parseFeed } from "../../gate/feeds/download.ts";
+import { fileFailure } from "../command.ts";
+import type { LoggedRequest } from "./formats/fields.ts";
 import { CLOUDFLARE, type Client, clientOf, PRIVATE } from "./proxies.ts";
 
-export interface LoggedVerdict {
-  readonly verdict: Verdict;
+export type LoggedVerdict = Readonly<{
+  verdict: Verdict;
   /**
    * Why the logged address may not be the client's.
    * - `proxy`: it is one that `--proxy` names, and the line has no other.
    * - `forwarded`: the claim is fake from it, but not from an address that it says it forwarded.
    */
-  readonly doubt?: "cloudflare" | "private" | "missing" | "proxy" | "forwarded";
+  doubt?: "cloudflare" | "private" | "missing" | "proxy" | "forwarded";
   /** Present when a sender that `--proxy` does not name says that it forwarded the request. */
-  readonly forwarding?: { readonly sender: Address; readonly client: Address };
-}
+  forwarding?: Readonly<{ sender: Address; client: Address }>;
+}>;
 
 type Listener = (verdict: LoggedVerdict, request: LoggedRequest) => void;
 
@@ -35,8 +44,8 @@ export class VerdictQueue {
   readonly #proxies: PrefixSet | undefined;
   readonly #listener: Listener;
   readonly #slots = new BoundedMap<string, Slot>(50_000);
-  #unanswered: { readonly slot: Slot; readonly claim: Claim; readonly client: Client }[] = [];
-  #waiting: { readonly slot: Slot; readonly request: LoggedRequest }[] = [];
+  #unanswered: Readonly<{ slot: Slot; claim: Claim; client: Client }>[] = [];
+  #waiting: Readonly<{ slot: Slot; request: LoggedRequest }>[] = [];
 
   constructor(sources: EvidenceSources, proxies: PrefixSet | undefined, listener: Listener) {
     this.#sources = sources;
@@ -92,4 +101,51 @@ export class VerdictQueue {
     }
     return { verdict, forwarding: { sender: address, client: last } };
   }
+}
+
+export type Sources = Readonly<{
+  /** A folder of `{feed}.json` files to read in place of the operators' own. */
+  feedFolder: string | undefined;
+  useDns: boolean;
+}>;
+
+/** The evidence for a replay. Each feed is loaded when a claim first needs it, and failures go to `warn`. */
+export function createEvidenceSources(
+  policy: CompiledPolicy,
+  { feedFolder, useDns }: Sources,
+  platform: Platform,
+  warn: (text: string) => void,
+): EvidenceSources {
+  const startedAt = platform.now();
+  const feeds = new Map<string, Promise<FeedCopy>>();
+  const load = async (id: string): Promise<FeedCopy> => {
+    const source = policy.catalogue.feeds.get(id);
+    const url = source?.url ?? "";
+    const download =
+      feedFolder === undefined
+        ? await downloadFeed(url, platform.fetch, source)
+        : await readFeedFile(join(feedFolder, `${id}.json`), source?.token);
+    if ("error" in download) warn(`The ${id} feed is missing, so it cannot prove a fake: ${download.error}.`);
+    return afterDownload(undefined, url, download, startedAt);
+  };
+  const resolve = askingOnce(createResolver(platform.fetch));
+  return {
+    feed: (id) => remember(feeds, id, () => load(id)),
+    dns: useDns ? (address, hosts) => checkDns(address, hosts, resolve) : undefined,
+    trustedIps: policy.source.trustedIps,
+    now: () => startedAt,
+  };
+}
+
+function readFeedFile(file: string, token: string | undefined): Promise<Download> {
+  return readFile(file).then(
+    (bytes) => parseFeed(new TextDecoder().decode(bytes), { token }),
+    (error: unknown) => ({ error: fileFailure(file, error).message }),
+  );
+}
+
+/** One address may claim several crawlers, and is still looked up once. */
+function askingOnce(resolve: Resolver): Resolver {
+  const answers = new BoundedMap<string, Promise<readonly string[]>>(200_000);
+  return (name, type, signal) => remember(answers, `${type} ${name}`, () => resolve(name, type, signal));
 }

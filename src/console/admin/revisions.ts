@@ -1,5 +1,5 @@
+import { traceRule } from "../../analysis/changes/concurrent-edits.ts";
 import { type Change, differenceOf, undoesAny } from "../../analysis/changes/difference.ts";
-import { traceRule } from "../../analysis/changes/rule-trace.ts";
 import { messageOf } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Policy } from "../../core/policy/policy.ts";

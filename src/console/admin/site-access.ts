@@ -11,20 +11,20 @@ import type { RobotsRule } from "../../core/robots/parse.ts";
 export type Access = NonNullable<Rule["access"]>;
 
 /** What one host serves a crawler for its pages in general, and why. */
-export interface HostAccess {
+export type HostAccess = Readonly<{
   /** A host name, a rule's `*.example.com`, or "" for any host. */
-  readonly host: string;
+  host: string;
   /** `block` is what enforce mode does. */
-  readonly access: Access;
+  access: Access;
   /** robots.txt closes the host, which is all that a `block` does in monitor mode. */
-  readonly isDisallowed: boolean;
+  isDisallowed: boolean;
   /** The rule that closes the host. If `access` is `allow` all the same, robots.txt had no room for it. */
-  readonly rule?: CompiledRule;
+  rule?: CompiledRule;
   /** The line of the site's own robots.txt that closes the host. */
-  readonly line?: RobotsRule;
+  line?: RobotsRule;
   /** The served robots.txt has lines that say otherwise for some paths. */
-  readonly hasExceptions: boolean;
-}
+  hasExceptions: boolean;
+}>;
 
 /** A URL that no pattern is written for, so that only those for the whole site match it. */
 const ANY_PAGE = "/^";

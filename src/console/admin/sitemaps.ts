@@ -1,7 +1,7 @@
 import { ownBytesOf } from "../../analysis/site-robots.ts";
 import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
 import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
-import { type KnownUrl, MOST_KNOWN_URLS } from "../../core/known-url.ts";
+import { type KnownUrl, MAX_KNOWN_URLS } from "../../core/known-url.ts";
 import { isSameSite, locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { mediaTypeByName } from "../../core/policy/file-type.ts";
@@ -16,11 +16,11 @@ import { sitesOf } from "./typed-url.ts";
 
 /** One request may make 50 subrequests, and 32 calls of another Worker. Finding the sitemaps is a step of its own. */
 const FETCHES_PER_STEP = 24;
-const MOST_REDIRECTS = 4;
+const MAX_REDIRECTS = 4;
 const STEP_MS = 10 * SECOND;
 const TIME_LIMIT_MS = 15 * SECOND;
-const MOST_SITEMAPS = 500;
-const MOST_FAILURES = 20;
+const MAX_SITEMAPS = 500;
+const MAX_FAILURES = 20;
 
 /** Begins to read the sitemaps that the site's robots.txt names. Where it names none, /sitemap.xml is tried. */
 export async function startSitemapImport(admin: Admin): Promise<SitemapImport> {
@@ -30,7 +30,7 @@ export async function startSitemapImport(admin: Admin): Promise<SitemapImport> {
   const named = (await robotsOfSites(admin)).flatMap((site, index) =>
     firstSitemaps(origins[index] ?? "", ownBytesOf(site)),
   );
-  const pending = [...new Set(named)].slice(0, MOST_SITEMAPS);
+  const pending = [...new Set(named)].slice(0, MAX_SITEMAPS);
   const state = {
     startedAt: admin.platform.now(),
     pending,
@@ -97,23 +97,23 @@ class ImportStep {
     const { platform } = this.#admin;
     const endsAt = platform.now() + STEP_MS;
     const open = (url: string): Promise<Sitemap> => within(TIME_LIMIT_MS, () => this.#fetch(new URL(url)));
-    for await (const visit of walkSitemaps(this.state, MOST_SITEMAPS, open)) {
+    for await (const visit of walkSitemaps(this.state, MAX_SITEMAPS, open)) {
       this.state = { ...this.state, ...visit.progress };
       if (visit.sitemap) this.#collect(visit.sitemap);
       else this.#fail(visit.name, messageOf(visit.error));
-      if (visit.isCutShort) this.#fail(visit.name, `Only the first ${MOST_SITEMAPS} sitemaps are read.`);
+      if (visit.isCutShort) this.#fail(visit.name, `Only the first ${MAX_SITEMAPS} sitemaps are read.`);
       if (this.#fetches >= FETCHES_PER_STEP || platform.now() >= endsAt) return;
     }
   }
 
   #fail(url: string, error: string): void {
-    const failures = [...this.state.failures, { url: clip(url, 300), error }].slice(0, MOST_FAILURES);
+    const failures = [...this.state.failures, { url: clip(url, 300), error }].slice(0, MAX_FAILURES);
     this.state = { ...this.state, failed: this.state.failed + 1, failures };
   }
 
   async #fetch(start: URL): Promise<Sitemap> {
     let url = start;
-    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       if (!this.#isOwn(url))
         throw new Error(`It is on ${url.host}, and only the site's own hosts are fetched. SITE lists those.`);
       this.#fetches++;
@@ -136,7 +136,7 @@ class ImportStep {
     ] as const) {
       for (const url of hrefs.map((href) => new URL(href))) {
         if (!this.#isOwn(url)) foreign++;
-        else if (this.listed.size >= MOST_KNOWN_URLS) this.leftOut++;
+        else if (this.listed.size >= MAX_KNOWN_URLS) this.leftOut++;
         else {
           const location = locationOf(url.href);
           const mediaType = mediaTypeByName(url.pathname) ?? unlessNamed;

@@ -14,7 +14,7 @@ import { Problem } from "./problem.ts";
 import { parseUrl, sitesOf } from "./typed-url.ts";
 
 /** Each robots.txt can take six of a request's 50 subrequests. */
-const MOST_SITES = 7;
+const MAX_SITES = 7;
 
 function ownUrl(admin: Admin, typed: string): URL {
   const sites = sitesOf(admin);
@@ -47,16 +47,16 @@ export async function inspection(admin: Admin, policy: CompiledPolicy, typed: st
 export function robotsOfSites(admin: Admin): Promise<FetchedRobots[]> {
   return Promise.all(
     sitesOf(admin)
-      .slice(0, MOST_SITES)
+      .slice(0, MAX_SITES)
       .map((origin) => fetchRobots(origin, admin.upstream)),
   );
 }
 
-export interface Served {
-  readonly url: string;
-  readonly lines: readonly ServedLine[];
-  readonly isTooLarge: boolean;
-}
+export type Served = Readonly<{
+  url: string;
+  lines: readonly ServedLine[];
+  isTooLarge: boolean;
+}>;
 
 /** The robots.txt that crawlers get from one site, the first by default. */
 export async function servedRobotsOf(

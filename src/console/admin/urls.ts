@@ -8,7 +8,7 @@ import {
   isSameFor,
   type KnownUrl,
   lastFetchedAt,
-  MOST_KNOWN_URLS,
+  MAX_KNOWN_URLS,
   marksIn,
   marksText,
   responseOf,
@@ -89,7 +89,7 @@ export async function findUrls(admin: Admin, { q = "", filter, rule }: UrlQuery)
     .sort((a, b) => b.at - a.at)
     .map(({ url }) => report(url))
     .filter(filter ? URL_FILTERS[filter as keyof typeof URL_FILTERS] : () => true);
-  return { known: all.length, isFull: all.length >= MOST_KNOWN_URLS, urls };
+  return { known: all.length, isFull: all.length >= MAX_KNOWN_URLS, urls };
 }
 
 /** Each crawler's last fetch of one URL, by crawler id. */

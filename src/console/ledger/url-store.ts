@@ -1,4 +1,4 @@
-import { type KnownUrl, MOST_KNOWN_URLS } from "../../core/known-url.ts";
+import { type KnownUrl, MAX_KNOWN_URLS } from "../../core/known-url.ts";
 import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
@@ -35,7 +35,7 @@ export class UrlStore {
 
   all(): KnownUrl[] {
     const urls = this.#load();
-    const kept = keptUrls([...urls.values()], MOST_KNOWN_URLS, this.#platform.now() - KEPT_MS);
+    const kept = keptUrls([...urls.values()], MAX_KNOWN_URLS, this.#platform.now() - KEPT_MS);
     if (kept.length < urls.size) this.#loaded = byKey(kept);
     return kept;
   }
@@ -58,7 +58,7 @@ export class UrlStore {
 
   save(): void {
     // While writes fail, as past the day's quota, only the latest fetches are kept for when they work again.
-    this.#unsaved = this.#unsaved.slice(-MOST_KNOWN_URLS);
+    this.#unsaved = this.#unsaved.slice(-MAX_KNOWN_URLS);
     for (const lines of rowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
       const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);

@@ -4,7 +4,7 @@ import { hasCheck } from "../../core/crawlers/crawler.ts";
 import type { Outcome } from "../../core/engine.ts";
 import { isMergedFile, isRefusal } from "../../core/engine.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
-import { fetchesForAPerson, LONGEST_KNOWN_TARGET, marksText } from "../../core/known-url.ts";
+import { fetchesForAPerson, MAX_KNOWN_TARGET_LENGTH, marksText } from "../../core/known-url.ts";
 import { isRobotsTxt, type Location, pathOf, pathStartOf } from "../../core/location.ts";
 import type { Platform, Tasks } from "../../core/platform.ts";
 import { mediaTypeOf } from "../../core/policy/file-type.ts";
@@ -79,7 +79,7 @@ export class Reporter {
     const { status } = response;
     const statusClass = statusClassOf(status);
     if (statusClass) counter.countsOf(crawler.id, host, tasks).statuses[statusClass]++;
-    if (kind !== "verified" || target.length > LONGEST_KNOWN_TARGET) return;
+    if (kind !== "verified" || target.length > MAX_KNOWN_TARGET_LENGTH) return;
     if (isRobotsTxt(outcome.location)) tasks.waitUntil(this.#noteRobotsRead(visit, file ?? { response }));
     if (isMergedFile(outcome.policy, outcome.location)) return;
     const { url, method } = request;

@@ -1,7 +1,6 @@
-import type { Line, LoggedRequest } from "../logged-request.ts";
 import { addressesIn } from "../proxies.ts";
-import { indexOfUnescaped, unescaped } from "./escapes.ts";
-import { hasValue, isUserAgent, targetIn, timeOf } from "./fields.ts";
+import type { Line, LoggedRequest } from "./fields.ts";
+import { hasValue, indexOfUnescaped, isUserAgent, targetIn, timeOf, unescaped } from "./fields.ts";
 
 /** The status and size with which a line of the `common` format ends. */
 const COMMON_ENDING = /^" \d{3} (?:\d+|-)(?: [^"]*)?$/;

@@ -1,4 +1,37 @@
-import type { LoggedRequest } from "../logged-request.ts";
+import { unescape as percentDecoded } from "node:querystring";
+
+/** One request of an access log. A log may lack any of it. */
+export type LoggedRequest = Readonly<{
+  /** Whoever connected to the server, as the log has it: perhaps with a port, or not an address at all. */
+  address?: string;
+  /** The fields that may hold the addresses which a proxy passed on, the likeliest first. */
+  forwarded?: readonly string[];
+  host?: string;
+  /** Path and query. */
+  target?: string;
+  status?: number;
+  contentType?: string;
+  /** Milliseconds since the epoch. */
+  time?: number;
+}>;
+
+/** A line, read as far as its user agent. Most lines are people's, and the rest of those is never looked at. */
+export type Line = Readonly<{ userAgent: string; entry: () => LoggedRequest | Unusable }> | Unusable;
+
+/**
+ * - `no-agent`: a well-formed line of a format that has no user agent.
+ * - `internal`: a request that Cloudflare or a Worker made, and no visitor.
+ * - `not-a-request`: a heading, or one of the server's messages about itself.
+ */
+export type Unusable = "unreadable" | "no-agent" | "internal" | "not-a-request";
+
+/** Text to keep for longer than its line. V8 keeps all of a string alive for as long as any piece cut from it. */
+export function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+/** A longer line is cut here, so that a file with no line breaks cannot fill memory. */
+export const MAX_LINE_LENGTH = 256 * 1024;
 
 export type Field = "userAgent" | "query" | "date" | keyof LoggedRequest;
 
@@ -82,4 +115,40 @@ const NOT_A_USER_AGENT = /^(?:-?$|https?:\/\/|[\d.]{7,15}(?:,|$)|[\da-f]{4}:|RED
 export function isUserAgent(text: string): boolean {
   // Nearly all start with "Mozilla", and nothing that stands in for one starts with that letter.
   return text[0] === "M" || !NOT_A_USER_AGENT.test(text);
+}
+
+const BACKSLASH = 92;
+const CONTROLS: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f", v: "\v" };
+
+/** Like `indexOf`, but it passes over text that a backslash escapes, such as Apache's `\"`. */
+export function indexOfUnescaped(line: string, text: string, from: number): number {
+  for (let at = line.indexOf(text, from); at >= 0; at = line.indexOf(text, at + 1)) {
+    let backslashes = 0;
+    while (line.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return -1;
+}
+
+/** Undoes nginx's `\x22`, Apache's `\"` and JSON's `\u0022`. */
+export function unescaped(field: string): string {
+  if (!field.includes("\\")) return field;
+  return field.replace(
+    /(?:\\x[\da-f]{2})+|\\u([\da-f]{4})|\\(.)/gi,
+    (bytes, code?: string, character?: string) => {
+      if (code) return String.fromCharCode(Number.parseInt(code, 16));
+      if (character) return CONTROLS[character] ?? character;
+      return Buffer.from(bytes.replaceAll(/\\x/gi, ""), "hex").toString();
+    },
+  );
+}
+
+/** A header as CloudFront logs it, with `%20` or `%2520` for a space. */
+export function cloudFrontHeader(field: string): string {
+  return percentDecoded(cloudFrontUrl(unescaped(field)));
+}
+
+/** CloudFront encodes the `%` of a URL that was encoded already, so `/a%20b` is logged as `/a%2520b`. */
+export function cloudFrontUrl(field: string): string {
+  return field.replace(/%25(?=[\da-f]{2})/gi, "%");
 }

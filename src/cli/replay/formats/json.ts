@@ -1,27 +1,27 @@
 import { BoundedMap, isObject, remember } from "../../../core/collections.ts";
-import type { Line, LoggedRequest, Unusable } from "../logged-request.ts";
-import { cloudFrontHeader, cloudFrontUrl, unescaped } from "./escapes.ts";
-import { type Layout, layoutOf, requestAt } from "./fields.ts";
+import type { Line, LoggedRequest, Unusable } from "./fields.ts";
+import { cloudFrontHeader, cloudFrontUrl, type Layout, layoutOf, requestAt, unescaped } from "./fields.ts";
 import { JSON_FORMATS, type JsonFormat, type JsonRecord, NGINX_FIELDS } from "./known-formats.ts";
 
 /** The keys that lead to a value. */
 type Path = readonly string[];
 
-interface CompiledFormat extends Omit<JsonFormat, "keys" | "fields" | "agentOptionalWith"> {
-  readonly layout: Layout<Path>;
-  readonly agentOptionalWith?: readonly Path[];
-}
+type CompiledFormat = Omit<JsonFormat, "keys" | "fields" | "agentOptionalWith"> &
+  Readonly<{
+    layout: Layout<Path>;
+    agentOptionalWith?: readonly Path[];
+  }>;
 
 /** What the lines of one log have in common, by which to find a line's user agent without parsing it. */
-interface Outline {
+type Outline = Readonly<{
   /** From just after the key's opening quotation mark, since a search is quicker if it starts with a rare letter. */
-  readonly beforeAgent: string;
+  beforeAgent: string;
   /** A line that was cut short lacks its last key or its closing brackets. */
-  readonly lastKey: string;
-  readonly ending: string;
-}
+  lastKey: string;
+  ending: string;
+}>;
 
-const DEEPEST = 3;
+const MAX_DEPTH = 3;
 const pathsOf = (names: readonly string[] = []): Path[] => names.map((name) => name.split("."));
 const KNOWN = Object.values(JSON_FORMATS).map(({ keys, fields, agentOptionalWith, ...rest }) => ({
   ...rest,
@@ -133,6 +133,6 @@ function hasAny(record: JsonRecord, paths: readonly Path[]): boolean {
 
 function leavesOf(record: JsonRecord, parent: Path = []): Path[] {
   return Object.entries(record).flatMap(([key, value]) =>
-    isObject(value) && parent.length < DEEPEST ? leavesOf(value, [...parent, key]) : [[...parent, key]],
+    isObject(value) && parent.length < MAX_DEPTH ? leavesOf(value, [...parent, key]) : [[...parent, key]],
   );
 }

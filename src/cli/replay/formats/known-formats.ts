@@ -67,16 +67,16 @@ export const W3C_FIELDS: FieldNames = {
 
 export type JsonRecord = Readonly<Record<string, unknown>>;
 
-export interface JsonFormat {
+export type JsonFormat = Readonly<{
   /** A line is in this format if it has any of these keys. Here and in `fields`, a dot leads into an object. */
-  readonly keys: readonly string[];
-  readonly fields: FieldNames;
+  keys: readonly string[];
+  fields: FieldNames;
   /** The user agent's key is left out when the client sent none, provided that the line has one of these. */
-  readonly agentOptionalWith?: readonly string[];
-  readonly isPercentEncoded?: true;
-  readonly isNotARequest?: (record: JsonRecord) => boolean;
-  readonly isInternal?: (record: JsonRecord) => boolean;
-}
+  agentOptionalWith?: readonly string[];
+  isPercentEncoded?: true;
+  isNotARequest?: (record: JsonRecord) => boolean;
+  isInternal?: (record: JsonRecord) => boolean;
+}>;
 
 /** JSON logs with keys of their own. Any other is read by `NGINX_FIELDS`. */
 export const JSON_FORMATS: Readonly<Record<string, JsonFormat>> = {

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import { newDangers } from "../../../analysis/lint/dangers.ts";
 import type { Finding } from "../../../analysis/lint/finding.ts";
+import { newDangers } from "../../../analysis/lint/lint.ts";
 import { locationOf } from "../../../core/location.ts";
 import { CompiledPolicy } from "../../../core/policy/compile.ts";
 import type { Policy } from "../../../core/policy/policy.ts";

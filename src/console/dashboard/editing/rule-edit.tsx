@@ -1,6 +1,5 @@
 import type { FC } from "hono/jsx";
-import { differenceOf, isSame } from "../../../analysis/changes/difference.ts";
-import { editOf } from "../../../analysis/changes/edits.ts";
+import { differenceOf, editOf, isSame } from "../../../analysis/changes/difference.ts";
 import { refused, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
 import type { Admin } from "../../admin/admin.ts";

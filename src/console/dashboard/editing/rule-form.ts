@@ -1,4 +1,4 @@
-import { SAFE_LIMIT_MS } from "../../../analysis/lint/dates.ts";
+import { SAFE_LIMIT_MS } from "../../../analysis/lint/rules.ts";
 import { extendCatalogue } from "../../../core/crawlers/catalogue.ts";
 import { readDate, readDirectiveValue, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";

@@ -1,5 +1,5 @@
 import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
-import { adviceForRegex } from "../../../analysis/lint/paths.ts";
+import { adviceForRegex } from "../../../analysis/lint/rules.ts";
 import { count, quote, series } from "../../../core/words.ts";
 import { placeholderIn, withoutRemark } from "./typed-path.ts";
 

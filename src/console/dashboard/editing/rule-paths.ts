@@ -1,5 +1,5 @@
 import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
-import { adviceForRegex } from "../../../analysis/lint/paths.ts";
+import { adviceForRegex } from "../../../analysis/lint/rules.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { looksLikeRegex, readPath } from "../../../core/policy/input/path.ts";
 import type { Fault, Reading } from "../../../core/policy/input/reading.ts";

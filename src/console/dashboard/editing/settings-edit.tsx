@@ -1,5 +1,4 @@
 import type { Child, FC } from "hono/jsx";
-import { editOf } from "../../../analysis/changes/edits.ts";
 import {
   mergeSettings,
   type Setting,
@@ -7,7 +6,8 @@ import {
   settingsOf,
   takingFrom,
   withSettings,
-} from "../../../analysis/changes/settings-merge.ts";
+} from "../../../analysis/changes/concurrent-edits.ts";
+import { editOf } from "../../../analysis/changes/difference.ts";
 import type { CustomCrawler } from "../../../core/crawlers/catalogue.ts";
 import { ruleName } from "../../../core/policy/describe.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";

@@ -1,4 +1,4 @@
-import { withPluses } from "../../../analysis/lint/paths.ts";
+import { withPluses } from "../../../analysis/lint/rules.ts";
 import { withoutWww } from "../../../core/location.ts";
 import { hostCovers } from "../../../core/policy/compile.ts";
 import { mediaTypeByName } from "../../../core/policy/file-type.ts";

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
-import { MOST_KNOWN_URLS } from "../../../core/known-url.ts";
+import { MAX_KNOWN_URLS } from "../../../core/known-url.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
 import { pageOf } from "../../admin/paging.ts";
@@ -48,7 +48,7 @@ export const urlRoutes = new Hono<AdminEnv>()
         {last && (c.req.query("read") || last.pending.length > 0) && <SitemapResult last={last} now={now} />}
         {isFull && (
           <Notice tone="plain">
-            The list is full, at {figure(MOST_KNOWN_URLS)} URLs. The sitemap's URLs and the recently fetched
+            The list is full, at {figure(MAX_KNOWN_URLS)} URLs. The sitemap's URLs and the recently fetched
             ones stay, and the rest make room.
           </Notice>
         )}

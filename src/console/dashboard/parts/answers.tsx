@@ -6,8 +6,8 @@ import {
   QUESTION_WORDS,
   QUESTIONS,
 } from "../../../analysis/inspect/answers.ts";
-import type { CrawlerAnswers } from "../../../analysis/inspect/judge.ts";
-import { causeTexts } from "../../../analysis/inspect/shortlist.ts";
+import type { CrawlerAnswers } from "../../../analysis/inspect/inspect.ts";
+import { causeTexts } from "../../../analysis/inspect/inspect.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import type { FetchReport, UrlReport } from "../../admin/urls.ts";
 import { Ago, Badge, Table, type Tone } from "./basics.tsx";

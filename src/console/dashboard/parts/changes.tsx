@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
 import type { Change } from "../../../analysis/changes/difference.ts";
-import { type Edited, type Part, pairEdits, partsOf } from "../../../analysis/changes/edits.ts";
+import { type Edited, type Part, pairEdits, partsOf } from "../../../analysis/changes/difference.ts";
 import type { DiffLine } from "../../../analysis/inspect/preview.ts";
 import type { Finding } from "../../../analysis/lint/finding.ts";
 import { BUILT_IN, type CustomCrawler } from "../../../core/crawlers/catalogue.ts";

@@ -1,6 +1,6 @@
 import type { FC } from "hono/jsx";
-import type { Inspection } from "../../../analysis/inspect/judge.ts";
-import { crawlersMatching, shortlist } from "../../../analysis/inspect/shortlist.ts";
+import type { Inspection } from "../../../analysis/inspect/inspect.ts";
+import { crawlersMatching, shortlist } from "../../../analysis/inspect/inspect.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { count, quote } from "../../../core/words.ts";
 import { unquoted } from "../../admin/search.ts";

@@ -1,23 +1,53 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
+import type { SignalName } from "../../core/crawlers/signals.ts";
 import type { Outcome } from "../../core/engine.ts";
 import { isRobotsTxt } from "../../core/location.ts";
-import type { Clause } from "../../core/policy/compile.ts";
+import type { Clause, CompiledRule } from "../../core/policy/compile.ts";
+import { ruleName } from "../../core/policy/describe.ts";
 import { isInRobotsTxt } from "../../core/policy/policy.ts";
 import { disallowingClauses } from "../../core/policy/robots-rules.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { clip } from "../../core/words.ts";
-import { byRule, type Cause } from "./cause.ts";
-import type { Situation } from "./situation.ts";
+import type { InspectedUrl } from "./inspected-url.ts";
 
-/** What robots.txt tells one crawler about a URL. */
-export interface RobotsReading {
-  /** Everything that closes the URL. Empty when it is open. */
-  readonly against: readonly Cause[];
-  /** What opens it, where that is more than silence. */
-  readonly allowedBy?: Cause;
+/** Why an answer is what it is. */
+export type Cause = Readonly<{
+  source:
+    | "robots.txt"
+    | "tdmrep.json"
+    | "header"
+    | "meta"
+    | "json-ld"
+    | "rule"
+    | "status"
+    | "unread"
+    | "default";
+  text: string;
+  /** The line of the site's robots.txt, from 1. */
+  line?: number;
+  /** The index of the rule, from 0. */
+  rule?: number;
+  /** It is a general signal, which a crawler's operator may not read. */
+  signal?: SignalName;
+}>;
+
+/** `byRule(rule, "refuses it")` says "Rule 3 refuses it." */
+export function byRule(rule: CompiledRule, effect: string): Cause {
+  return { source: "rule", text: `${ruleName(rule)} ${effect}`, rule: rule.index };
 }
 
-export function readRobots(crawler: Crawler, { robots, robotsFailure, outcome }: Situation): RobotsReading {
+/** What robots.txt tells one crawler about a URL. */
+export type RobotsReading = Readonly<{
+  /** Everything that closes the URL. Empty when it is open. */
+  against: readonly Cause[];
+  /** What opens it, where that is more than silence. */
+  allowedBy?: Cause;
+}>;
+
+export function readRobots(
+  crawler: Crawler,
+  { robots, robotsFailure, outcome }: InspectedUrl,
+): RobotsReading {
   const { location } = outcome;
   if (isRobotsTxt(location)) return { against: [] };
   if (crawler.ignoresRobots)

@@ -1,10 +1,13 @@
-import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
-import { isDefault } from "../../../core/policy/directives.ts";
-import { clip, quote, series } from "../../../core/words.ts";
-import { answersTo, contentItems, headerItems, type ListItem } from "../directives.ts";
-import type { MetaTag } from "../markup.ts";
-import type { Situation } from "../situation.ts";
-import type { Warning } from "./warning.ts";
+import type { Catalogue } from "../../core/crawlers/catalogue.ts";
+import { type PreferenceField, TDMREP } from "../../core/crawlers/signals.ts";
+import { isDefault } from "../../core/policy/directives.ts";
+import { readStatement } from "../../core/robots/preferences.ts";
+import { clip, quote, series } from "../../core/words.ts";
+import { answersTo, contentItems, headerItems, type ListItem } from "./directives.ts";
+import type { InspectedUrl } from "./inspected-url.ts";
+import type { MetaTag } from "./page.ts";
+import { allowedBy, FIELDS, isTdmValue, tdmStatements, usesByKey } from "./signals.ts";
+import type { Warning } from "./warnings.ts";
 
 const CURLY = /[“”‘’]/g;
 /** `none` and `all` are left out, since meta tags of other kinds use them too. */
@@ -13,10 +16,10 @@ const RESTRICTIONS = /^no(?:index|follow|snippet|archive|imageindex|ai|imageai)$
 const NEAR_THE_HEADER = /^(?:x[-_]?)?robots?(?:[-_]?tags?)?$/;
 
 /** Directives that were written, and that crawlers will not act on. */
-export function* directiveWarnings(situation: Situation): Generator<Warning> {
-  const { page, policy } = situation;
+export function* directiveWarnings(inspected: InspectedUrl): Generator<Warning> {
+  const { page, policy } = inspected;
   for (const tag of page.metaTags) yield* metaTagSlips(tag, policy.catalogue);
-  yield* headerSlips(situation);
+  yield* headerSlips(inspected);
   if (page.hasNoSnippetParts)
     yield {
       code: "partial-nosnippet",
@@ -60,7 +63,7 @@ function isMeantForCrawlers(name: string, content: string, { crawlers }: Catalog
   );
 }
 
-function* headerSlips({ page, policy }: Situation): Generator<Warning> {
+function* headerSlips({ page, policy }: InspectedUrl): Generator<Warning> {
   const items = headerItems(page);
   yield* unreadable("The site's X-Robots-Tag", items);
   for (const name of new Set(items.flatMap(({ crawler }) => crawler ?? []))) {
@@ -96,4 +99,41 @@ function ignored(message: string): Warning {
 
 function hasReader(name: string, source: "meta" | "header", catalogue: Catalogue): boolean {
   return [...catalogue.crawlers.values()].some((crawler) => answersTo(crawler, name, source, catalogue));
+}
+
+/** The site's own signals about AI use that say nothing as they are written. */
+export function* signalWarnings({ page, robots, tdmFile, outcome }: InspectedUrl): Generator<Warning> {
+  const { target } = outcome.location;
+  const warning = (message: string): Warning => ({ code: "signal-unreadable", message });
+  for (const { field } of FIELDS) {
+    const { name, keys, yes, no, isCaseSensitive } = field;
+    const header = page.headers.get(name);
+    const written = [
+      ...(header ? [{ place: `The site's ${name} header`, value: header }] : []),
+      ...robots.own.groups
+        .flatMap(({ extras }) => extras.filter(({ key }) => key === name.toLowerCase()))
+        .map(({ line, value }) => ({ place: `${name} on line ${line} of robots.txt`, value })),
+    ];
+    for (const { place, value } of written.filter(({ value }) => hasSlip(value, field)))
+      yield warning(
+        `${place} says ${quote(value)}, which is not read as it was meant. It takes a comma list with ${yes} or ${no}${isCaseSensitive ? ", all in lower case" : ""}, as in ${keys.aiTraining}=${no}.`,
+      );
+  }
+  if (tdmFile.hasSlips)
+    yield warning(
+      `${TDMREP.file} has entries that cannot be read. It must be a JSON list in which each has a location, and a ${TDMREP.key} of 1 or 0.`,
+    );
+  for (const { cause } of tdmStatements(page, tdmFile, target).filter((each) => !isTdmValue(each)))
+    yield warning(`TDMRep takes only 1 or 0, so this reserves nothing: ${cause.text}`);
+}
+
+/** It cannot be read at all, or it mentions a use and comes to neither yes nor no about it. */
+function hasSlip(value: string, field: PreferenceField): boolean {
+  const statement = readStatement(field, value);
+  const allowed = allowedBy(statement, field);
+  const words: string[] = value.toLowerCase().match(/[^\s=,;:]+/g) ?? [];
+  return (
+    !statement ||
+    usesByKey(field).some(([key, uses]) => words.includes(key) && !uses.some((use) => allowed.has(use)))
+  );
 }

@@ -1,17 +1,14 @@
-import type { CustomCrawler } from "../../core/crawlers/catalogue.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import { type Change, entriesOf, isSame } from "./difference.ts";
+import { type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
+import { type Change, entriesOf, isSame, SINGLE_VALUED, settingKey } from "./difference.ts";
 
 /** One thing that Settings holds: the mode, a trusted address, an own crawler, a moved feed, a signal or a URL. */
-export interface Setting {
-  readonly field: Exclude<Change["field"], "rules">;
-  readonly value: unknown;
-}
+export type Setting = Readonly<{
+  field: Exclude<Change["field"], "rules">;
+  value: unknown;
+}>;
 
 /** By a key that stays the same when the setting is edited, such as `customCrawlers:partnerbot`. */
 export type Settings = Map<string, Setting>;
-
-const SINGLE_VALUED: readonly Change["field"][] = ["mode", "licenseUrl", "tdmPolicyUrl"];
 
 /** All of a policy but its rules. */
 export function settingsOf(policy: Policy): Settings {
@@ -19,7 +16,7 @@ export function settingsOf(policy: Policy): Settings {
   const settings = (Object.keys(entries) as (keyof typeof entries)[]).flatMap((field) =>
     entries[field].map((value) => ({ field, value })),
   );
-  return new Map(settings.map((setting) => [keyOf(setting), setting]));
+  return new Map(settings.map((setting) => [settingKey(setting), setting]));
 }
 
 /** The policy's rules with these settings. It is not validated here. */
@@ -61,8 +58,40 @@ export function takingFrom(source: Settings, keys: readonly string[], settings: 
   return result;
 }
 
-export function keyOf({ field, value }: Pick<Change, "field" | "value">): string {
-  if (SINGLE_VALUED.includes(field)) return field;
-  if (field === "customCrawlers") return `${field}:${(value as CustomCrawler).token.toLowerCase()}`;
-  return `${field}:${field === "feedUrls" ? Object.keys(Object(value))[0] : value}`;
+/**
+ * The index that the rule at `before[index]` has after one save, changed or not, or `undefined` if it is gone.
+ * Rules have no ids, so this goes by their content and their place. Where that leaves a doubt, as when one of two
+ * identical neighbours is gone, the rule counts as gone: an edit must never land on another rule.
+ */
+export function traceRule(
+  before: readonly Rule[],
+  after: readonly Rule[],
+  index: number,
+): number | undefined {
+  const [old = [], now = []] = [before, after].map((rules) => rules.map((rule) => JSON.stringify(rule)));
+  const text = old[index];
+  const isSameLength = old.length === now.length;
+  const differing = indexesOf(now, (other, at) => other !== old[at]);
+  if (isSameLength && differing.length <= 1) return index;
+
+  const [copiesBefore = [], copiesNow = []] = [old, now].map((texts) =>
+    indexesOf(texts, (other) => other === text),
+  );
+  if (copiesNow.length >= copiesBefore.length) return copiesNow[copiesBefore.indexOf(index)];
+  if (copiesBefore.length > 1) return undefined;
+
+  const known = new Set(old);
+  const added = indexesOf(now, (other) => !known.has(other));
+  const alike = added.filter((at) => placeOf(after[at]) === placeOf(before[index]));
+  if (alike.length === 1) return alike[0];
+  return isSameLength && added.includes(index) ? index : undefined;
+}
+
+/** Where and to whom a rule applies. */
+function placeOf(rule: Rule = {}): string {
+  return JSON.stringify([pathsOf(rule), rule.host, rule.crawlers, rule.types]);
+}
+
+function indexesOf(texts: readonly string[], isWanted: (text: string, index: number) => boolean): number[] {
+  return texts.flatMap((text, index) => (isWanted(text, index) ? [index] : []));
 }

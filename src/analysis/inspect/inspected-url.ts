@@ -5,39 +5,40 @@ import type { Marks } from "../../core/policy/marks.ts";
 import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
 import type { RobotsFiles } from "../site-robots.ts";
 import { robotsUnder } from "../site-robots.ts";
-import { byRule, type Cause } from "./cause.ts";
+import { byRule, type Cause } from "./causes.ts";
 import { type PageDirective, policyDirectives, siteDirectives } from "./directives.ts";
 import type { Page } from "./page.ts";
-import { readTdmFile, type TdmFile } from "./signals/tdmrep.ts";
+import { readTdmFile, type TdmFile } from "./signals.ts";
 import type { SiteFiles } from "./site.ts";
 
 /** One origin under a policy. It is worked out once, however many URLs are judged. */
-export interface Site {
-  readonly policy: CompiledPolicy;
+export type InspectedSite = Readonly<{
+  policy: CompiledPolicy;
   /** Where the site's own file could not be read, it is taken as empty. */
-  readonly robots: RobotsFiles;
+  robots: RobotsFiles;
   /** The site fails to send robots.txt, which stops crawlers. */
-  readonly robotsFailure?: Cause;
+  robotsFailure?: Cause;
   /** crawlgate could not read robots.txt, though crawlers may. */
-  readonly robotsUnread?: Cause;
-  readonly tdmFile: TdmFile;
-  readonly now: number;
-}
+  robotsUnread?: Cause;
+  tdmFile: TdmFile;
+  now: number;
+}>;
 
 /** All that bears on one URL. */
-export interface Situation extends Site {
-  readonly url: URL;
-  readonly page: Page;
-  readonly outcome: Outcome;
-  readonly marks: Marks;
-  readonly directives: readonly PageDirective[];
-  /** Why the page as served has page-level paywall markup, if it has. */
-  readonly paywall: readonly Cause[];
-  /** What crawlgate could not read, and so might say no. */
-  readonly unread: readonly Cause[];
-}
+export type InspectedUrl = InspectedSite &
+  Readonly<{
+    url: URL;
+    page: Page;
+    outcome: Outcome;
+    marks: Marks;
+    directives: readonly PageDirective[];
+    /** Why the page as served has page-level paywall markup, if it has. */
+    paywall: readonly Cause[];
+    /** What crawlgate could not read, and so might say no. */
+    unread: readonly Cause[];
+  }>;
 
-export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles, now: number): Site {
+export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles, now: number): InspectedSite {
   const site = { policy, robots: robotsUnder(policy, robots, now), tdmFile: readTdmFile(tdmRep), now };
   if ("bytes" in robots) return site;
   if (robots.isOwnLimit)
@@ -46,7 +47,7 @@ export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles,
   return { ...site, robotsFailure: { source: "robots.txt", text } };
 }
 
-export function situationOf(url: URL, page: Page, site: Site): Situation {
+export function inspectedUrlOf(url: URL, page: Page, site: InspectedSite): InspectedUrl {
   const outcome = evaluate(site.policy, locationOf(url.href));
   const marks = outcome.marksOn(page, page.takesMarkup);
   const directives = [...siteDirectives(page), ...policyDirectives(outcome, page)];

@@ -1,12 +1,14 @@
+import { BYTE_ORDER_MARK, type Cell, csvRow } from "../../analysis/csv.ts";
 import { QUESTION_WORDS, QUESTIONS, type Question } from "../../analysis/inspect/answers.ts";
+import { causeTexts } from "../../analysis/inspect/inspect.ts";
 import { remember } from "../../core/collections.ts";
 import { count, figure, series } from "../../core/words.ts";
-import { table } from "../terminal.ts";
-import type { CauseGroup, ExpectationResult, Report } from "./report.ts";
-import { BASES } from "./sites.ts";
+import { harmless, table } from "../terminal.ts";
+import { type AuditedUrl, BASES } from "./audit.ts";
+import { briefOf, type CauseGroup, type ExpectationResult, type Report } from "./report.ts";
 
-const MOST_EXAMPLES = 3;
-const MOST_CAUSES = 30;
+const MAX_EXAMPLES = 3;
+const MAX_CAUSES = 30;
 
 export function formatReport(report: Report): string[] {
   const { urls, sitemaps, crawlers, causes, warnings } = report;
@@ -14,9 +16,9 @@ export function formatReport(report: Report): string[] {
     token,
     ...QUESTIONS.map((question) => (may[question] === undefined ? "-" : figure(may[question]))),
   ]);
-  const shown = causes.slice(0, MOST_CAUSES).map((group) => formatCause(group, report));
-  if (causes.length > MOST_CAUSES)
-    shown.push([`${count(causes.length - MOST_CAUSES, "more cause")}: see --json or --csv.`]);
+  const shown = causes.slice(0, MAX_CAUSES).map((group) => formatCause(group, report));
+  if (causes.length > MAX_CAUSES)
+    shown.push([`${count(causes.length - MAX_CAUSES, "more cause")}: see --json or --csv.`]);
   return paragraphs([
     [
       `Audited ${count(urls.length, "URL")} from ${count(sitemaps.length, "sitemap")}.`,
@@ -97,7 +99,7 @@ function formatExpectation({ expect, passed, matched, failures }: ExpectationRes
   ];
 }
 
-function examples(items: readonly string[], most = MOST_EXAMPLES): string[] {
+function examples(items: readonly string[], most = MAX_EXAMPLES): string[] {
   const shown =
     items.length > most + 1 ? [...items.slice(0, most), `and ${figure(items.length - most)} more`] : items;
   return shown.map((item) => `    ${item}`);
@@ -105,4 +107,25 @@ function examples(items: readonly string[], most = MOST_EXAMPLES): string[] {
 
 function paragraphs(all: readonly (readonly string[])[]): string[] {
   return all.filter(({ length }) => length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
+}
+
+const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
+
+/** A row for each URL and crawler. */
+export function formatCsv(audited: readonly AuditedUrl[]): string[] {
+  const records = audited.flatMap(({ url, inspection, error }): Record<string, Cell>[] => {
+    if (!inspection) return [{ url, error }];
+    const { status, mediaType, crawlers, warnings } = inspection;
+    return crawlers.map((row) => ({
+      url,
+      status,
+      mediaType,
+      crawler: row.token,
+      ...Object.fromEntries(QUESTIONS.map((question) => [question, row[question] && briefOf(row[question])])),
+      causes: [...new Set(causeTexts(row))].join(" | "),
+      warnings: [...new Set(warnings.map(({ code }) => code))].join(" "),
+    }));
+  });
+  const rows = records.map((record) => COLUMNS.map((column) => harmless(String(record[column] ?? ""))));
+  return [BYTE_ORDER_MARK + csvRow(COLUMNS), ...rows.map(csvRow)];
 }

@@ -1,0 +1,269 @@
+import { isObject } from "../../core/collections.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { messageOf } from "../../core/platform.ts";
+import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
+import { askRobots, formatRule } from "../../core/robots/match.ts";
+import type { RobotsFile } from "../../core/robots/parse.ts";
+import { targetOf } from "../../core/robots/pattern.ts";
+import { clip, quote, series } from "../../core/words.ts";
+import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
+import { mainCrawlers } from "../main-crawlers.ts";
+import { readRobots } from "./causes.ts";
+import { directivesFor } from "./directives.ts";
+import type { InspectedUrl } from "./inspected-url.ts";
+import { resolveAll } from "./page.ts";
+import { directiveWarnings, signalWarnings } from "./tag-warnings.ts";
+
+export type Warning = Readonly<{
+  code:
+    | "unread"
+    | "resource-disallowed"
+    | "xhr-disallowed"
+    | "wildcard-group-reading"
+    | "noindex-unseen"
+    | "too-large"
+    | "json-ld-unreadable"
+    | "paywall-part-only"
+    | "paywall-selector-unmatched"
+    | "curly-quotes"
+    | "directive-unreadable"
+    | "directive-ignored"
+    | "header-ambiguous"
+    | "canonical-elsewhere"
+    | "refresh-redirect"
+    | "partial-nosnippet"
+    | "signal-unreadable";
+  message: string;
+}>;
+
+const MAX_OF_A_KIND = 20;
+
+/** Whatever a URL says to crawlers that the answers do not show, or that crawlers will not read as it was meant. */
+export function warningsFor(inspected: InspectedUrl): Warning[] {
+  const checks = [
+    unreadParts,
+    robotsWarnings,
+    sizeWarnings,
+    jsonLdWarnings,
+    directiveWarnings,
+    destinationWarnings,
+    signalWarnings,
+  ];
+  const byMessage = new Map<string, Warning>();
+  const counts = new Map<Warning["code"], number>();
+  for (const warning of checks.flatMap((check) => [...check(inspected)])) {
+    const count = counts.get(warning.code) ?? 0;
+    if (count === MAX_OF_A_KIND || byMessage.has(warning.message)) continue;
+    counts.set(warning.code, count + 1);
+    byMessage.set(warning.message, warning);
+  }
+  return [...byMessage.values()];
+}
+
+function unreadParts({ unread }: InspectedUrl): Warning[] {
+  return unread.map(({ text }) => ({
+    code: "unread",
+    message: `${text} What it says is missing from the answers.`,
+  }));
+}
+
+function* sizeWarnings({ page, outcome, policy }: InspectedUrl): Generator<Warning> {
+  const kind = kindOf(mediaTypeOf(page, outcome.location.target));
+  if (kind === "image" || kind === "video" || kind === "audio") return;
+  for (const { token, reads } of policy.catalogue.crawlers.values()) {
+    const limit = kind === "pdf" ? reads?.pdf : reads?.other;
+    if (!limit || page.size <= limit) continue;
+    yield {
+      code: "too-large",
+      message: `${token} reads only the first ${limit / 1024 / 1024} MB of this file, and it is larger.`,
+    };
+  }
+}
+
+/** Where common frameworks fetch a page's content from. */
+const XHR_PATHS = [
+  "/wp-admin/admin-ajax.php",
+  "/wp-json/",
+  "/_next/data/",
+  "/page-data/",
+  "/graphql",
+  "/api/",
+];
+
+/** Where robots.txt does more or less than it seems to. */
+function* robotsWarnings(inspected: InspectedUrl): Generator<Warning> {
+  const { policy, robots, robotsFailure, outcome, page } = inspected;
+  if (robotsFailure) return;
+  const { target } = outcome.location;
+  const crawlers = [...policy.catalogue.crawlers.values()];
+  const renderers = crawlers.filter(
+    (crawler) => crawler.renders && askRobots(robots.served, crawler, target).isAllowed,
+  );
+  if (page.html) yield* hiddenFromRendering(inspected, renderers, robots.served);
+  yield* wildcardReadings(crawlers, robots.served, target);
+  yield* unseenNoindex(inspected);
+}
+
+function* unseenNoindex(inspected: InspectedUrl): Generator<Warning> {
+  const { catalogue } = inspected.policy;
+  const keptOut = mainCrawlers(catalogue).filter(
+    (crawler) =>
+      crawler.uses.includes("index") &&
+      directivesFor(crawler, inspected.directives, catalogue).some(({ directive }) =>
+        ["noindex", "none"].includes(directive),
+      ) &&
+      readRobots(crawler, inspected).against.length > 0,
+  );
+  if (keptOut.length === 0) return;
+  yield {
+    code: "noindex-unseen",
+    message: `The URL has a noindex, but robots.txt keeps ${series(keptOut.map(({ token }) => token))} from fetching it and seeing that, so it can stay listed. Allow the crawl.`,
+  };
+}
+
+function* hiddenFromRendering(
+  { url, page }: InspectedUrl,
+  renderers: readonly Crawler[],
+  robots: RobotsFile,
+): Generator<Warning> {
+  const shutOut = (target: string): string =>
+    series(
+      renderers.filter((crawler) => !askRobots(robots, crawler, target).isAllowed).map(({ token }) => token),
+    );
+  const own = resolveAll(page.resources, url, page.base).filter(({ origin }) => origin === url.origin);
+  for (const target of new Set(own.map(targetOf))) {
+    const names = shutOut(target);
+    if (names)
+      yield {
+        code: "resource-disallowed",
+        message: `robots.txt hides ${clip(target, 120)} from ${names}, so the page is rendered without it.`,
+      };
+  }
+  for (const path of XHR_PATHS) {
+    const names = shutOut(path);
+    if (!names) continue;
+    const isMentioned = page.html.includes(path) || page.html.includes(path.replaceAll("/", "\\/"));
+    const doubt = isMentioned
+      ? "The page mentions it, and any content"
+      : "Any content that the page's scripts load";
+    yield {
+      code: "xhr-disallowed",
+      message: `robots.txt hides ${path} from ${names}. ${doubt} from there is missing when it is rendered.`,
+    };
+  }
+}
+
+function* wildcardReadings(
+  crawlers: readonly Crawler[],
+  robots: RobotsFile,
+  target: string,
+): Generator<Warning> {
+  const forAll = askRobots(robots, { id: "*" }, target);
+  if (forAll.isAllowed || !forAll.rule) return;
+  for (const crawler of crawlers) {
+    if (!crawler.mayAddWildcardGroup || !askRobots(robots, crawler, target).isAllowed) continue;
+    yield {
+      code: "wildcard-group-reading",
+      message: `By RFC 9309 ${crawler.token} may crawl this URL, as it follows a named group alone. ${crawler.operator.name}'s own example applies the * group too, which has ${clip(formatRule(forAll.rule), 120)}. To be sure that it stays out, repeat that line in its group.`,
+    };
+  }
+}
+
+/** One link of a `Link` header: its URL and its parameters. */
+const LINK = /<([^<>]*)>([^<]*)/g;
+const RELATIONS = /;\s*rel\s*=\s*("[^"]*"|[^\s;,]*)/i;
+const REFRESH_TO = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)/i;
+
+/** Where a URL that answers 200 sends crawlers on to another. */
+function* destinationWarnings({ url, page }: InspectedUrl): Generator<Warning> {
+  if (page.status >= 300) return;
+  const elsewhere = (written: readonly string[], base?: string): string[] =>
+    resolveAll(written, url, base)
+      .filter((other) => other.origin !== url.origin || targetOf(other) !== targetOf(url))
+      .map(({ href }) => clip(href, 200));
+
+  const canonicals = {
+    "The site's Link header": elsewhere(canonicalLinks(page.headers.get("link") ?? "")),
+    'The page\'s <link rel="canonical">': elsewhere(page.canonicals, page.base),
+  };
+  for (const [subject, others] of Object.entries(canonicals)) {
+    for (const other of others)
+      yield {
+        code: "canonical-elsewhere",
+        message: `${subject} names ${other} as the canonical URL, so search engines are likely to list that one instead.`,
+      };
+  }
+
+  const refreshes = [
+    page.headers.get("refresh"),
+    ...page.metaTags.map(
+      ({ attribute, name, content }) => attribute === "http-equiv" && name === "refresh" && content,
+    ),
+  ];
+  const destinations = refreshes.flatMap((value) => REFRESH_TO.exec(value || "")?.[1] ?? []);
+  for (const other of elsewhere(destinations, page.base))
+    yield {
+      code: "refresh-redirect",
+      message: `The page refreshes to ${other}. Search engines take that for a redirect, unless it is inside <noscript> and they run scripts.`,
+    };
+}
+
+function canonicalLinks(header: string): string[] {
+  return [...header.matchAll(LINK)]
+    .filter(([, , parameters = ""]) => /\bcanonical\b/i.test(RELATIONS.exec(parameters)?.[1] ?? ""))
+    .map(([, href = ""]) => href);
+}
+
+function* jsonLdWarnings({ page, paywall }: InspectedUrl): Generator<Warning> {
+  for (const [index, script] of page.jsonLd.entries()) {
+    const { selectors, error } = paywallSelectorsIn(script);
+    if (error) {
+      const loss = script.includes("isAccessibleForFree") ? "its isAccessibleForFree" : "whatever it says";
+      yield {
+        code: "json-ld-unreadable",
+        message: `JSON-LD script ${index + 1} of the page is not valid JSON (${clip(error, 120)}), so ${loss} is left out here, and crawlers may skip it too.`,
+      };
+    }
+    for (const selector of selectors.filter((each) => !mayMatch(each, page.selectors)))
+      yield {
+        code: "paywall-selector-unmatched",
+        message: `The paywall's cssSelector ${quote(selector)} matches nothing in the page as it was sent. Unless a script adds that part or only subscribers get it, Google cannot tell which part is paid.`,
+      };
+  }
+  if (paywallMarkupIn(page.jsonLd) === "part" && paywall.length === 0)
+    yield {
+      code: "paywall-part-only",
+      message:
+        "The page marks only a part (hasPart) as paywalled. Apple reads isAccessibleForFree on the page itself, so it treats this page as free.",
+    };
+}
+
+function paywallSelectorsIn(script: string): { selectors: string[]; error?: string } {
+  const selectors: string[] = [];
+  if (!script.trim()) return { selectors };
+  try {
+    JSON.parse(script, (_key, value: unknown) => {
+      if (!isObject(value)) return value;
+      const { isAccessibleForFree, cssSelector } = value;
+      if (isAccessibleForFree !== undefined && cssSelector)
+        selectors.push(...[cssSelector].flat().map(String));
+      return value;
+    });
+    return { selectors };
+  } catch (error) {
+    return { selectors: [], error: messageOf(error) };
+  }
+}
+
+/** False only where that is certain: each alternative needs a class or an id that the page lacks. */
+function mayMatch(selector: string, inUse: ReadonlySet<string>): boolean {
+  if (/[([\\]/.test(selector)) return true;
+  return selector.split(",").some((alternative) => {
+    const needed = alternative.match(/[.#][^\s.#>+~:]+/g) ?? [];
+    // `paywall` with no dot is a slip for `.paywall` far more often than it is an element's name.
+    const lacksDot =
+      !/^(?:article|main|section|div|body|p)$/.test(alternative.trim()) &&
+      inUse.has(`.${alternative.trim()}`);
+    return !lacksDot && needed.every((each) => inUse.has(each));
+  });
+}
