@@ -48,13 +48,20 @@ async function gateWithPolicy() {
   return gate;
 }
 
-async function underLoad(gate) {
+/** Gives how many crawlers' requests were served. A cold isolate has shown that it has a policy once it tags a PDF. */
+async function underLoad(gate, { isCold = false } = {}) {
   let served = 0;
+  let hasPolicy = !isCold;
   await inParallel(2 * CRAWLER_REQUESTS, 20, async (n) => {
     const client = n % 2 ? PERSON : REAL_CRAWLERS[(n / 2) % REAL_CRAWLERS.length];
-    const { status, tags } = await gate.send(PDF, client);
-    if (client === PERSON) expect(status).toBe(200);
-    else
+    const hadPolicy = hasPolicy;
+    const { status, tags, headers } = await gate.send(PDF, client);
+    hasPolicy ||= tags.length > 0;
+    if (client === PERSON) {
+      expect(status).toBe(200);
+      if (hadPolicy || tags.length > 0) expect(tags).toEqual(["noindex"]);
+      else expect(headers["cache-control"]).toBe("no-store");
+    } else
       expect(
         [
           [200, ["noindex"]],
@@ -80,11 +87,13 @@ describe.each(Object.keys(HANDLERS))(
         faults: Object.fromEntries(broken.map((name) => [name, fault])),
         advance: 7 * 3_600_000,
       });
+      if (fault === "hang") await gate.hurry(broken);
       // Only the Googlebot that no feed lists may have to come back, and only while DNS is down.
       expect(await underLoad(gate)).toBeGreaterThanOrEqual(0.8 * CRAWLER_REQUESTS);
       await gate.rig({ cold: {} });
       const hasPolicy = !(broken.includes("kv.get") && broken.includes("ledger"));
-      expect((await underLoad(gate)) > 0).toBe(hasPolicy);
+      expect((await underLoad(gate, { isCold: true })) > 0).toBe(hasPolicy);
+      expect((await gate.send(PDF, PERSON)).tags).toEqual(hasPolicy ? ["noindex"] : []);
       expect(gate.events("fault")).toEqual([]);
     });
   },
@@ -146,9 +155,12 @@ test("a person does not wait for stores that hang, though a crawler that came fi
   const gate = await gateWithPolicy();
   await gate.rig({ faults: { "kv.get": "hang", ledger: "hang" }, cold: {} });
   const answered = [];
-  await Promise.all(
-    [REAL_APPLEBOT, PERSON].map(async (client) => answered.push((await gate.send(PDF, client)).status)),
+  const requests = [REAL_APPLEBOT, PERSON].map(async (client) =>
+    answered.push((await gate.send(PDF, client)).status),
   );
+  await Promise.race(requests);
+  await gate.hurry();
+  await Promise.all(requests);
   expect(answered).toEqual([200, 503]);
 });
 
@@ -169,6 +181,7 @@ describe("while a new isolate has no policy", () => {
 
   test("a self-named bot and an own crawler wait for it", async () => {
     const gate = await coldGate({ "kv.get": "hang" });
+    await gate.hurry();
     const answers = await Promise.all(["AcmeBot/1.0", "Harvester/2"].map((ua) => gate.send(PDF, { ua })));
     expect(answers).toMatchObject([{ status: 200, tags: ["noindex"] }, { status: 403 }]);
   });

@@ -67,6 +67,7 @@ test.each(["fail", "hang", "rubbish"])(
   async (fault) => {
     const { gate, tags } = await gateWithPolicy();
     await gate.rig({ faults: { "kv.get": fault }, cold: {} });
+    await gate.hurry();
     expect(await tags()).toEqual(["noindex"]);
     await gate.rig({ faults: { "kv.get": fault, ledger: "fail" }, advance: 600_000 });
     expect([await tags(), await tags(PERSON)]).toEqual([["noindex"], ["noindex"]]);

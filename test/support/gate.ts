@@ -116,6 +116,11 @@ async function openGate({ site = sampleSite, hasSecondIsolate, ...options } = {}
       await rig({ advance: 10_000 });
       await expect.poll(async () => (await rig()).rowsWritten).toBeGreaterThan(before);
     },
+    /** From now on, time limits on the bindings that hang, and on these hosts or feeds, run out in a moment. */
+    hurry: (silent = []) =>
+      rig({
+        hurry: { silentUrls: silent.map((name) => BUILT_IN.feeds.get(name)?.url ?? `https://${name}/`) },
+      }),
     /** Awaits `work`, and moves the clock past a fetch's time limit whenever the stand-in is left holding one. */
     async outwait(work) {
       const timer = setInterval(() => unanswered.splice(0).length && rig({ advance: 10_000 }), 20);

@@ -3,24 +3,59 @@
 import worker, { Ledger as RealLedger } from "./worker.js";
 
 /** The state of one test. Whatever a test leaves running checks that its own is still the current one, and stops. */
-const newRig = (variables) => ({ variables, faults: {}, skew: 0, calls: {}, rowsWritten: 0, rowsRead: 0 });
+const newRig = (variables) => ({
+  variables,
+  faults: {},
+  skew: 0,
+  calls: {},
+  rowsWritten: 0,
+  rowsRead: 0,
+  answersDue: 0,
+});
 let rig = newRig();
 
 // Timers follow the rig's clock: moving it fires those that become due, and stopping it holds them all.
-const [realNow, realSetTimeout] = [Date.now, setTimeout];
+const [realNow, realSetTimeout, realFetch] = [Date.now, setTimeout, fetch];
 const TICK_MS = 20;
 Date.now = () => (rig.stoppedAt ?? realNow()) + rig.skew;
 globalThis.setTimeout = (run, ms = 0) => {
   const [dueAt, owner] = [Date.now() + ms, rig];
   const timer = setInterval(
     () => {
+      hurryClock();
       if (owner === rig && Date.now() < dueAt) return;
       clearInterval(timer);
       if (owner === rig) run();
     },
-    Math.min(ms, TICK_MS),
+    Math.min(ms, rig.hurry ? HURRIED_TICK_MS : TICK_MS),
   );
   return timer;
+};
+
+const HURRIED_TICK_MS = 5;
+/** Well below the gap between any two time limits, so that they run out in their usual order. */
+const HURRIED_STEP_MS = 100;
+
+/** A hurried clock gains only while no answer is on its way, so a store or host that works gets its full time. */
+function hurryClock() {
+  if (!rig.hurry || rig.answersDue > 0 || realNow() - rig.hurriedAt < HURRIED_TICK_MS) return;
+  rig.hurriedAt = realNow();
+  rig.skew += HURRIED_STEP_MS;
+}
+
+async function awaitAnswer(owner, ask) {
+  owner.answersDue++;
+  try {
+    return await ask();
+  } finally {
+    owner.answersDue--;
+  }
+}
+
+globalThis.fetch = (resource, init) => {
+  const ask = () => realFetch(resource, init);
+  const willAnswer = rig.hurry?.silentUrls.every((url) => !String(resource.url ?? resource).startsWith(url));
+  return willAnswer ? awaitAnswer(rig, ask) : ask();
 };
 
 async function intercept(owner, name, real) {
@@ -29,7 +64,7 @@ async function intercept(owner, name, real) {
   if (fault === "fail") throw new Error(`${name} is down`);
   if (fault === "hang") await new Promise((resolve) => realSetTimeout(resolve, 25_000));
   if (owner !== rig) return new Promise(() => {});
-  return fault === "rubbish" ? "<html>rubbish" : real();
+  return fault === "rubbish" ? "<html>rubbish" : awaitAnswer(owner, real);
 }
 
 function wrapKv(kv, owner = rig) {
@@ -163,12 +198,13 @@ async function wipe(variables, env) {
 }
 
 async function control(
-  { faults, advance, stopClock, cold, cron, sql, kvGet, kvPut, reset, restartLedger, call, busyDay },
+  { faults, advance, hurry, stopClock, cold, cron, sql, kvGet, kvPut, reset, restartLedger, call, busyDay },
   env,
   context,
 ) {
   if (faults) rig.faults = faults;
   if (advance) rig.skew += advance;
+  if (hurry) rig.hurry = hurry;
   if (stopClock) rig.stoppedAt = realNow();
   if (cold) rig.env = coldEnv(env, cold);
   if (reset) Object.assign(rig, { calls: {}, rowsWritten: 0, rowsRead: 0 });
