@@ -8,6 +8,7 @@ import { FAKE_APPLEBOT, PERSON } from "../support/gate.ts";
 import { gateFrom } from "../support/project.ts";
 
 const STAGING = readFileSync(join(ROOT, "examples/staging.toml"), "utf8");
+const testWithWrangler = test.runIf(process.env.CRAWLGATE_FULL);
 const configurationIn = (project) => parse(readFileSync(join(project, "wrangler.toml"), "utf8"));
 
 /** Runs init beside a small site. A link to this checkout stands in for `npm install`. */
@@ -46,7 +47,7 @@ test.each([
   expect([code, stderr, existsSync(project)]).toEqual([2, expect.stringContaining(message), false]);
 });
 
-test("init --service stands in front of that Worker, and never takes its name", async () => {
+testWithWrangler("init --service stands in front of that Worker, and never takes its name", async () => {
   const { project } = await init("shop", "--service", "shop");
   expect(configurationIn(project).name).toBe("shop-gate");
   const script = 'export default { fetch: () => new Response("The shop") }';
@@ -69,7 +70,7 @@ async function bindingsDeployed(cwd, environment) {
   return [...stdout.matchAll(/^env\.(\w+)/gm)].map(([, name]) => name).sort();
 }
 
-test.each([
+testWithWrangler.each([
   [["--assets", "public"], STAGING, "ASSETS"],
   [["--service", "my-site"], STAGING.replace(/^# (?=\[\[|\w+ = )/gm, ""), "ORIGIN_SERVICE"],
 ])("with the staging recipe, a project of init %j has every binding in both", async (args, recipe, site) => {
@@ -79,7 +80,7 @@ test.each([
     expect(await bindingsDeployed(project, environment)).toEqual(["KV", "LEDGER", site].sort());
 });
 
-test("the staging recipe builds with the repository's own wrangler.toml", async () => {
+testWithWrangler("the staging recipe builds with the repository's own wrangler.toml", async () => {
   const project = folderWith({
     "wrangler.toml": readFileSync(join(ROOT, "wrangler.toml"), "utf8") + STAGING,
   });

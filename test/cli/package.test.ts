@@ -48,71 +48,76 @@ function linksIn(installed) {
   );
 }
 
-test("packed, installed in an empty folder and set up by init --assets, it refuses a fake Applebot and tags a PDF", async () => {
-  const folder = folderWith({
-    "package.json": { private: true, type: "module" },
-    "uses.ts": USES_THE_TYPES,
-    "public/index.html": "Home",
-    "public/reports/q3.pdf": "%PDF-1.7",
-  });
-  // The dependencies are copied from this checkout, so that the install needs no registry.
-  for (const path of [
-    ...Object.entries(lock.packages).flatMap(([path, { dev, devOptional, optional }]) =>
-      !path || dev || devOptional || optional ? [] : [path],
-    ),
-    ...Object.keys(manifest.peerDependencies).map((name) => `node_modules/${name}`),
-  ])
-    cpSync(join(ROOT, path), join(folder, path), { recursive: true });
-  const [{ filename }] = JSON.parse(await succeed(folder, "npm", "pack", "--json", "--ignore-scripts", ROOT));
-  await succeed(folder, "npm", "install", "--offline", "--no-audit", `./${filename}`);
+test.runIf(process.env.CRAWLGATE_FULL)(
+  "packed, installed in an empty folder and set up by init --assets, it refuses a fake Applebot and tags a PDF",
+  async () => {
+    const folder = folderWith({
+      "package.json": { private: true, type: "module" },
+      "uses.ts": USES_THE_TYPES,
+      "public/index.html": "Home",
+      "public/reports/q3.pdf": "%PDF-1.7",
+    });
+    // The dependencies are copied from this checkout, so that the install needs no registry.
+    for (const path of [
+      ...Object.entries(lock.packages).flatMap(([path, { dev, devOptional, optional }]) =>
+        !path || dev || devOptional || optional ? [] : [path],
+      ),
+      ...Object.keys(manifest.peerDependencies).map((name) => `node_modules/${name}`),
+    ])
+      cpSync(join(ROOT, path), join(folder, path), { recursive: true });
+    const [{ filename }] = JSON.parse(
+      await succeed(folder, "npm", "pack", "--json", "--ignore-scripts", ROOT),
+    );
+    await succeed(folder, "npm", "install", "--offline", "--no-audit", `./${filename}`);
 
-  const command = (...args) => succeed(folder, "node_modules/.bin/crawlgate", ...args);
-  expect(await command("init", "My Gate", "--assets", "public")).toContain("npm run deploy");
-  const project = join(folder, "My Gate");
-  expect(JSON.parse(readFileSync(join(project, "package.json"), "utf8"))).toMatchObject({
-    name: "my-gate",
-    dependencies: { crawlgate: `file:${join(folder, filename)}` },
-  });
-  await command("check", "My Gate/policy.json");
+    const command = (...args) => succeed(folder, "node_modules/.bin/crawlgate", ...args);
+    expect(await command("init", "My Gate", "--assets", "public")).toContain("npm run deploy");
+    const project = join(folder, "My Gate");
+    expect(JSON.parse(readFileSync(join(project, "package.json"), "utf8"))).toMatchObject({
+      name: "my-gate",
+      dependencies: { crawlgate: `file:${join(folder, filename)}` },
+    });
+    await command("check", "My Gate/policy.json");
 
-  const gate = await gateFrom(project);
-  await gate.save([{ types: ["pdf"], directives: ["noindex"] }]);
-  expect((await gate.send("/", FAKE_APPLEBOT)).status).toBe(403);
-  expect(await gate.send("/reports/q3.pdf", REAL_APPLEBOT)).toMatchObject({
-    text: "%PDF-1.7",
-    tags: ["noindex"],
-  });
-  expect((await gate.send("/_crawlgate/assets/styles.css")).text).toContain("--accent");
+    const gate = await gateFrom(project);
+    await gate.save([{ types: ["pdf"], directives: ["noindex"] }]);
+    expect((await gate.send("/", FAKE_APPLEBOT)).status).toBe(403);
+    expect(await gate.send("/reports/q3.pdf", REAL_APPLEBOT)).toMatchObject({
+      text: "%PDF-1.7",
+      tags: ["noindex"],
+    });
+    expect((await gate.send("/_crawlgate/assets/styles.css")).text).toContain("--accent");
 
-  const installed = join(folder, "node_modules/crawlgate");
-  const links = linksIn(installed);
-  expect(links).toContain(join(installed, "docs/deploy.md"));
-  expect([...links, join(installed, "examples/staging.toml")].filter((path) => !existsSync(path))).toEqual(
-    [],
-  );
+    const installed = join(folder, "node_modules/crawlgate");
+    const links = linksIn(installed);
+    expect(links).toContain(join(installed, "docs/deploy.md"));
+    expect([...links, join(installed, "examples/staging.toml")].filter((path) => !existsSync(path))).toEqual(
+      [],
+    );
 
-  const exported = 'console.log(Object.keys(await import("crawlgate")).join())';
-  expect(await succeed(folder, process.execPath, "--input-type=module", "-e", exported)).toBe(
-    "crawlgate,isVerifiedCrawler,refreshFeeds\n",
-  );
-  const schema = JSON.parse(
-    readFileSync(join(folder, "node_modules/crawlgate/dist/policy.schema.json"), "utf8"),
-  );
-  expect(schema.properties.rules.items.properties).toMatchObject({
-    access: { enum: ["allow", "disallow", "block"] },
-    crawlers: { items: { examples: expect.arrayContaining(["applebot"]) } },
-  });
+    const exported = 'console.log(Object.keys(await import("crawlgate")).join())';
+    expect(await succeed(folder, process.execPath, "--input-type=module", "-e", exported)).toBe(
+      "crawlgate,isVerifiedCrawler,refreshFeeds\n",
+    );
+    const schema = JSON.parse(
+      readFileSync(join(folder, "node_modules/crawlgate/dist/policy.schema.json"), "utf8"),
+    );
+    expect(schema.properties.rules.items.properties).toMatchObject({
+      access: { enum: ["allow", "disallow", "block"] },
+      crawlers: { items: { examples: expect.arrayContaining(["applebot"]) } },
+    });
 
-  const compilerOptions = { strict: true, noEmit: true, module: "nodenext", lib: ["es2024"], types: [] };
-  writeFileSync(
-    join(folder, "tsconfig.json"),
-    JSON.stringify({
-      compilerOptions: { ...compilerOptions, skipLibCheck: true },
-      files: ["uses.ts", join(ROOT, "node_modules/@cloudflare/workers-types/index.d.ts")],
-    }),
-  );
-  await succeed(folder, process.execPath, join(ROOT, "node_modules/typescript/bin/tsc"));
-});
+    const compilerOptions = { strict: true, noEmit: true, module: "nodenext", lib: ["es2024"], types: [] };
+    writeFileSync(
+      join(folder, "tsconfig.json"),
+      JSON.stringify({
+        compilerOptions: { ...compilerOptions, skipLibCheck: true },
+        files: ["uses.ts", join(ROOT, "node_modules/@cloudflare/workers-types/index.d.ts")],
+      }),
+    );
+    await succeed(folder, process.execPath, join(ROOT, "node_modules/typescript/bin/tsc"));
+  },
+);
 
 function metafileOf(entryPoints, options) {
   const build = { absWorkingDir: ROOT, entryPoints, bundle: true, format: "esm", outdir: "unwritten" };

@@ -198,8 +198,7 @@ test("control characters in a log never reach the terminal", async () => {
   }
 });
 
-describe("memory stays flat", () => {
-  const isFull = Boolean(process.env.CRAWLGATE_FULL);
+describe.runIf(process.env.CRAWLGATE_FULL)("memory stays flat", () => {
   const spoofedIn = async (pieces, heapMegabytes) => {
     const env = { NODE_OPTIONS: `--max-old-space-size=${heapMegabytes}` };
     return (await runReplay(Buffer.concat(pieces), ["--json"], { env })).json.crawlers.googlebot.spoofed;
@@ -208,7 +207,7 @@ describe("memory stays flat", () => {
   const times = (length, make) => Array.from({ length }, (_, n) => make(n));
 
   test("with more distinct impostors than it remembers", async () => {
-    const [blocks, heap] = isFull ? [10, 96] : [2, 68];
+    const [blocks, heap] = [10, 96];
     const block = (start) =>
       times(50_000, (n) => combined([`2001:db8:${start}::${n.toString(16)}`, `/${n}`, GOOGLEBOT]));
     expect(
@@ -220,7 +219,7 @@ describe("memory stays flat", () => {
   });
 
   test("with impostors scattered through more of people's lines than fit the heap", async () => {
-    const [impostors, heap] = isFull ? [3000, 96] : [800, 56];
+    const [impostors, heap] = [3000, 96];
     const people = gzipped(times(100, () => combined(["192.0.2.1", `/${"a".repeat(1000)}`, "Firefox/140"])));
     const impostor = (n) => combined([`2001:db8:${n}::1234`, `/articles/number-${n}`, `${GOOGLEBOT} (${n})`]);
     const log = times(impostors, (n) => [people, gzipped([`host-${n}.example:443 ${impostor(n)}`])]).flat();
@@ -228,7 +227,7 @@ describe("memory stays flat", () => {
   });
 
   test("with impostors whose 8 KB URLs do not fit the heap, and whose addresses are 15 characters long", async () => {
-    const [blocks, heap] = isFull ? [500, 96] : [50, 36];
+    const [blocks, heap] = [500, 96];
     const address = (block, n) => `198.${100 + Math.floor(block / 100)}.${100 + (block % 100)}.${100 + n}`;
     const block = (start) =>
       times(100, (n) => combined([address(start, n), `/${"a".repeat(8000)}`, GOOGLEBOT]));
