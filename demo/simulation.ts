@@ -11,6 +11,8 @@ export type Send = (
 
 const HOUR = 3_600_000;
 const HOURS = 4 * 24;
+/** 2 or 4 leaves hours out, for a quicker start. */
+const STEP_HOURS = Number(process.env.DEMO_STEP_HOURS ?? 1);
 /** The owner keeps the reports out of search this long ago, so crawlers have seen that on only some of them. */
 const REPORTS_HIDDEN_HOURS_AGO = 20;
 
@@ -39,7 +41,7 @@ export async function simulatePastDays(send: Send, token: string): Promise<void>
     });
     if (status !== 200) throw new Error(`The demo's ${method} ${path} was answered ${status}.`);
   };
-  for (let hoursAgo = HOURS; hoursAgo >= 0; hoursAgo--) {
+  for (let hoursAgo = HOURS; hoursAgo >= 0; hoursAgo -= STEP_HOURS) {
     await send(`/__demo/clock?behind=${hoursAgo * HOUR}&cronRuns=${hoursAgo % 16 === 0 ? 12 : 0}`);
     if (hoursAgo === HOURS) await admin("PUT", "/policy?message=The+first+rules", FIRST);
     if (hoursAgo === REPORTS_HIDDEN_HOURS_AGO)

@@ -62,6 +62,7 @@ describe.skipIf(!CHROMIUM)("paywall markup in Chromium", () => {
     };
     await page.goto(new URL("/free", gate.url).href);
     for (const [index, [name]] of PAGES_WITH_END_OF_HEAD.entries()) {
+      if (!process.env.CRAWLGATE_FULL && index % 6 !== 0) continue;
       const [free, marked] = await page.evaluate(readInFrames, [`/free/${index}`, `/members/${index}`]);
       expect(marked, name).toEqual({ ...free, isMarkupLast: true });
     }

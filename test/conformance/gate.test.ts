@@ -7,6 +7,8 @@ import { parsePrefix } from "../../src/core/prefix.ts";
 import { answer, echo, freshGate, GOOGLEBOT, inParallel, STRANGER, userAgentOf } from "../support/gate.ts";
 import { DATA, dataFile, dataLines, hasData } from "../support/shared-data.ts";
 
+const sampleOf = (items) => items.filter((_, index) => process.env.CRAWLGATE_FULL || index % 10 === 0);
+
 const feedIndex = () =>
   dataLines("feeds/index.tsv")
     .slice(1)
@@ -39,9 +41,7 @@ describe.skipIf(!hasData)("the Worker on the operators' real feeds", () => {
       expect((await gate.send(`/_crawlgate/ranges/${id}.txt`)).text.trim().split("\n")).toEqual([
         ...new Set(prefixes),
       ]);
-      const addresses = prefixes
-        .filter((_, index) => process.env.CRAWLGATE_FULL || index % 10 === 0)
-        .flatMap(endsOf);
+      const addresses = sampleOf(prefixes).flatMap(endsOf);
       await inParallel(addresses.length, 8, async (index) => {
         const { json } = await gate.send("/", { ua, ip: addresses[index] });
         expect(json.headers["crawlgate-verdict"], `${ua} ${addresses[index]}`).toBe("verified");
@@ -52,7 +52,7 @@ describe.skipIf(!hasData)("the Worker on the operators' real feeds", () => {
 
   test("no address that Google's customers control verifies Googlebot", async () => {
     const gate = await gateOnRealFeeds();
-    const addresses = JSON.parse(dataFile("feeds/google-customer-fetchers.json")).prefixes.map(
+    const addresses = sampleOf(JSON.parse(dataFile("feeds/google-customer-fetchers.json")).prefixes).map(
       (entry) => endsOf(entry.ipv4Prefix ?? entry.ipv6Prefix)[0],
     );
     await inParallel(addresses.length, 8, async (index) =>
@@ -64,15 +64,13 @@ describe.skipIf(!hasData)("the Worker on the operators' real feeds", () => {
     const gate = await gateOnRealFeeds();
     const browsers = dataLines("user-agents/browsers.txt");
     expect(browsers.filter((userAgent) => BUILT_IN.readClaim(userAgent))).toEqual([]);
-    const userAgents = [
-      ...browsers,
-      ...dataLines("user-agents/traps.tsv").map((line) => line.split("\t")[2]),
-    ];
+    const traps = dataLines("user-agents/traps.tsv").map((line) => line.split("\t")[2]);
+    const userAgents = [...sampleOf(browsers), ...traps];
     await inParallel(userAgents.length, 8, async (index) => {
       const ua = Buffer.from(userAgents[index]).toString("latin1");
       expect((await gate.send("/", { ua, ip: STRANGER })).status, ua).toBe(200);
     });
-    expect(userAgents).toHaveLength(4227 + 16);
+    expect([browsers.length, traps.length]).toEqual([4227, 16]);
   });
 
   test("each real bad reply leaves the last good list in place, and is reported", async () => {

@@ -101,7 +101,7 @@ describe.skipIf(!hasData)("against Google's parser", () => {
       const examples = [
         ...new Set(file.groups.flatMap(({ rules }) => rules.map(({ pattern }) => exampleOf(pattern)))),
       ].filter((target) => target.startsWith("/"));
-      const step = Math.ceil(examples.length / 150);
+      const step = Math.ceil(examples.length / (process.env.CRAWLGATE_FULL ? 150 : 15));
       const targets = [
         "/",
         "/search",

@@ -6,7 +6,7 @@ import { ROOT } from "../../demo/local-worker.ts";
 test("the demo's own curl lines do what it says, and the example policy works end to end", async () => {
   const demo = spawn(process.execPath, ["demo/start.ts"], {
     cwd: ROOT,
-    env: { ...process.env, PORT: "0" },
+    env: { ...process.env, PORT: "0", DEMO_STEP_HOURS: process.env.CRAWLGATE_FULL ? "1" : "4" },
     stdio: ["ignore", "pipe", "inherit"],
   });
   onTestFinished(async () => {

@@ -29,6 +29,7 @@ const HANDLERS = {
 const CRAWLER_REQUESTS = process.env.CRAWLGATE_FULL ? 60 : 10;
 const RESOLVERS = ["cloudflare-dns.com", "dns.google"];
 const FEEDS = [...BUILT_IN.feeds.keys()];
+const FEEDS_IN_TURN = FEEDS.filter((_, index) => process.env.CRAWLGATE_FULL || index % 5 === 0);
 const FEEDS_OF_REAL_CRAWLERS = ["applebot", "google-common", "gptbot"];
 
 /** What is broken together: bindings by the rig's names, and hosts or feeds by the stand-in's. */
@@ -105,7 +106,7 @@ test.each(Object.keys(HANDLERS))(
     const gate = await gateWithPolicy();
     gate.outside.feeds.clear();
     await gate.cronHour();
-    for (const id of FEEDS) {
+    for (const id of FEEDS_IN_TURN) {
       const ua = userAgentOf(id);
       gate.outside.overrides.set(id, HANDLERS[fault]);
       expect((await gate.outwait(gate.api(`/feeds/${id}/refresh`, { method: "POST" }))).json.fresh).toBe(

@@ -269,7 +269,7 @@ describe("the law, on random files and policies", () => {
   }
 
   test("holds exactly for prefixes, and every byte of the site's file stays", () => {
-    for (let seed = 1; seed <= 600; seed++) {
+    for (let seed = 1; seed <= (process.env.CRAWLGATE_FULL ? 600 : 100); seed++) {
       const [site, policy] = scenario(seed, ["a", "b"]);
       const { losses, bytes, added } = checkMergeLaw(site, policy, IDS, targets);
       expect(losses).toEqual([]);
@@ -280,7 +280,7 @@ describe("the law, on random files and policies", () => {
   });
 
   test("holds with wildcards, which seldom cost a reported loss", () => {
-    const seeds = Array.from({ length: 1200 }, (_, index) => index + 1);
+    const seeds = Array.from({ length: process.env.CRAWLGATE_FULL ? 1200 : 200 }, (_, index) => index + 1);
     const lossy = seeds.filter(
       (seed) => checkMergeLaw(...scenario(seed, ["a", "b", "*"]), IDS, targets).losses.length > 0,
     );
@@ -293,7 +293,7 @@ describe("the law, on random files and policies", () => {
     { outranksBy: "padding", exceptions: "to-whole-site" },
     { outranksBy: "padding", exceptions: "none" },
   ])("holds in the shorter style %j, with the lines at the end", (style) => {
-    for (let seed = 1; seed <= 100; seed++) {
+    for (let seed = 1; seed <= (process.env.CRAWLGATE_FULL ? 100 : 25); seed++) {
       const [site, policy] = scenario(seed, ["a", "b", "*"]);
       const additions = additionsFor(policy, "site.example", 0);
       if (!additions) continue;

@@ -232,7 +232,7 @@ describe("on random policies and files, a signal says no exactly where the polic
     restrictionsInForce(policy.match("site.example", target), setting, id).length > 0;
 
   test.each([["ab"], ["ab*"]])("Content-Usage, with paths made of %s", (letters) => {
-    for (let seed = 1; seed <= 120; seed++) {
+    for (let seed = 1; seed <= (process.env.CRAWLGATE_FULL ? 120 : 30); seed++) {
       const { policy, site } = scenario(seed, [...letters]);
       expect([...lintSignals(policy)].filter(({ message }) => message.includes("overlap"))).toEqual([]);
       const files = [bytesOf(site), checkMergeLaw(site, policy, IDS, targets).bytes].map((bytes) =>

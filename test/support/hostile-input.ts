@@ -118,8 +118,9 @@ export function* shortInputs({ parts }, count) {
     yield random.text(random.chance(0.5) ? parts : [...parts, ...ODD], random.pick([3, 10, 40]));
 }
 
-/** A short piece repeated up to the limit is what makes a parser that is not linear crawl. */
-export function* longInputs({ parts, size }) {
+/** A short piece repeated up to the limit is what makes a parser that is not linear crawl. Only a full run goes that far. */
+export function* longInputs({ parts, size: limit }) {
+  const size = process.env.CRAWLGATE_FULL ? limit : Math.min(limit, 32_000);
   const random = seeded(size);
   const units = [
     ...parts,

@@ -32,10 +32,12 @@ const NAMES = [
   "robots.txt",
   "50%.png",
 ];
-const QUERIES = ["", "?x=1", "?file=a.pdf", "?to=/docs/b.docx"];
+const QUERIES = process.env.CRAWLGATE_FULL
+  ? ["", "?x=1", "?file=a.pdf", "?to=/docs/b.docx"]
+  : ["", "?file=a.pdf"];
 const FILES = Object.fromEntries(FOLDERS.flatMap((folder) => NAMES.map((name) => [folder + name, "."])));
 const PATHS = [...FOLDERS, ...Object.keys(FILES)].map(encodeURI);
-const ROUNDS = process.env.CRAWLGATE_FULL ? 60 : 4;
+const ROUNDS = process.env.CRAWLGATE_FULL ? 60 : 1;
 
 /** What header lines tell each crawler, in one spelling. */
 function meaningOf(lines) {
@@ -282,7 +284,10 @@ test("Cloudflare's asset server and the imported rules agree", async () => {
 https://staging.example/private/*
   X-Robots-Tag: notranslate
 `;
-  const options = { hosts: ["site.example", "staging.example"], queries: ["", "?file=/a.pdf"] };
+  const options = {
+    hosts: ["site.example", "staging.example"],
+    queries: process.env.CRAWLGATE_FULL ? ["", "?file=/a.pdf"] : [""],
+  };
   expect(await compare(await startAssets({ ...FILES, _headers }), { _headers }, options)).toEqual(WHOLE);
 });
 
