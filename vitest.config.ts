@@ -8,7 +8,16 @@ export default defineConfig({
   test: {
     projects: [
       {
-        plugins: [cloudflareTest({ miniflare: { compatibilityDate: "2026-12-01", kvNamespaces: ["KV"] } })],
+        plugins: [
+          cloudflareTest({
+            miniflare: {
+              compatibilityDate: "2026-12-01",
+              kvNamespaces: ["KV"],
+              // workerd does not inherit the environment, and fills `process.env` from these.
+              bindings: { CRAWLGATE_FULL: process.env.CRAWLGATE_FULL ?? "" },
+            },
+          }),
+        ],
         test: {
           name: "workerd",
           isolate: false,
@@ -25,7 +34,7 @@ export default defineConfig({
           globalSetup: "test/support/build.ts",
           testTimeout: 120_000,
           hookTimeout: 120_000,
-          expect: { poll: { timeout: 30_000 } },
+          expect: { poll: { timeout: 30_000, interval: 20 } },
         },
       },
     ],
