@@ -8,11 +8,26 @@ export const CHROMIUM = process.env.PATH.split(delimiter)
   .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
   .find(existsSync);
 
+/** What costs processes or time for each window, tab or page, and makes no difference to what a page does. */
+const COSTLY_FEATURES =
+  "InitialWebUI,RenderDocument,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxPopup,WebUIReloadButton";
+/** Chromium reads only the last `--disable-features`, so Playwright's own are repeated. */
+const DISABLED_BY_PLAYWRIGHT = [
+  "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints",
+  "PaintHolding,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,ThirdPartyStoragePartitioning",
+];
+
 export function launchBrowser() {
   // No name resolves, so the browser can reach only loopback.
   return chromium.launch({
     executablePath: CHROMIUM,
-    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    args: [
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      "--disable-gpu",
+      "--disable-software-rasterizer",
+      `--disable-features=${COSTLY_FEATURES},${DISABLED_BY_PLAYWRIGHT}`,
+    ],
   });
 }
 
