@@ -21,11 +21,16 @@ export async function bundleWorker(project = ROOT): Promise<Record<string, strin
   ];
   try {
     await promisify(execFile)(process.execPath, command, { cwd: project, env });
-    const names = new Set(["worker.js", ...globSync("**/*.js", { cwd: folder })]);
-    return Object.fromEntries([...names].map((name) => [name, readFileSync(join(folder, name), "utf8")]));
+    return modulesIn(folder);
   } finally {
     await rm(folder, { recursive: true });
   }
+}
+
+/** The modules of a built Worker, the entry first. */
+export function modulesIn(folder: string): Record<string, string> {
+  const names = new Set(["worker.js", ...globSync("**/*.js", { cwd: folder })]);
+  return Object.fromEntries([...names].map((name) => [name, readFileSync(join(folder, name), "utf8")]));
 }
 
 export interface LocalWorker {

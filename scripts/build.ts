@@ -36,9 +36,14 @@ const declarations = [
   "--outDir",
   join(dist, "types"),
 ];
-execFileSync(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "-p", root, ...declarations], {
-  stdio: "inherit",
-});
+if (!process.argv.includes("--no-types"))
+  execFileSync(
+    process.execPath,
+    [join(root, "node_modules/typescript/bin/tsc"), "-p", root, ...declarations],
+    {
+      stdio: "inherit",
+    },
+  );
 
 const schema = toJsonSchema(policySchema(), {
   typeMode: "output",
