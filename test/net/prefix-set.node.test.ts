@@ -9,7 +9,7 @@ test.each([
   ["ipv6", 4],
 ])("a set of %s prefixes agrees with node:net's BlockList", (family, words) => {
   const outcomes = { true: 0, false: 0 };
-  for (let seed = 1; seed <= (process.env.CRAWLGATE_FULL ? 200 : 40); seed++) {
+  for (let seed = 1; seed <= 200; seed++) {
     const random = seeded(seed);
     const bases = Array.from({ length: 3 }, () => Array.from({ length: words }, random.word));
     // Addresses a few bits from a base make prefixes nest, touch and narrowly miss.
