@@ -8,7 +8,7 @@ import { badGateway } from "../gate/refusal.ts";
 import type { Services } from "../gate/services.ts";
 import { type Upstream, WANTS_NO_MARKS } from "../gate/upstream.ts";
 import type { Caller } from "./admin/admin.ts";
-import { Problem } from "./admin/problem.ts";
+import { Problem } from "./admin/admin.ts";
 import type { LedgerCalls, Updates } from "./ledger/ledger.ts";
 
 /** Long enough for the ledger to wait on a slow site, as the inspector does. */

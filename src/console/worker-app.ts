@@ -1,14 +1,13 @@
 import { Hono } from "hono/tiny";
 import { locationOf } from "../core/location.ts";
 import { BASE } from "../gate/config.ts";
-import type { WorkerEnv } from "./api/context.ts";
-import { neverCachedOrIndexed, strictHeaders } from "./api/headers.ts";
-import { answerProblems } from "./api/problems.ts";
+import type { WorkerEnv } from "./api/answers.ts";
+import { answerProblems } from "./api/answers.ts";
 import { publicRoutes } from "./api/public-routes.ts";
 import { refuseForgery, requireCaller } from "./api/sign-in.ts";
-import { preferHttps, withoutOpener } from "./api/site-scripts.ts";
+import { neverCachedOrIndexed, preferHttps, strictHeaders, withoutOpener } from "./api/site-scripts.ts";
 import { verifyRoute } from "./api/verify-route.ts";
-import { assetRoutes } from "./dashboard/assets.ts";
+import { assetRoutes } from "./dashboard/document.ts";
 import { showSignIn, signInRoutes } from "./dashboard/sign-in-page.ts";
 import { handOver } from "./hand-over.ts";
 

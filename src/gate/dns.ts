@@ -4,13 +4,10 @@ import { BoundedMap, fieldsOf, isObject } from "../core/collections.ts";
 import type { Fetch, Tasks } from "../core/platform.ts";
 import { contains } from "../core/prefix.ts";
 import { HOUR, MINUTE, SECOND, within } from "../core/time.ts";
+import type { RecordType, Resolver } from "../core/verify/dns-check.ts";
 import { checkDns, DNS_TIME_LIMIT_MS, type DnsCheck } from "../core/verify/dns-check.ts";
 
 const RECORD_TYPES = { A: 1, PTR: 12, AAAA: 28 } as const;
-export type RecordType = keyof typeof RECORD_TYPES;
-
-/** Resolves to a name's records: none, when DNS says that there are none. Rejects when DNS does not say. */
-export type Resolver = (name: string, type: RecordType, signal: AbortSignal) => Promise<readonly string[]>;
 
 const FIRST_RESOLVER = "https://cloudflare-dns.com/dns-query";
 const SECOND_RESOLVER = "https://dns.google/resolve";

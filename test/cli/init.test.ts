@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
@@ -84,6 +84,8 @@ testWithWrangler("the staging recipe builds with the repository's own wrangler.t
   const project = folderWith({
     "wrangler.toml": readFileSync(join(ROOT, "wrangler.toml"), "utf8") + STAGING,
   });
-  for (const name of ["src", "scripts"]) symlinkSync(join(ROOT, name), join(project, name));
+  for (const name of ["src", "scripts", "package.json", "tsconfig.json"])
+    cpSync(join(ROOT, name), join(project, name), { recursive: true });
+  symlinkSync(join(ROOT, "node_modules"), join(project, "node_modules"));
   expect(await bindingsDeployed(project, "staging")).toEqual(["KV", "LEDGER"]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addressesIn } from "../../src/console/dashboard/editing/address-list.ts";
+import { addressesIn } from "../../src/console/dashboard/editing/settings-values.ts";
 import { validatePolicy } from "../../src/core/policy/input/validate.ts";
 
 const read = (text) => validatePolicy({ version: 1, trustedIps: addressesIn(text) });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { searchRules } from "../../src/console/dashboard/editing/rule-search.ts";
+import { searchRules } from "../../src/console/dashboard/pages/rules.tsx";
 import { compile } from "../support/policy.ts";
 
 const policy = compile([

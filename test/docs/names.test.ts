@@ -30,7 +30,7 @@ const rowsOf = (text) => matchesIn(matchesIn(text, /^\| (`.*?) \|/gm).join(), /`
 const UNION_MEMBER = /^ +\| "(.*)"/gm;
 
 test.each([
-  ["alerts", inSource("src/console/admin/alerts/alert.ts", UNION_MEMBER), "docs/alerts.md", "## Alerts"],
+  ["alerts", inSource("src/console/admin/alerts.ts", UNION_MEMBER), "docs/alerts.md", "## Alerts"],
   [
     "inspector's warnings",
     inSource("src/analysis/inspect/warnings.ts", UNION_MEMBER),

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { DomUtils, parseDocument } from "htmlparser2";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { refreshScript } from "../../src/console/dashboard/parts/refresh-script.ts";
+import { refreshScript } from "../../src/console/dashboard/pages/ranges.tsx";
 import { folderWith, runProgram } from "../support/cli.ts";
 import { CURL, NFT, NGINX, nginxCheck, nginxConf } from "../support/firewalls.ts";
 import { answer, sharedGate, TOKEN } from "../support/gate.ts";

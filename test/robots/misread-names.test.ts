@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { accessOnHost } from "../../src/console/admin/site-access.ts";
+import { accessOnHost } from "../../src/console/admin/served-robots.ts";
 import { BUILT_IN, extendCatalogue } from "../../src/core/crawlers/catalogue.ts";
 import { checkMergeLaw } from "../support/merge-law.ts";
 import { compile, merge, textOf } from "../support/policy.ts";

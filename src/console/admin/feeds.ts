@@ -3,8 +3,7 @@ import { type FeedCopy, isFresh, prefixesIn } from "../../core/feeds/copy.ts";
 import { messageOf } from "../../core/platform.ts";
 import { SECOND } from "../../core/time.ts";
 import type { Admin, Installation } from "./admin.ts";
-import { requireRightToChange } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { Problem, requireRightToChange } from "./admin.ts";
 
 export interface FeedStatus {
   readonly id: string;

@@ -5,8 +5,7 @@ import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { FIRST_REVISION, type Revision } from "../../gate/policy-store.ts";
 import type { RevisionSummary, Save } from "../ledger/history.ts";
-import { type Admin, type Installation, requireRightToChange } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 
 export interface Current extends Revision {
   readonly compiled: CompiledPolicy;

@@ -8,9 +8,8 @@ import { mediaTypeByName } from "../../core/policy/file-type.ts";
 import { SECOND, within } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import type { SitemapImport } from "../ledger/stores.ts";
-import { urlKeyOf } from "../ledger/url-merging.ts";
-import { type Admin, requireRightToChange } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { urlKeyOf } from "../ledger/url-store.ts";
+import { type Admin, Problem, requireRightToChange } from "./admin.ts";
 import { robotsOfSites } from "./sites.ts";
 import { sitesOf } from "./typed-url.ts";
 

@@ -10,7 +10,7 @@ import { linesOf, type ServedLine } from "../../core/robots/merge/merge.ts";
 import { series } from "../../core/words.ts";
 import { isCrawlgates } from "../../gate/config.ts";
 import type { Admin } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { Problem } from "./admin.ts";
 import { parseUrl, sitesOf } from "./typed-url.ts";
 
 /** Each robots.txt can take six of a request's 50 subrequests. */

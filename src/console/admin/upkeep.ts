@@ -2,8 +2,8 @@ import { sourcesOf } from "../../core/crawlers/catalogue.ts";
 import { messageOf } from "../../core/platform.ts";
 import { repair } from "../ledger/publisher.ts";
 import type { Installation } from "./admin.ts";
-import { announce } from "./alerts/webhook.ts";
 import { currentPolicy } from "./revisions.ts";
+import { announce } from "./webhook.ts";
 
 /** The work of one cron run. A job that fails does not stop the others, and the failures are returned. */
 export async function runUpkeep(installation: Installation, scheduledTime: number): Promise<string[]> {

@@ -1,3 +1,4 @@
+import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
 import { marksNow } from "../../analysis/inspect/affected.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { remember } from "../../core/collections.ts";
@@ -17,11 +18,10 @@ import { locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { kindOf } from "../../core/policy/file-type.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
-import type { Admin, Installation } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { type Admin, type Installation, Problem } from "./admin.ts";
 import { currentPolicy } from "./revisions.ts";
-import { urlSearch } from "./search.ts";
 import { disallowedTest } from "./served-robots.ts";
+import { urlSearch } from "./typed-url.ts";
 
 export interface FetchReport {
   readonly at: number;
@@ -135,4 +135,41 @@ function urlReporter(
       fetches: Object.fromEntries(fetches),
     };
   };
+}
+
+export interface Page<T> {
+  readonly items: readonly T[];
+  /** Counted from 1. */
+  readonly page: number;
+  readonly pages: number;
+}
+
+/** One page of a list. A number that is missing or out of range gives the nearest page. */
+export function pageOf<T>(all: readonly T[], size: number, asked: string | undefined): Page<T> {
+  const pages = Math.max(1, Math.ceil(all.length / size));
+  const page = Math.min(pages, Math.max(1, Math.trunc(Number(asked)) || 1));
+  return { items: all.slice((page - 1) * size, page * size), page, pages };
+}
+
+/** One row for each URL. A cell that a spreadsheet would run as a formula is escaped. */
+export function urlsAsCsv(urls: readonly UrlReport[]): string {
+  const ids = [...new Set(urls.flatMap(({ fetches }) => Object.keys(fetches)))].sort();
+  const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
+  const head = ["url", "type", "in sitemap", "marks", "kept out of search", "disallowed"];
+  const rows = urls.map((url) => [
+    url.url,
+    url.mediaType,
+    yesOrNo(url.inSitemap),
+    url.marks.join("; "),
+    yesOrNo(url.isKeptOutOfSearch),
+    yesOrNo(url.isDisallowed),
+    ...ids.flatMap((id) => {
+      const fetch = url.fetches[id];
+      return fetch
+        ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)]
+        : ["", "", ""];
+    }),
+  ]);
+  const crawlerHeads = ids.flatMap((id) => [`${id} last fetch`, `${id} status`, `${id} has current marks`]);
+  return BYTE_ORDER_MARK + [[...head, ...crawlerHeads], ...rows].map((row) => `${csvRow(row)}\r\n`).join("");
 }

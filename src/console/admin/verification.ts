@@ -9,7 +9,7 @@ import type { Verdict } from "../../core/verify/verdict.ts";
 import { claimOf } from "../../core/verify/verify.ts";
 import { quote } from "../../core/words.ts";
 import type { Admin } from "./admin.ts";
-import { Problem } from "./problem.ts";
+import { Problem } from "./admin.ts";
 import { parseUrl } from "./typed-url.ts";
 
 export interface Verification {

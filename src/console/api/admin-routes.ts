@@ -5,20 +5,16 @@ import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { readPolicyBytes } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import { requireRightToChange } from "../admin/admin.ts";
-import { alertsFor } from "../admin/alerts/alerts.ts";
-import { sendTest } from "../admin/alerts/webhook.ts";
-import { crawlerNamed, crawlerReport } from "../admin/crawler-report.ts";
+import { Problem, requireRightToChange } from "../admin/admin.ts";
+import { alertsFor } from "../admin/alerts.ts";
 import { currentFeedStatuses, directoryStatuses, refreshFeed } from "../admin/feeds.ts";
-import { pageOf } from "../admin/paging.ts";
-import { Problem } from "../admin/problem.ts";
 import { changesIn, currentPolicy, historyPage, revisionNumbered, savePolicy } from "../admin/revisions.ts";
 import { continueSitemapImport, startSitemapImport } from "../admin/sitemaps.ts";
 import { inspection, previewOf, robotsOfSites, servedRobotsOf } from "../admin/sites.ts";
-import { activity, trafficOver } from "../admin/traffic.ts";
-import { findUrls, URLS_PAGE } from "../admin/urls.ts";
-import type { AdminContext, AdminEnv } from "./context.ts";
-import { urlsAsCsv } from "./urls-csv.ts";
+import { activity, crawlerNamed, crawlerReport, trafficOver } from "../admin/traffic.ts";
+import { findUrls, pageOf, URLS_PAGE, urlsAsCsv } from "../admin/urls.ts";
+import { sendTest } from "../admin/webhook.ts";
+import type { AdminContext, AdminEnv } from "./answers.ts";
 
 const TRIES_A_DRAFT = /\/api\/(?:inspect|lint|robots|preview)\/?$/;
 

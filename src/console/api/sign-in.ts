@@ -7,10 +7,10 @@ import { clip } from "../../core/words.ts";
 import type { Credentials, Token } from "../../gate/config.ts";
 import { BASE } from "../../gate/config.ts";
 import type { Caller } from "../admin/admin.ts";
-import { Problem } from "../admin/problem.ts";
+import { Problem } from "../admin/admin.ts";
 import { askLedger } from "../hand-over.ts";
 import type { Session } from "../ledger/sessions.ts";
-import type { WorkerContext, WorkerEnv } from "./context.ts";
+import type { WorkerContext, WorkerEnv } from "./answers.ts";
 import { isFromBrowser, isNavigation, keepFromScripts, NOT_FROM_DASHBOARD } from "./site-scripts.ts";
 
 const COOKIE = "crawlgate_session";

@@ -1,7 +1,8 @@
 import type { Context, MiddlewareHandler } from "hono";
+import { secureHeaders } from "hono/secure-headers";
 import { timingSafeEqual } from "hono/utils/buffer";
-import { Problem } from "../admin/problem.ts";
-import type { AdminEnv } from "./context.ts";
+import { Problem } from "../admin/admin.ts";
+import type { AdminEnv } from "./answers.ts";
 
 // The dashboard shares an origin with the site's scripts, and does not trust them. They cannot read its answers, frame
 // its pages, keep a handle on them or send its forms.
@@ -69,3 +70,28 @@ function knowsNoopener(userAgent: string): boolean {
   if (safari) return Number(safari[1]) * 100 + Number(safari[2]) >= 1804;
   return !userAgent.includes("Firefox/");
 }
+
+export const neverCachedOrIndexed: MiddlewareHandler = async (c, next) => {
+  await next();
+  c.header("x-robots-tag", "noindex, nofollow");
+  if (!c.res.headers.has("cache-control")) c.header("cache-control", "no-store");
+};
+
+export const strictHeaders = secureHeaders({
+  // It would bind the owner's whole domain, with its subdomains.
+  strictTransportSecurity: false,
+  // With none at all, browsers send `Origin: null` with a form, which the check for forgery refuses.
+  referrerPolicy: "same-origin",
+  xFrameOptions: "DENY",
+  crossOriginOpenerPolicy: false,
+  contentSecurityPolicy: {
+    defaultSrc: ["'none'"],
+    scriptSrc: ["'self'"],
+    styleSrc: ["'self'"],
+    imgSrc: ["'self'"],
+    connectSrc: ["'self'"],
+    formAction: ["'self'"],
+    baseUri: ["'none'"],
+    frameAncestors: ["'none'"],
+  },
+});

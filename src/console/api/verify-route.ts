@@ -1,7 +1,7 @@
 import { Hono } from "hono/tiny";
 import { policyFrom } from "../../gate/policy-store.ts";
-import { Problem } from "../admin/problem.ts";
-import type { WorkerEnv } from "./context.ts";
+import { Problem } from "../admin/admin.ts";
+import type { WorkerEnv } from "./answers.ts";
 
 /** The one admin route that stays in the Worker, so that it answers as the gate does even while the ledger is down. */
 export const verifyRoute = new Hono<WorkerEnv>().get("/verify", async (c) => {

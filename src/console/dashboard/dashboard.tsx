@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { AdminEnv } from "../api/context.ts";
+import type { AdminEnv } from "../api/answers.ts";
 import { activityRoutes } from "./pages/activity.tsx";
 import { alertRoutes } from "./pages/alerts.tsx";
 import { crawlerPageRoutes } from "./pages/crawler.tsx";

@@ -3,12 +3,11 @@ import { bodyLimit } from "hono/body-limit";
 import { html } from "hono/html";
 import { Hono } from "hono/tiny";
 import type { Credentials } from "../../gate/config.ts";
-import type { WorkerContext, WorkerEnv } from "../api/context.ts";
+import type { WorkerContext, WorkerEnv } from "../api/answers.ts";
 import { shutReason, signIn, signOut } from "../api/sign-in.ts";
 import { isFromBrowser, isNavigation } from "../api/site-scripts.ts";
 import type { Html } from "./document.ts";
-import { documentOf, logo } from "./document.ts";
-import { to } from "./parts/links.ts";
+import { documentOf, logo, to } from "./document.ts";
 
 const smallBody = bodyLimit({
   maxSize: 8 * 1024,

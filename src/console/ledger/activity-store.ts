@@ -1,7 +1,7 @@
 import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import { type ActivityRow, keptActivity, rowSince } from "../../gate/counting/activity.ts";
-import { type Sql, StoredValue } from "./stored-value.ts";
+import { type Sql, StoredValue } from "./storage.ts";
 
 /** The rows hold addresses, so they are not kept for long. */
 const KEPT_MS = 7 * DAY;

@@ -4,8 +4,8 @@ import { messageOf } from "../../core/platform.ts";
 import { sleep } from "../../core/time.ts";
 import type { KeptInKv } from "./publisher.ts";
 import { KV_WRITE_SPACING_MS } from "./publisher.ts";
-import type { Sql } from "./stored-value.ts";
-import { StoredValue } from "./stored-value.ts";
+import type { Sql } from "./storage.ts";
+import { StoredValue } from "./storage.ts";
 
 type Written = Readonly<{ key: string; text: string; at: number }>;
 

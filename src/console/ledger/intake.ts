@@ -1,5 +1,6 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { addsKnownUrls, fetchesForAPerson } from "../../core/known-url.ts";
+import type { AllowanceUse } from "../../core/limiter.ts";
 import { messageOf, type Platform } from "../../core/platform.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
@@ -13,9 +14,8 @@ import {
   type Tally,
 } from "../../gate/counting/tally.ts";
 import { createDisallowedCheck } from "./disallowed.ts";
-import { RateTotals } from "./rate-totals.ts";
+import { FREE_QUOTAS } from "./storage.ts";
 import type { LedgerStores } from "./stores.ts";
-import { FREE_QUOTAS } from "./usage.ts";
 
 /** Batches gather in memory and are saved this often, so the rows written in a day do not depend on the traffic. */
 const SAVE_AFTER_MS = 10 * SECOND;
@@ -142,4 +142,27 @@ function disallowedIn(
     crawlers: sumByName(lines, (own) => ({ disallowed: requests * own.length })),
     disallowedByCrawler: sumByName(lines, (own) => own),
   };
+}
+
+/** Adds up what all isolates have given out of each rate limit. It lives in memory, since a minute is all that counts. */
+export class RateTotals {
+  #uses: readonly AllowanceUse[] = [];
+
+  /** Gives the allowances that are used up, each until enough of its isolates' minutes have ended. */
+  add(uses: readonly AllowanceUse[], now: number): BatchReply["exhausted"] {
+    this.#uses = [...this.#uses, ...uses].filter(({ endsAt }) => endsAt > now);
+    return sumByName(
+      this.#uses.map((use) => [use.key, use]),
+      exhaustedUntil,
+    ).filter(([, until]) => until > now);
+  }
+}
+
+function exhaustedUntil(uses: AllowanceUse[]): number {
+  let used = 0;
+  for (const use of uses.sort((a, b) => b.endsAt - a.endsAt)) {
+    used += use.used;
+    if (used >= use.perMinute) return use.endsAt;
+  }
+  return 0;
 }

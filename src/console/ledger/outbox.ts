@@ -1,7 +1,7 @@
 import type { Platform } from "../../core/platform.ts";
 import { abortingAfter, DAY, SECOND, sleep } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
-import { type Sql, StoredValue } from "./stored-value.ts";
+import { type Sql, StoredValue } from "./storage.ts";
 
 /** One post to `ALERT_WEBHOOK`. */
 export interface Announcement {

@@ -6,7 +6,7 @@ import type { Published } from "../../gate/policy-store.ts";
 import { POLICY_KEY, publish, publishedTextOf, readablePublished } from "../../gate/policy-store.ts";
 import type { History } from "./history.ts";
 import type { FactStore } from "./site-facts.ts";
-import { StoredValue } from "./stored-value.ts";
+import { StoredValue } from "./storage.ts";
 
 /** How far KV has got. */
 export interface Publication {

@@ -5,7 +5,7 @@ import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import type { RobotsRead } from "../../gate/counting/counter.ts";
 import { MAX_LISTED } from "../../gate/counting/tally.ts";
-import { type Sql, StoredValue } from "./stored-value.ts";
+import { type Sql, StoredValue } from "./storage.ts";
 
 /** A crawler's last fetch of a host's robots.txt. */
 export interface LastRead {

@@ -1,6 +1,6 @@
 import { sha256 } from "hono/utils/crypto";
-import type { Sql } from "./stored-value.ts";
-import { StoredValue } from "./stored-value.ts";
+import type { Sql } from "./storage.ts";
+import { StoredValue } from "./storage.ts";
 
 /** A browser's sign-in, by the dashboard's cookie or by Cloudflare Access. */
 export type Session = Readonly<{

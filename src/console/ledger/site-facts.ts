@@ -7,8 +7,8 @@ import type { Arrivals } from "../../gate/counting/counter.ts";
 import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { SiteFacts } from "../../gate/policy-store.ts";
 import type { RobotsStore } from "./robots-store.ts";
-import type { Sql } from "./stored-value.ts";
-import { StoredValue } from "./stored-value.ts";
+import type { Sql } from "./storage.ts";
+import { StoredValue } from "./storage.ts";
 
 /** When real crawlers last reached a host, and how. */
 interface HostArrivals {

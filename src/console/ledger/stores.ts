@@ -2,17 +2,15 @@ import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { ActivityStore } from "./activity-store.ts";
 import { FeedRecordStore } from "./feed-record.ts";
 import { History } from "./history.ts";
-import { migrate } from "./migrations.ts";
 import { Outbox } from "./outbox.ts";
 import { Publisher } from "./publisher.ts";
 import { RobotsStore } from "./robots-store.ts";
 import { Sessions } from "./sessions.ts";
 import { FactStore } from "./site-facts.ts";
-import type { Database } from "./stored-value.ts";
-import { StoredValue } from "./stored-value.ts";
+import type { Database } from "./storage.ts";
+import { migrate, StoredValue, Usage } from "./storage.ts";
 import { TrafficStore } from "./traffic-store.ts";
 import { UrlStore } from "./url-store.ts";
-import { Usage } from "./usage.ts";
 
 /** Everything that the ledger keeps. */
 export interface LedgerStores {

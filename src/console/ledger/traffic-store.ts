@@ -1,8 +1,8 @@
 import type { Platform } from "../../core/platform.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
 import { MAX_LISTED, NO_TALLY, sumTallies, type Tally } from "../../gate/counting/tally.ts";
-import type { Database } from "./stored-value.ts";
-import { StoredValue } from "./stored-value.ts";
+import type { Database } from "./storage.ts";
+import { StoredValue } from "./storage.ts";
 
 export const SPANS = { hour: { length: HOUR, kept: 2 * DAY }, day: { length: DAY, kept: 90 * DAY } } as const;
 export type Span = keyof typeof SPANS;

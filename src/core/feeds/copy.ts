@@ -1,6 +1,17 @@
-import type { Download, FeedList } from "../../gate/feeds/download.ts";
 import { type Family, PrefixSet } from "../prefix.ts";
 import { DAY, HOUR } from "../time.ts";
+import type { PublicKey } from "./key-directory.ts";
+import type { Listing } from "./listing.ts";
+
+export interface FeedList extends Omit<Listing, "entries"> {
+  readonly prefixes: readonly string[];
+  /** A key directory has these, and no prefixes. */
+  readonly keys?: readonly PublicKey[];
+  /** The first few entries that were left out, each with its reason. */
+  readonly skipped: readonly string[];
+}
+
+export type Download = FeedList | { readonly error: string };
 
 /** All that is known of one feed or key directory: its last good list, and how the last attempt went. Times are epoch ms. */
 export interface FeedCopy extends Omit<FeedList, "prefixes"> {
@@ -83,7 +94,7 @@ export function afterDownload(
 
 /**
  * The order in which to search a copy's list, stored beside it so that a cold isolate does not have to sort.
- * Each family has positions in the list, with spaces between.
+ * That keeps a crawler's first request under 7 times a forwarding Worker's. Each family has positions in the list, with spaces between.
  */
 export interface SearchOrder extends Readonly<Record<Family, string>> {
   /** The length of the list that it was made for. A list that has been edited in KV is sorted again. */

@@ -32,7 +32,10 @@ export function writeFeedRecord(kv: KeyValueStore, record: FeedRecord): Promise<
   return kv.put(FEEDS_KEY, feedRecordText(record));
 }
 
-/** Format 1's JSON, with each feed on a line of its own, so that a cold isolate can parse just the one that it needs. */
+/**
+ * Format 1's JSON, with each feed on a line of its own, so that a cold isolate can parse just the one that it needs.
+ * That keeps a first request, a crawler's or a public list's, within its target.
+ */
 export function feedRecordText({ writtenAt, feeds }: Omit<FeedRecord, "copyOf">): string {
   const lines = Object.entries(feeds).map(([id, copy]) => `${JSON.stringify(id)}:${JSON.stringify(copy)}`);
   return `{"format":1,"writtenAt":${writtenAt},"feeds":{\n${lines.join(",\n")}\n}}`;

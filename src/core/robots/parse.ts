@@ -1,5 +1,5 @@
 import { remember } from "../collections.ts";
-import { compilePattern, type Pattern, PLAIN_CHARACTERS, prefixPattern, ROBOTS_LIMIT } from "./pattern.ts";
+import { compilePattern, type Pattern, ROBOTS_LIMIT } from "./pattern.ts";
 
 /** Google cuts a line here. */
 const MAX_LINE_LENGTH = 16_663;
@@ -77,9 +77,6 @@ const KEY = String.raw`(?:[^:#\r\n]*[^:#\r\n \t\v\f])?`;
 const VALUE = String.raw`(?:[^#\r\n]*[^#\r\n \t\v\f])?`;
 /** Key, colon, value and line break. Every part may be empty, so it always matches at the first try. */
 const LINE = new RegExp(String.raw`${SPACE}(${KEY})${SPACE}(:?)${SPACE}(${VALUE})[^\r\n]*(\r\n?|\n|$)`, "y");
-const DISALLOW = "Disallow: ";
-/** Most lines of a large file. Finding them with no captures halves the time that a cold isolate takes. */
-const PLAIN_DISALLOW = new RegExp(String.raw`${DISALLOW}[${PLAIN_CHARACTERS}]{1,2000}(?=\r?\n)`, "y");
 /** Google forgives a missing colon between exactly two words. */
 const TWO_WORDS = /^([^ \t]+)[ \t]+([^ \t]+)$/;
 
@@ -93,14 +90,6 @@ export function parseRobots(bytes: Uint8Array, limit = ROBOTS_LIMIT): RobotsFile
   const firstStart = BOM.exec(text)?.[0].length ?? 0;
   LINE.lastIndex = firstStart;
   for (let line = 1, start = firstStart; start < text.length; line++, start = LINE.lastIndex) {
-    PLAIN_DISALLOW.lastIndex = start;
-    if (group?.isClosed && PLAIN_DISALLOW.test(text)) {
-      const end = PLAIN_DISALLOW.lastIndex;
-      const pattern = prefixPattern(text.slice(start + DISALLOW.length, end));
-      addRule(group, { isAllow: false, pattern, line, start, end });
-      LINE.lastIndex = end + (text[end] === "\r" ? 2 : 1);
-      continue;
-    }
     // Indexed, not destructured: a cold isolate runs this unoptimised, for thousands of lines.
     const parts = LINE.exec(text) as RegExpExecArray;
     const end = LINE.lastIndex - (parts[4] as string).length;

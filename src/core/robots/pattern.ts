@@ -17,22 +17,17 @@ export const ROBOTS_LIMIT = 500 * 1024;
 
 const NO_TAILS: readonly string[] = [];
 /** For a character class: all that has one spelling in a URL, and no meaning in a pattern. */
-export const PLAIN_CHARACTERS = String.raw`\w!&'()+,./:;=?@[\]~-`;
+const PLAIN_CHARACTERS = String.raw`\w!&'()+,./:;=?@[\]~-`;
 const SPECIAL = new RegExp(`[^${PLAIN_CHARACTERS}]`);
 const RESPELLED = /%[\da-f]{2}|[^\w!%&'()+,./:;=?@[\]~-]/giu;
 /** RFC 3986's unreserved characters, and `'`, which URL parsers escape in a query but not in a path. */
 const NEVER_ESCAPED = /[\w.~'-]/;
 
 export function compilePattern(text: string): Pattern {
-  if (!SPECIAL.test(text)) return prefixPattern(text);
+  if (!SPECIAL.test(text)) return { text, head: text, tails: NO_TAILS, isAnchored: false };
   const isAnchored = text.endsWith("$");
   const tails = (isAnchored ? text.slice(0, -1) : text).split("*").map(canonical);
   return { text, head: tails.shift() ?? "", tails, isAnchored };
-}
-
-/** The pattern for a text of plain characters, which is a mere prefix. Most are. */
-export function prefixPattern(text: string): Pattern {
-  return { text, head: text, tails: NO_TAILS, isAnchored: false };
 }
 
 /**

@@ -1,8 +1,12 @@
-import type { Resolver } from "../../gate/dns.ts";
 import { type Address, formatAddress, parseAddress, reverseName } from "../address.ts";
 import { messageOf } from "../platform.ts";
 import { abortingAfter, SECOND } from "../time.ts";
 import { clip } from "../words.ts";
+
+export type RecordType = "A" | "AAAA" | "PTR";
+
+/** Resolves to a name's records: none, when DNS says that there are none. Rejects when DNS does not say. */
+export type Resolver = (name: string, type: RecordType, signal: AbortSignal) => Promise<readonly string[]>;
 
 export type DnsCheck =
   | { readonly result: "yes"; readonly name: string }

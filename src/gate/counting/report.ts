@@ -80,7 +80,7 @@ export class Reporter {
     const statusClass = statusClassOf(status);
     if (statusClass) counter.countsOf(crawler.id, host, tasks).statuses[statusClass]++;
     if (kind !== "verified" || target.length > MAX_KNOWN_TARGET_LENGTH) return;
-    if (isRobotsTxt(outcome.location)) tasks.waitUntil(this.#noteRobotsRead(visit, file ?? { response }));
+    if (isRobotsTxt(outcome.location)) tasks.waitUntil(this.#noteRobotsRead(visit, { ...file, response }));
     if (isMergedFile(outcome.policy, outcome.location)) return;
     const { url, method } = request;
     const answer =

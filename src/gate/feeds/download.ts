@@ -1,20 +1,11 @@
 import { readAtMost } from "../../core/body.ts";
-import { type PublicKey, readKeys } from "../../core/feeds/key-directory.ts";
-import { type Listing, looksLikeRange, readListing } from "../../core/feeds/listing.ts";
+import type { Download } from "../../core/feeds/copy.ts";
+import { readKeys } from "../../core/feeds/key-directory.ts";
+import { looksLikeRange, readListing } from "../../core/feeds/listing.ts";
 import { type Fetch, messageOf } from "../../core/platform.ts";
 import { formatPrefix, parsePrefix } from "../../core/prefix.ts";
 import { abortingAfter, SECOND } from "../../core/time.ts";
 import { clip, figure, quote } from "../../core/words.ts";
-
-export interface FeedList extends Omit<Listing, "entries"> {
-  readonly prefixes: readonly string[];
-  /** A key directory has these, and no prefixes. */
-  readonly keys?: readonly PublicKey[];
-  /** The first few entries that were left out, each with its reason. */
-  readonly skipped: readonly string[];
-}
-
-export type Download = FeedList | { readonly error: string };
 
 export interface FeedHints {
   /** Prefixes that have been vetted before. Vetting a thousand again is most of a refresh's CPU. */

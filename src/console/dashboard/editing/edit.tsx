@@ -3,18 +3,17 @@ import { consequencesOf } from "../../../analysis/changes/consequences.ts";
 import { differenceOf } from "../../../analysis/changes/difference.ts";
 import type { PolicyIssue, Validated } from "../../../core/policy/input/validate.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { type Current, currentPolicy, earlierSaveOf, policyAt, savePolicy } from "../../admin/revisions.ts";
-import type { AdminContext } from "../../api/context.ts";
+import type { AdminContext } from "../../api/answers.ts";
 import { FORM_TOKEN } from "../../api/site-scripts.ts";
 import type { Save } from "../../ledger/history.ts";
+import { to } from "../document.ts";
 import { Notice } from "../parts/basics.tsx";
 import type { Form } from "../parts/fields.tsx";
 import type { Section } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { NOTHING_SAVED } from "../parts/save-notice.tsx";
-import { Conflict } from "./conflict.tsx";
-import { dangersOf, showReview } from "./review.tsx";
+import { NOTHING_SAVED } from "../parts/layout.tsx";
+import { Conflict, dangersOf, showReview } from "./review.tsx";
 
 /** A form to show again, with what has to be said above it. */
 export interface Attempt {

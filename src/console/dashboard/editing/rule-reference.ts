@@ -2,7 +2,7 @@ import { isSame } from "../../../analysis/changes/difference.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
 import type { Revision } from "../../../gate/policy-store.ts";
 import type { Admin } from "../../admin/admin.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { type Current, currentIndexOf, revisionNumbered } from "../../admin/revisions.ts";
 
 // Rules have no ids, and their numbers shift. So links and forms name one as `revision/number`, which never changes.

@@ -3,9 +3,9 @@ import { SIGNAL_NAMES, SIGNALS } from "../../../core/crawlers/signals.ts";
 import { FLAGS, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
 import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
+import { to } from "../document.ts";
 import { Card } from "../parts/basics.tsx";
 import { Check, type Form, Group, Input, Select } from "../parts/fields.tsx";
-import { to } from "../parts/links.ts";
 import { defaultEnd } from "./rule-form.ts";
 import { isInUse } from "./rule-values.ts";
 

@@ -4,9 +4,9 @@ import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { type Crawler, PURPOSES } from "../../../core/crawlers/crawler.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
+import { to } from "../document.ts";
 import { Card } from "../parts/basics.tsx";
 import { Check, type Form, Group } from "../parts/fields.tsx";
-import { to } from "../parts/links.ts";
 import { crawlerChoice } from "./rule-crawlers.ts";
 
 const MAX_SEEN = 12;

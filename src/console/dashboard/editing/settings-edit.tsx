@@ -8,18 +8,21 @@ import {
   withSettings,
 } from "../../../analysis/changes/concurrent-edits.ts";
 import { editOf } from "../../../analysis/changes/difference.ts";
+import { compareAddresses, parseAddress } from "../../../core/address.ts";
 import type { CustomCrawler } from "../../../core/crawlers/catalogue.ts";
 import { ruleName } from "../../../core/policy/describe.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
-import { quote } from "../../../core/words.ts";
+import { formatPrefix, parsePrefix } from "../../../core/prefix.ts";
+import { count, quote } from "../../../core/words.ts";
 import type { Current } from "../../admin/revisions.ts";
+import { to } from "../document.ts";
 import { FIELD_WORDS, PartsDiff } from "../parts/changes.tsx";
 import type { Form } from "../parts/fields.tsx";
-import { to } from "../parts/links.ts";
-import { CHOOSE_A_VERSION, VersionChoice } from "./conflict.tsx";
 import type { Edit, Rebased, Refusal } from "./edit.tsx";
+import { CHOOSE_A_VERSION, VersionChoice } from "./review.tsx";
 import {
+  addressesIn,
   crawlerAt,
   crawlerRows,
   movedFeedsIn,
@@ -150,4 +153,40 @@ export const DisputedSettings: FC<{ form: Form; current: Current }> = ({ form, c
 
 function nameOf({ field, value }: Setting): string {
   return field === "customCrawlers" ? (value as CustomCrawler).token : `the ${FIELD_WORDS[field]}`;
+}
+
+const MAX_SHOWN = 20;
+
+/**
+ * Warns of ranges such as `198.51.100.7/8`, where one address may have been meant. Only the form can tell,
+ * since the policy keeps `198.0.0.0/8`.
+ */
+export function widenedRangesCaution(values: URLSearchParams): Child {
+  const lists = [
+    "trustedIps",
+    ...crawlerRows(values).flatMap(({ row, typed }) => (typed ? `ranges-${row}` : [])),
+  ];
+  const sentences = lists
+    .flatMap((name) => addressesIn(values.get(name)))
+    .flatMap((each) => widening(each) ?? []);
+  if (sentences.length === 0) return undefined;
+  return (
+    <>
+      <strong>Check {count(sentences.length, "range")} that may be wider than you meant.</strong>
+      <ul>
+        {sentences.slice(0, MAX_SHOWN).map((sentence) => (
+          <li>{sentence}</li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function widening(typed: string): string | undefined {
+  const [written = ""] = typed.split("/", 1);
+  const [address, prefix] = [parseAddress(written), parsePrefix(typed)];
+  if (!address || !prefix || compareAddresses(address, prefix.first) === 0) return undefined;
+  const size =
+    prefix.first.length === 1 ? count(2 ** (32 - prefix.bits), "address", "addresses") : "a whole network";
+  return `${typed} is saved as ${formatPrefix(prefix)}, which is ${size}. For that one address, write just ${written}.`;
 }

@@ -10,12 +10,12 @@ import { ROOM } from "../../../gate/counting/activity.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { activity } from "../../admin/traffic.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Table, VERDICT_LOOKS } from "../parts/basics.tsx";
 import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 const VERDICTS = { "": "Any", spoofed: "Fake", unverified: "Unverified", verified: "Real" };
 const OUTCOMES: Readonly<Record<Action | "refused" | "would-refuse" | "", string>> = {

@@ -1,15 +1,14 @@
 import { Hono } from "hono";
-import type { Child } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { count } from "../../../core/words.ts";
-import { alertsFor } from "../../admin/alerts/alerts.ts";
-import { sendTest } from "../../admin/alerts/webhook.ts";
-import { Problem } from "../../admin/problem.ts";
-import type { AdminContext, AdminEnv } from "../../api/context.ts";
-import { Alerts } from "../parts/alerts.tsx";
+import { Problem } from "../../admin/admin.ts";
+import { type Alert, alertsFor } from "../../admin/alerts.ts";
+import { sendTest } from "../../admin/webhook.ts";
+import type { AdminContext, AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { Card, Notice } from "../parts/basics.tsx";
 import { PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 export const alertRoutes = new Hono<AdminEnv>()
   .get("/", (c) => showAlerts(c))
@@ -60,3 +59,16 @@ async function showAlerts(c: AdminContext, notice?: Child): Promise<Response> {
     </>,
   );
 }
+
+export const Alerts: FC<{ alerts: readonly Alert[] }> = ({ alerts }) => (
+  <>
+    {alerts.map(({ message, fix, link }) => (
+      <Notice tone="warn">
+        <strong>{message}</strong>
+        <p>
+          {fix} <a href={link.to.startsWith("/") ? to(link.to) : link.to}>{link.text}</a>
+        </p>
+      </Notice>
+    ))}
+  </>
+);

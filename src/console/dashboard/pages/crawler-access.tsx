@@ -7,17 +7,16 @@ import { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
 import { quote } from "../../../core/words.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
-import { type Access, accessOnSites, type HostAccess } from "../../admin/site-access.ts";
+import { type Access, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { withAccess } from "../editing/site-access.ts";
-import { ACCESS_CHOICES, ServedAccess } from "../parts/access.tsx";
+import { ACCESS_CHOICES, ServedAccess, withAccess } from "../parts/access.tsx";
 import { Notice } from "../parts/basics.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 /** One press of Allow, Disallow or Block. */
 interface Press {

@@ -7,17 +7,15 @@ import { PURPOSE_WORDS, readablePath, ruleName } from "../../../core/policy/desc
 import { blockingRule } from "../../../core/policy/precedence.ts";
 import { count, figure } from "../../../core/words.ts";
 import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
-import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/crawler-report.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { Ago, Badge, Card, Empty, Table } from "../parts/basics.tsx";
-import { Chart } from "../parts/chart.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { PeriodTabs } from "../parts/periods.tsx";
-import { Amount, Figures, MostFetched } from "../parts/traffic.tsx";
+import { Amount, Chart, Figures, MostFetched, PeriodTabs } from "../parts/traffic.tsx";
 
 const STATUS_WORDS = {
   "2xx": "Served",

@@ -2,24 +2,23 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { mainCrawlers } from "../../../analysis/main-crawlers.ts";
 import type { SiteRobots } from "../../../analysis/site-robots.ts";
-import type { Crawler } from "../../../core/crawlers/crawler.ts";
+import { type Crawler, canBeDisproved } from "../../../core/crawlers/crawler.ts";
 import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, figure } from "../../../core/words.ts";
-import { pageOf } from "../../admin/paging.ts";
-import { currentPolicy } from "../../admin/revisions.ts";
-import { unquoted } from "../../admin/search.ts";
-import { accessOnSites } from "../../admin/site-access.ts";
+import { type Current, currentPolicy } from "../../admin/revisions.ts";
+import { accessOnHost, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
-import type { AdminEnv } from "../../api/context.ts";
-import { Card, Empty, Notice, Table } from "../parts/basics.tsx";
-import { CrawlerRow } from "../parts/crawler-row.tsx";
-import { CrawlerTabs } from "../parts/crawler-tabs.tsx";
+import { unquoted } from "../../admin/typed-url.ts";
+import { pageOf } from "../../admin/urls.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
+import { AccessChoice, CrawlerTabs, ServedAccess } from "../parts/access.tsx";
+import { Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
 import { Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { Pager } from "../parts/pager.tsx";
+import { crawlerPage } from "../parts/traffic.tsx";
 import { crawlerAccessRoutes } from "./crawler-access.tsx";
 import { feedRoutes } from "./feeds.tsx";
 
@@ -150,3 +149,77 @@ const Caveats: FC<{ policy: CompiledPolicy; sites: readonly SiteRobots[] }> = ({
     )}
   </>
 );
+
+export const CrawlerRow: FC<{
+  crawler: Crawler;
+  hosts: readonly HostAccess[];
+  current: Current;
+  isSeen: boolean;
+  query: Readonly<Record<string, string>>;
+}> = ({ crawler, hosts, current: { compiled, revision }, isSeen, query }) => {
+  const { id, token, operator, purpose, ignoresRobots } = crawler;
+  const { isMonitoring } = compiled;
+  const remarks = [
+    PURPOSE_WORDS[purpose],
+    operator.name,
+    isSeen && "seen here",
+    ignoresRobots && "may ignore robots.txt",
+  ];
+  return (
+    <tr id={`crawler-${id}`}>
+      <th scope="row">
+        <a href={crawlerPage(id)}>{token}</a>
+        <p class="hint">{remarks.filter(Boolean).join(" · ")}</p>
+      </th>
+      <td data-label="Verified by">
+        <Checks crawler={crawler} />
+      </td>
+      <td data-label="Served now">
+        <div>
+          <ServedAccess hosts={hosts} revision={revision} isMonitoring={isMonitoring} />
+          <ServedAccess
+            hosts={otherHosts(compiled, crawler, hosts)}
+            revision={revision}
+            isMonitoring={isMonitoring}
+            namesHosts
+          />
+        </div>
+      </td>
+      <td>
+        <AccessChoice crawler={crawler} hosts={hosts} revision={revision} query={query} />
+      </td>
+    </tr>
+  );
+};
+
+/** The hosts that only a rule names, where that rule gives the crawler other access than it has in general. */
+function otherHosts(policy: CompiledPolicy, crawler: Crawler, shown: readonly HostAccess[]): HostAccess[] {
+  const general = accessOnHost(policy, "", crawler).access;
+  return [...new Set(policy.rules.flatMap(({ source }) => source.host ?? []))]
+    .filter((name) => !shown.some(({ host, rule }) => host === name || rule?.source.host === name))
+    .map((name) => accessOnHost(policy, name, crawler))
+    .filter(({ access }) => access !== general);
+}
+
+/** The ways in which a claim to be this crawler can be proved. */
+export const Checks: FC<{ crawler: Crawler }> = ({ crawler }) => {
+  const { feeds = [], hosts = [], ranges = [], signatureAgents = [], honestClients, robotsOnly } = crawler;
+  if (robotsOnly) return <span class="aside">A robots.txt name only: it fetches nothing</span>;
+  const checks = [
+    feeds.length > 0 && "Address feed",
+    ranges.length > 0 && "Fixed addresses",
+    hosts.length > 0 && "Reverse DNS",
+    signatureAgents.length > 0 && "Signature",
+  ].filter(Boolean);
+  if (checks.length === 0) return <span class="aside">No way to check: it stays unverified</span>;
+  const remarks = [
+    hosts.length > 2 ? `${hosts[0]} and ${hosts.length - 1} more` : hosts.join(", "),
+    (honestClients === true || !canBeDisproved(crawler)) && "never refused as a fake",
+  ];
+  return (
+    <div>
+      {checks.join(" · ")}
+      <p class="hint">{remarks.filter(Boolean).join(" · ")}</p>
+    </div>
+  );
+};

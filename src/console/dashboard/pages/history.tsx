@@ -8,13 +8,13 @@ import {
   historyPage,
   revisionNumbered,
 } from "../../admin/revisions.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, formatTime, Table } from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 export const historyRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {

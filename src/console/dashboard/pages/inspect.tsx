@@ -1,22 +1,21 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
+import type { Action } from "../../../core/engine.ts";
 import type { CompiledPolicy } from "../../../core/policy/compile.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import { unquoted } from "../../admin/search.ts";
 import { inspection, type Served, servedRobotsOf } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
-import { parseUrl, sitesOf } from "../../admin/typed-url.ts";
+import { parseUrl, sitesOf, unquoted } from "../../admin/typed-url.ts";
 import { fetchesOf } from "../../admin/urls.ts";
-import { verification } from "../../admin/verification.ts";
-import type { AdminContext, AdminEnv } from "../../api/context.ts";
-import { Card, Empty, Notice, Tabs } from "../parts/basics.tsx";
+import { type Verification, verification } from "../../admin/verification.ts";
+import type { AdminContext, AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
+import { Badge, Card, Empty, Notice, Tabs, VERDICT_LOOKS } from "../parts/basics.tsx";
 import { Diff } from "../parts/changes.tsx";
 import { type Form, Input } from "../parts/fields.tsx";
 import { InspectionView } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { VerificationView } from "../parts/verification.tsx";
 
 const TABS = {
   "A URL": to("/inspect"),
@@ -176,5 +175,40 @@ const ServedView: FC<{ served: Served }> = ({ served: { url, lines, isTooLarge }
         lines={lines.map(({ text, isAdded }) => ({ kind: isAdded ? "added" : "context", text }))}
       />
     )}
+  </Card>
+);
+
+const ACTION_WORDS: Readonly<Record<Action, string>> = {
+  pass: "The request is let through.",
+  block: "The request is refused with a 403.",
+  defer: "The request gets a 503, and is asked to come back.",
+  throttle: "The request gets a 429, as it is over a rate limit.",
+};
+const STEP_WORDS = {
+  claim: "The claim",
+  feed: "The operator's address list",
+  dns: "Reverse DNS",
+  signature: "The signature",
+  verdict: "The verdict",
+  rule: "Your rules",
+  mode: "The mode",
+};
+
+export const VerificationView: FC<{ verification: Verification }> = ({
+  verification: { verdict, action, evidence },
+}) => (
+  <Card>
+    <h2 class="verdict">
+      <Badge tone={VERDICT_LOOKS[verdict].tone}>{VERDICT_LOOKS[verdict].words}</Badge> {ACTION_WORDS[action]}{" "}
+      <code>{verdict}</code>
+    </h2>
+    <ol class="steps">
+      {evidence.map(({ check, result, detail }) => (
+        <li class={check === "claim" ? check : result}>
+          <strong>{STEP_WORDS[check]}</strong>
+          <p>{detail}</p>
+        </li>
+      ))}
+    </ol>
   </Card>
 );

@@ -4,28 +4,27 @@ import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { count } from "../../../core/words.ts";
 import { claimsIn } from "../../../gate/counting/tally.ts";
-import { alertsFor } from "../../admin/alerts/alerts.ts";
-import { currentPolicy } from "../../admin/revisions.ts";
-import type { Traffic } from "../../admin/traffic.ts";
-import { trafficOver } from "../../admin/traffic.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import { alertsFor } from "../../admin/alerts.ts";
+import { type Current, currentPolicy } from "../../admin/revisions.ts";
+import { type Traffic, trafficOver } from "../../admin/traffic.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { Alerts } from "../parts/alerts.tsx";
 import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
-import { Chart } from "../parts/chart.tsx";
-import { FirstSteps } from "../parts/first-steps.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { ModeButton } from "../parts/mode.tsx";
-import { PERIOD_WORDS, PeriodTabs } from "../parts/periods.tsx";
 import {
   Amount,
+  Chart,
   crawlerPage,
   FakeAndRefused,
   Figures,
   MostFetched,
+  PERIOD_WORDS,
+  PeriodTabs,
   refusalFigures,
 } from "../parts/traffic.tsx";
+import { Alerts } from "./alerts.tsx";
 
 const MAX_CRAWLERS = 15;
 
@@ -237,3 +236,47 @@ const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = (
     </Card>
   );
 };
+
+export const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) => (
+  <Card title="First steps" note="No crawler has come through yet.">
+    <ol class="steps">
+      <li class={compiled.isMonitoring ? "yes" : undefined}>
+        <strong>Start in monitor mode.</strong>
+        <p>Nothing is refused, and you see what would have been. The switch is at the top of this page.</p>
+      </li>
+      <li>
+        <strong>Put crawlgate in front of your site.</strong>
+        <p>
+          In Cloudflare's dashboard, give this Worker a Route such as <code>example.com/*</code>, and set it
+          to fail open. If the site is itself a Worker on a Route, bind it as <code>ORIGIN_SERVICE</code>{" "}
+          first, or it will be skipped.
+        </p>
+      </li>
+      <li class={compiled.rules.length ? "yes" : undefined}>
+        <strong>Say what crawlers may do.</strong>
+        <p>
+          <a href={to("/rules")}>Start from a preset</a>, then <a href={to("/inspect")}>inspect a URL</a> to
+          see how each crawler reads it.
+        </p>
+      </li>
+      <li>
+        <strong>Come back in a day or two.</strong>
+        <p>This page then shows who crawls the site. When the fakes look like fakes, start enforcing.</p>
+      </li>
+    </ol>
+  </Card>
+);
+
+export const ModeButton: FC<{
+  mode: "enforce" | "monitor";
+  revision: number;
+  isPrimary?: boolean;
+  children: string;
+}> = ({ mode, revision, isPrimary, children }) => (
+  <PostForm action={to("/mode")}>
+    <Hidden values={Object.entries({ mode, revision, intent: "save" })} />
+    <button type="submit" class={isPrimary ? "primary" : undefined}>
+      {children}
+    </button>
+  </PostForm>
+);

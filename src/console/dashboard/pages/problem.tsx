@@ -1,9 +1,9 @@
 import type { Context } from "hono";
-import type { Problem, ProblemKind } from "../../admin/problem.ts";
-import { STATUS_OF } from "../../api/problems.ts";
+import type { Problem, ProblemKind } from "../../admin/admin.ts";
+import { STATUS_OF } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { Notice } from "../parts/basics.tsx";
 import { page, SECTIONS, sectionAt } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 /** Where a kind of problem is looked into or mended, besides the section in which it came up. */
 const REMEDIES: Partial<Record<ProblemKind, readonly [words: string, path: string]>> = {

@@ -5,23 +5,25 @@ import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
 import { currentFeedStatuses } from "../../admin/feeds.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import type { AdminEnv } from "../../api/answers.ts";
 import {
+  CAVEATS,
+  DEFAULT_TABLE,
   FAMILIES,
   type Family,
   identifierOf,
   isRangeFormat,
+  PUBLIC_CRAWLERS,
+  RANGE_FORMATS,
   type RangeFormat,
-} from "../../api/range-formats.ts";
-import { PUBLIC_CRAWLERS, type Selection, selectRanges } from "../../api/range-selection.ts";
+  type Selection,
+  selectRanges,
+} from "../../api/ranges.ts";
+import { to } from "../document.ts";
+import { CrawlerTabs } from "../parts/access.tsx";
 import { Card, Empty, Notice } from "../parts/basics.tsx";
-import { CrawlerTabs } from "../parts/crawler-tabs.tsx";
 import { Check, type Form, Group, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { RangeCaveats } from "../parts/range-caveats.tsx";
-import { RangeUsage } from "../parts/range-usage.tsx";
-import { refreshScript } from "../parts/refresh-script.ts";
 
 const FORMAT_WORDS: Readonly<Record<RangeFormat, string>> = {
   nginx: "nginx (geo)",
@@ -164,3 +166,123 @@ const Result: FC<Choice> = ({ selection, format, family, missingFeeds, origin })
     </>
   );
 };
+
+const CAVEAT_WORDS = [
+  ["noList", CAVEATS.noList.words],
+  [
+    "leftOut",
+    "Left out in whole or part, since anyone can have a request sent from their addresses (tick one to have it)",
+  ],
+  ["incomplete", CAVEATS.incomplete.words],
+  ["steerable", CAVEATS.steerable.words],
+] as const;
+const MAX_NAMED_PER_OPERATOR = 3;
+
+/** What a list of addresses does not promise. */
+export const RangeCaveats: FC<{ selection: Selection }> = ({ selection }) => (
+  <>
+    {CAVEAT_WORDS.filter(([key]) => selection[key].length > 0).map(([key, words]) => (
+      <p class="hint">
+        <strong>{words}:</strong> {namesOf(selection[key]).join(", ")}.
+      </p>
+    ))}
+  </>
+);
+
+/** Crawlers by name. Many of one operator are counted, as in "21 Yandex crawlers". */
+function namesOf(ids: readonly string[]): string[] {
+  const crawlers = PUBLIC_CRAWLERS.filter(({ id }) => ids.includes(id));
+  const names = crawlers.map(({ token, operator: { name } }) => {
+    const { length } = crawlers.filter(({ operator }) => operator.name === name);
+    return length > MAX_NAMED_PER_OPERATOR ? `${length} ${name} crawlers` : token;
+  });
+  return [...new Set(names)];
+}
+
+interface Props {
+  readonly format: RangeFormat;
+  readonly family: Family | undefined;
+  readonly identifier: string;
+  /** Where the refresh script keeps the list. */
+  readonly file: string;
+}
+
+/** How to have a server or firewall use a list of addresses. */
+export const RangeUsage: FC<Props> = ({ format, family, identifier, file }) => {
+  if (format === "txt" || format === "json") return null;
+  const rules = [
+    ...(family === "6"
+      ? []
+      : [`add rule inet ${DEFAULT_TABLE} input ip saddr @${identifier}_v4 tcp dport 443 accept`]),
+    ...(family === "4"
+      ? []
+      : [`add rule inet ${DEFAULT_TABLE} input ip6 saddr @${identifier}_v6 tcp dport 443 accept`]),
+  ];
+  return (
+    <Card title="Use it">
+      {format === "nginx" && (
+        <>
+          <p>
+            In the <code>http</code> block, this sets a variable to 1 for a listed address. Behind Cloudflare,
+            have <code>real_ip_header</code> restore the client's address first.
+          </p>
+          <pre id="usage">{`geo $${identifier} {\n  default 0;\n  include ${file};\n}`}</pre>
+        </>
+      )}
+      {format === "nft" && (
+        <>
+          <p>
+            Put this at the end of <code>nftables.conf</code>. For a table other than{" "}
+            <code>inet {DEFAULT_TABLE}</code>, add <code>table=NAME</code> to the URL's query.
+          </p>
+          <pre id="usage">{[`include "${file}"`, ...rules].join("\n")}</pre>
+        </>
+      )}
+      {format === "csv" && (
+        <p>
+          In Cloudflare's dashboard, make a list of IP addresses and upload the file to it. An IPv6 range
+          narrower than /64 is widened to /64, so that Cloudflare takes it. The list does not update itself.
+        </p>
+      )}
+    </Card>
+  );
+};
+
+const REPLACE = 'mv "$new" "$file"';
+
+/** How a downloaded file, `$new`, takes the place of `$file`. Any command that fails ends the script. */
+const INSTALL: Readonly<Record<RangeFormat, string>> = {
+  txt: REPLACE,
+  json: REPLACE,
+  csv: REPLACE,
+  nft: `nft -f "$new"\n${REPLACE}`,
+  nginx: `[ ! -e "$file" ] || cp -p "$file" "$new.old"
+${REPLACE}
+if ! { nginx -t -q && nginx -s reload; }; then
+  if [ -e "$new.old" ]; then mv "$new.old" "$file"; else rm "$file"; fi
+  exit 1
+fi`,
+};
+
+/** A shell script that keeps `file` up to date with `url`, and leaves it as it was if anything fails. */
+export function refreshScript(url: string, format: RangeFormat, file: string): string {
+  return `#!/bin/sh
+# Refreshes a crawlgate address list. On any failure the old file stays.
+set -eu
+PATH=$PATH:/usr/sbin:/sbin
+url='${url.replaceAll("'", "%27")}'
+file=\${1:-${file}}
+
+new=$(mktemp "$file.XXXXXX")
+trap 'rm -f "$new" "$new.old"' EXIT
+answer=$(curl -sS --max-time 60 -o "$new" -w '%{http_code} %{content_type}' "$url")
+case $answer in
+  "200 ${RANGE_FORMATS[format].mediaType}"*) ;;
+  *) echo "$url answered $answer: $(head -c 300 "$new")" >&2; exit 1 ;;
+esac
+if cmp -s "$new" "$file"; then exit 0; fi
+
+chmod 644 "$new"
+${INSTALL[format]}
+`;
+}

@@ -2,11 +2,12 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import { readablePath } from "../../../core/policy/describe.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { previewOf } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
-import type { AdminContext, AdminEnv } from "../../api/context.ts";
+import type { AdminContext, AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
 import { valuesFromPreset } from "../editing/presets.ts";
 import {
@@ -24,11 +25,10 @@ import { MATCH_WORDS } from "../editing/rule-paths.ts";
 import { type Referenced, referenceTo, ruleAt, ruleNow } from "../editing/rule-reference.ts";
 import { valuesFromRule } from "../editing/rule-values.ts";
 import { Card, Notice } from "../parts/basics.tsx";
+import { Where } from "../parts/changes.tsx";
 import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 import { PreviewView } from "../parts/preview.tsx";
-import { Where } from "../parts/rule.tsx";
 
 const IN_RULES = { section: "Rules", doneAt: "/rules" } as const;
 

@@ -2,26 +2,24 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { lint } from "../../../analysis/lint/lint.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
-import type { CompiledRule } from "../../../core/policy/compile.ts";
-import { audienceWords } from "../../../core/policy/describe.ts";
-import { count } from "../../../core/words.ts";
-import { pageOf } from "../../admin/paging.ts";
+import { locationOf } from "../../../core/location.ts";
+import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.ts";
+import { audienceWords, effectsOf, readablePath, typeWords } from "../../../core/policy/describe.ts";
+import { kindOf, mediaTypeByName } from "../../../core/policy/file-type.ts";
+import { pathsOf } from "../../../core/policy/policy.ts";
+import { count, figure } from "../../../core/words.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { type RuleProgress, ruleProgress } from "../../admin/rule-progress.ts";
-import { unquoted } from "../../admin/search.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
-import { sitesOf } from "../../admin/typed-url.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import { sitesOf, unquoted } from "../../admin/typed-url.ts";
+import { pageOf } from "../../admin/urls.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { PRESETS } from "../editing/presets.ts";
-import { searchRules } from "../editing/rule-search.ts";
-import { Card, Empty, Table, Tabs } from "../parts/basics.tsx";
-import { Findings } from "../parts/changes.tsx";
+import { Card, Empty, Pager, Table, Tabs } from "../parts/basics.tsx";
+import { Effects, Findings, Where } from "../parts/changes.tsx";
 import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { Pager } from "../parts/pager.tsx";
-import { Effects, Where } from "../parts/rule.tsx";
-import { Progress } from "../parts/rule-progress.tsx";
 
 const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */
@@ -162,3 +160,76 @@ const RuleRow: FC<{
     </tr>
   );
 };
+
+/** How many known URLs the rule at `index` matches, and how far each main crawler has got with them. */
+export const Progress: FC<{ progress: RuleProgress | undefined; index: number }> = ({ progress, index }) => {
+  if (!progress) return null;
+  const { matched, pages, seenBy } = progress;
+  if (matched === 0) return <p class="hint">Matches no known URL.</p>;
+  const total = count(matched, pages === matched ? "page" : pages === 0 ? "file" : "URL");
+  return (
+    <div>
+      <p class="hint">
+        Matches <a href={to("/urls", { rule: index })}>{count(matched, "known URL")}</a>.
+      </p>
+      {seenBy.map(({ crawler, urls }) => (
+        <p class="hint">
+          {crawler.token} has seen this on {figure(urls)} of {total}.
+        </p>
+      ))}
+    </div>
+  );
+};
+
+/**
+ * The rules that have every word of a search, as the Rules page shows them or as they are stored.
+ * A URL or a path also finds the rules that apply to it. `home` is the origin that a path is on.
+ */
+export function searchRules(policy: CompiledPolicy, typed: string, home: string): readonly CompiledRule[] {
+  const words = folded(readablePath(typed)).split(/\s+/).filter(Boolean);
+  if (words.length === 0) return policy.rules;
+  const applying = rulesAt(policy, typed.trim(), home);
+  return policy.rules.filter((rule) => {
+    const text = folded(wordsOf(rule, policy).join("\n"));
+    return applying.has(rule) || words.every((word) => text.includes(word));
+  });
+}
+
+function folded(text: string): string {
+  return text.normalize().toLowerCase();
+}
+
+function wordsOf({ source }: CompiledRule, { catalogue }: CompiledPolicy): string[] {
+  const { note = "", host = "", types = [], crawlers = [], header = {} } = source;
+  const paths = pathsOf(source);
+  const kindsInPaths = paths.flatMap(
+    (path) => kindOf(mediaTypeByName(path.replace(/[$?*]+$/, "")) ?? "") ?? [],
+  );
+  return [
+    note,
+    host,
+    ...paths.map(readablePath),
+    ...[...types, ...new Set(kindsInPaths)].flatMap((type) => [type, typeWords(type)]),
+    ...crawlers,
+    audienceWords(source, catalogue, crawlers.length),
+    ...Object.entries(header).map(([name, value]) => `${name}: ${value}`),
+    ...effectsOf(source).flatMap(({ words, code }) => [words, code]),
+  ];
+}
+
+/** The rules that apply to a URL, with or without its scheme, or to a path. The kind of file goes by the extension. */
+function rulesAt(policy: CompiledPolicy, typed: string, home: string): Set<CompiledRule> {
+  const text = typed.startsWith("/") ? home + typed : typed.replace(/^(?=[\w-]+(?:\.[\w-]+)+\/)/, "https://");
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return new Set();
+  const url = new URL(text);
+  const { host, target } = locationOf(url.href);
+  const mediaType = mediaTypeByName(url.pathname) ?? "text/html";
+  const isOfType = ({ source: { types } }: CompiledRule): boolean =>
+    types?.some((type) => type === mediaType || type === kindOf(mediaType)) ?? true;
+  return new Set(
+    policy
+      .match(host, target)
+      .map(({ rule }) => rule)
+      .filter(isOfType),
+  );
+}

@@ -1,15 +1,20 @@
 import { Hono } from "hono";
+import type { FC } from "hono/jsx";
+import { extensionAdvice } from "../../../analysis/import/advice.ts";
 import { isConfiguration } from "../../../analysis/import/configuration.ts";
+import { interference, newRules } from "../../../analysis/import/merge.ts";
+import type { Skipped } from "../../../analysis/import/site.ts";
+import { importRules } from "../../../analysis/inspect/import-rules.ts";
 import { readPolicyBytes } from "../../../core/policy/input/policy-text.ts";
-import { clip } from "../../../core/words.ts";
+import { refused, validatePolicy } from "../../../core/policy/input/validate.ts";
+import { clip, count } from "../../../core/words.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import type { AdminContext, AdminEnv } from "../../api/context.ts";
+import type { AdminContext, AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { type Attempt, type Edit, runEdit, valuesOf } from "../editing/edit.tsx";
-import { importEdit } from "../editing/import-edit.tsx";
 import { Card } from "../parts/basics.tsx";
 import { Hidden, Input, PostForm, TextArea } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 import { PolicyTabs } from "./rules.tsx";
 
 export const transferRoutes = new Hono<AdminEnv>()
@@ -115,3 +120,72 @@ function showTransfer(
     </>,
   );
 }
+
+const PASTED = "the pasted text";
+const MAX_SHOWN = 200;
+
+/** Adds the rules that a server's configuration comes to. The form has its text, `name` and `folder`. */
+export function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "caution" | "fieldOf"> {
+  const name = values.get("name") || PASTED;
+  const folder = `/${values.get("folder")?.trim() ?? ""}/`
+    .replace(/\.htaccess\/$/, "")
+    .replace(/[/\\]+/g, "/");
+  const result = importRules([{ name, bytes: new TextEncoder().encode(values.get("json") ?? ""), folder }]);
+  return {
+    title: "Add the imported rules?",
+    fieldOf: ({ path }) => (path === "folder" ? "folder" : "json"),
+    draft({ policy }) {
+      if (/[:?#*]/.test(folder)) return refused("folder", "Give just the folder's path, such as /docs/.");
+      if (result.error) {
+        const { file, line, reason } = result.error;
+        return refused("", file === name ? reason : `In ${file}: ${reason}`, line);
+      }
+      const added = newRules(policy, result.rules);
+      if (added.length > 0) return validatePolicy({ ...policy, rules: [...(policy.rules ?? []), ...added] });
+      const why =
+        result.rules.length > 0
+          ? "The policy has these rules already."
+          : "No X-Robots-Tag line was found that a rule can stand for.";
+      const skipped = result.skipped.map((each) => ({ path: "", message: sentenceFor(each, name) }));
+      return { issues: [{ path: "", message: why }, ...skipped] };
+    },
+    caution({ policy }, draft) {
+      const skipped = result.error ? [] : result.skipped;
+      const lifted = interference(draft, policy.rules?.length ?? 0);
+      const advice = extensionAdvice(draft.rules?.slice(policy.rules?.length ?? 0) ?? []);
+      if (skipped.length + lifted.length === 0 && !advice) return undefined;
+      return (
+        <>
+          {advice && (
+            <p>
+              {advice} <a href={to("/rules/new", { preset: "pdfs" })}>Open that preset.</a>
+            </p>
+          )}
+          <List
+            title={`Not imported: ${count(skipped.length, "line")}. Leave these in the server's configuration.`}
+            items={skipped.map((each) => sentenceFor(each, name))}
+          />
+          <List title="Imported rules and your own affect each other." items={lifted} />
+        </>
+      );
+    },
+  };
+}
+
+/** The output of `nginx -T` is several files. */
+function sentenceFor({ file, line, reason }: Skipped, name: string): string {
+  return `Line ${line}${file === name ? "" : ` of ${file}`}: ${reason}`;
+}
+
+const List: FC<{ title: string; items: readonly string[] }> = ({ title, items }) =>
+  items.length === 0 ? null : (
+    <>
+      <strong>{title}</strong>
+      <ul>
+        {items.slice(0, MAX_SHOWN).map((item) => (
+          <li>{item}</li>
+        ))}
+        {items.length > MAX_SHOWN && <li>And {count(items.length - MAX_SHOWN, "other")}.</li>}
+      </ul>
+    </>
+  );

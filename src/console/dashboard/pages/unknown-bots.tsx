@@ -3,17 +3,16 @@ import type { FC } from "hono/jsx";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { figure, quote } from "../../../core/words.ts";
-import { crawlerPath } from "../../admin/crawler-report.ts";
-import { Problem } from "../../admin/problem.ts";
+import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import { trafficOver } from "../../admin/traffic.ts";
-import type { AdminEnv } from "../../api/context.ts";
+import { crawlerPath, trafficOver } from "../../admin/traffic.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
+import { CrawlerTabs } from "../parts/access.tsx";
 import { Card, Empty, Table } from "../parts/basics.tsx";
-import { CrawlerTabs } from "../parts/crawler-tabs.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
 
 export const unknownBotRoutes = new Hono<AdminEnv>()
   .get("/", (c) => {

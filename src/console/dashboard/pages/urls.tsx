@@ -4,18 +4,16 @@ import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { MAX_KNOWN_URLS } from "../../../core/known-url.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
-import { pageOf } from "../../admin/paging.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { continueSitemapImport, startSitemapImport } from "../../admin/sitemaps.ts";
-import { findUrls, type URL_FILTERS, type UrlReport } from "../../admin/urls.ts";
-import type { AdminEnv } from "../../api/context.ts";
-import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
-import { Hidden, Input, Select } from "../parts/fields.tsx";
+import { findUrls, pageOf, type URL_FILTERS, type UrlReport } from "../../admin/urls.ts";
+import type { AdminEnv } from "../../api/answers.ts";
+import type { SitemapImport } from "../../ledger/stores.ts";
+import { to } from "../document.ts";
+import { Ago, Badge, Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
+import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
+import { UrlMarks, UsualMarks, usualMarks } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
-import { to } from "../parts/links.ts";
-import { Pager } from "../parts/pager.tsx";
-import { SitemapButton, SitemapResult } from "../parts/sitemap-import.tsx";
-import { UrlMarks, UsualMarks, usualMarks } from "../parts/url-marks.tsx";
 
 const FILTER_WORDS: Readonly<Record<keyof typeof URL_FILTERS | "", string>> = {
   "": "All URLs",
@@ -166,3 +164,47 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
     </tr>
   );
 };
+
+export const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
+  <PostForm action={to(last?.pending.length ? "/urls/sitemaps/continue" : "/urls/sitemaps")}>
+    <button type="submit" class={last && last.pending.length === 0 ? undefined : "primary"}>
+      {last
+        ? last.pending.length
+          ? "Continue reading sitemaps"
+          : "Read sitemaps again"
+        : "Add the site's sitemaps"}
+    </button>
+  </PostForm>
+);
+
+export const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({
+  last: { startedAt, pending, read, listed, foreign, skipped, failed, failures },
+  now,
+}) => (
+  <Notice tone={failures.length || pending.length ? "warn" : "good"}>
+    <strong>
+      {count(listed, "URL")} found in {count(read.length - failed, "sitemap")}
+    </strong>
+    , <Ago at={startedAt} now={now} />.
+    {pending.length > 0 && ` There is more to read: ${count(pending.length, "sitemap")}.`}
+    {foreign > 0 && ` Left out: ${count(foreign, "URL")} on other hosts.`}
+    {skipped > 0 &&
+      ` Left out: ${count(skipped, "entry that is not a whole URL", "entries that are not whole URLs")}.`}
+    {failed > failures.length && ` ${count(failed, "sitemap")} could not be read. These are the first:`}
+    {failures.length > 0 && (
+      <ul>
+        {failures.map(({ url, error }) => (
+          <li>
+            <code>{url}</code> was not read. {error}
+          </li>
+        ))}
+      </ul>
+    )}
+    {listed === 0 && (
+      <p>
+        Sitemaps are found through lines such as <code>Sitemap: https://example.com/sitemap.xml</code> in the
+        site's robots.txt.
+      </p>
+    )}
+  </Notice>
+);

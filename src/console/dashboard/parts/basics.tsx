@@ -110,3 +110,27 @@ export const VERDICT_LOOKS = {
   spoofed: { tone: "bad", words: "Fake" },
   visitor: { tone: "plain", words: "Not a crawler" },
 } as const;
+
+export const Pager: FC<{ label: string; page: number; pages: number; linkTo: (page: number) => string }> = ({
+  label,
+  page,
+  pages,
+  linkTo,
+}) =>
+  pages > 1 ? (
+    <nav class="pager" aria-label={label}>
+      {page > 1 && (
+        <a class="button" href={linkTo(page - 1)}>
+          Previous
+        </a>
+      )}
+      <span>
+        Page {page} of {pages}
+      </span>
+      {page < pages && (
+        <a class="button" href={linkTo(page + 1)}>
+          Next
+        </a>
+      )}
+    </nav>
+  ) : null;

@@ -1,15 +1,19 @@
 import type { FC } from "hono/jsx";
-import type { Change } from "../../../analysis/changes/difference.ts";
-import { type Edited, type Part, pairEdits, partsOf } from "../../../analysis/changes/difference.ts";
+import {
+  type Change,
+  type Edited,
+  type Part,
+  pairEdits,
+  partsOf,
+} from "../../../analysis/changes/difference.ts";
 import type { DiffLine } from "../../../analysis/inspect/preview.ts";
 import type { Finding } from "../../../analysis/lint/finding.ts";
 import { BUILT_IN, type CustomCrawler } from "../../../core/crawlers/catalogue.ts";
-import { audienceWords, readablePath } from "../../../core/policy/describe.ts";
-import type { Rule } from "../../../core/policy/policy.ts";
+import { audienceWords, effectsOf, readablePath, typeWords } from "../../../core/policy/describe.ts";
+import { pathsOf, type Rule } from "../../../core/policy/policy.ts";
 import { clip, count } from "../../../core/words.ts";
+import { to } from "../document.ts";
 import { Badge } from "./basics.tsx";
-import { to } from "./links.ts";
-import { Effects, Where } from "./rule.tsx";
 
 const MAX_LINES = 300;
 const SIGNS = { added: "+", removed: "−", context: " ", gap: "⋯" } as const;
@@ -134,3 +138,32 @@ export const Findings: FC<{ findings: readonly Finding[]; revision?: number }> =
     ))}
   </ul>
 );
+
+export const Effects: FC<{ rule: Rule }> = ({ rule }) => (
+  <div class="effects">
+    {effectsOf(rule).map(({ words, code }) => (
+      <div>
+        <strong>{words}</strong> <code>{code}</code>
+      </div>
+    ))}
+    {rule.note && <p class="hint">{rule.note}</p>}
+  </div>
+);
+
+export const Where: FC<{ rule: Rule; mostPaths: number }> = ({ rule, mostPaths }) => {
+  const paths = pathsOf(rule);
+  const details = [
+    paths.length > mostPaths && `and ${count(paths.length - mostPaths, "more path")}`,
+    rule.types?.map(typeWords).join(", "),
+    rule.host && `on ${rule.host}`,
+    ...Object.entries(rule.header ?? {}).map(([name, value]) => `with ${name}: ${value}`),
+  ].filter(Boolean);
+  return (
+    <div>
+      {paths.slice(0, mostPaths).map((path) => (
+        <div>{path === "/" ? "All paths" : <code>{clip(readablePath(path), 120)}</code>}</div>
+      ))}
+      {details.length > 0 && <p class="hint">{details.join(" · ")}</p>}
+    </div>
+  );
+};

@@ -1,12 +1,10 @@
 import type { Child, FC } from "hono/jsx";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { figure } from "../../../core/words.ts";
-import type { Counts } from "../../../gate/counting/tally.ts";
-import { crawlerPath } from "../../admin/crawler-report.ts";
-import type { FetchedPath } from "../../admin/traffic.ts";
-import { Empty } from "./basics.tsx";
-import { Share } from "./chart.tsx";
-import { to } from "./links.ts";
+import { type Counts, claimsIn } from "../../../gate/counting/tally.ts";
+import { crawlerPath, type FetchedPath, type Period, type Series } from "../../admin/traffic.ts";
+import { to } from "../document.ts";
+import { Empty, Table, Tabs } from "./basics.tsx";
 
 /** `key` is the class of the chart's colour that it stands for. */
 type Figure = readonly [words: string, amount: number, key?: string];
@@ -69,3 +67,132 @@ export const MostFetched: FC<{ paths: readonly FetchedPath[]; children: Child }>
 export function crawlerPage(id: string, period?: string): string {
   return to(crawlerPath(id), { period });
 }
+
+type Point = Series["series"][number];
+
+const STACK = ["verified", "unverified", "spoofed"] as const;
+const GRID_LINES = 4;
+
+/** Stacked bars. Every length is a percentage, so the chart fills any width and its text keeps its size. */
+export const Chart: FC<{ traffic: Series }> = ({ traffic: { series, span } }) => {
+  const top = roundedUp(Math.max(...series.map(claimsIn)));
+  const labelOf = ({ startsAt }: Point): string => {
+    const text = new Date(startsAt).toUTCString();
+    return span === "hour" ? text.slice(17, 22) : text.slice(5, 11).replace(/^0/, "");
+  };
+  const slot = 100 / series.length;
+  const every = Math.ceil(series.length / 5);
+  const levels = Array.from({ length: GRID_LINES + 1 }, (_, index) => index / GRID_LINES);
+  return (
+    <>
+      <div class="chart">
+        <svg
+          role="img"
+          aria-label={`Crawler requests per ${span}, by verdict. The same figures follow as a table.`}
+        >
+          {levels.map((level) => (
+            <g class="grid">
+              <line x1="0" x2="100%" y1={percent(100 - level * 100)} y2={percent(100 - level * 100)} />
+              <text x="-8" y={percent(100 - level * 100)} dy="4">
+                {shortFigure(top * level)}
+              </text>
+            </g>
+          ))}
+          {series.map((point, index) => (
+            <g class="bar">
+              <title>{`${labelOf(point)}: ${figure(point.verified)} real, ${figure(point.unverified)} unverified, ${figure(point.spoofed)} fake`}</title>
+              <rect class="slot" x={percent(index * slot)} width={percent(slot)} y="0" height="100%" />
+              <Stack point={point} top={top} x={(index + 0.18) * slot} width={0.64 * slot} />
+              {(series.length - 1 - index) % every === 0 && (
+                <text x={percent((index + 0.5) * slot)} y="100%" dy="20">
+                  {labelOf(point)}
+                </text>
+              )}
+            </g>
+          ))}
+        </svg>
+      </div>
+      <details class="figures">
+        <summary>Show as a table</summary>
+        <Table
+          columns={[
+            "From (UTC)",
+            { label: "Real", isNumeric: true },
+            { label: "Unverified", isNumeric: true },
+            { label: "Fake", isNumeric: true },
+          ]}
+        >
+          {series.toReversed().map((point) => (
+            <tr>
+              <th scope="row">{labelOf(point)}</th>
+              {STACK.map((verdict) => (
+                <td class="number">{figure(point[verdict])}</td>
+              ))}
+            </tr>
+          ))}
+        </Table>
+      </details>
+    </>
+  );
+};
+
+const Stack: FC<{ point: Point; top: number; x: number; width: number }> = ({ point, top, x, width }) => {
+  let y = 100;
+  return (
+    <>
+      {STACK.filter((verdict) => point[verdict] > 0).map((verdict) => {
+        const height = (100 * point[verdict]) / top;
+        y -= height;
+        return (
+          <rect
+            class={verdict}
+            x={percent(x)}
+            width={percent(width)}
+            y={percent(y)}
+            height={percent(height)}
+          />
+        );
+      })}
+    </>
+  );
+};
+
+/** A bar behind a row of a list, as long as its share of the largest. */
+export const Share: FC<{ part: number; whole: number }> = ({ part, whole }) => (
+  <svg class="share" aria-hidden="true">
+    <rect width={percent((100 * part) / whole)} height="100%" rx="4" />
+  </svg>
+);
+
+/** The top of the scale, such that each grid line falls on a round number. */
+function roundedUp(highest: number): number {
+  const least = Math.max(1, highest / GRID_LINES);
+  const magnitude = 10 ** Math.floor(Math.log10(least));
+  return GRID_LINES * magnitude * ([1, 2, 3, 4, 5, 6, 8].find((step) => step * magnitude >= least) ?? 10);
+}
+
+function shortFigure(amount: number): string {
+  if (amount >= 1e6) return `${amount / 1e6}M`;
+  return amount >= 1e3 ? `${amount / 1e3}k` : String(amount);
+}
+
+function percent(share: number): string {
+  return `${share.toFixed(2)}%`;
+}
+
+export const PERIOD_WORDS: Readonly<Record<Period, string>> = {
+  "24h": "24 hours",
+  "7d": "7 days",
+  "30d": "30 days",
+  "90d": "90 days",
+};
+
+export const PeriodTabs: FC<{ path: string; current: Period }> = ({ path, current }) => (
+  <Tabs
+    label="Period"
+    current={PERIOD_WORDS[current]}
+    links={Object.fromEntries(
+      Object.entries(PERIOD_WORDS).map(([period, words]) => [words, to(path, { period })]),
+    )}
+  />
+);

@@ -2,8 +2,17 @@ import type { Context, Env, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { messageOf, type Platform } from "../../core/platform.ts";
-import { Problem, type ProblemKind } from "../admin/problem.ts";
+import type { Services } from "../../gate/services.ts";
+import { type Admin, type Caller, Problem, type ProblemKind } from "../admin/admin.ts";
 import { NOT_FROM_DASHBOARD } from "./site-scripts.ts";
+
+/** The routes behind the sign-in run in the ledger, and get the owner's `Admin` as their bindings. */
+export type AdminEnv = { Bindings: Admin };
+export type AdminContext = Context<AdminEnv>;
+
+/** The routes that stay in the Worker, which are the public ones and the sign-in, get the isolate's services. */
+export type WorkerEnv = { Bindings: Services; Variables: { caller: Caller } };
+export type WorkerContext = Context<WorkerEnv>;
 
 export const STATUS_OF: Readonly<Record<ProblemKind, ContentfulStatusCode>> = {
   "bad-request": 400,

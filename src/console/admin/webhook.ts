@@ -1,8 +1,7 @@
-import { HOUR } from "../../../core/time.ts";
-import { sumByName } from "../../../gate/counting/tally.ts";
-import type { Announcement } from "../../ledger/outbox.ts";
-import { type Admin, type Installation, requireRightToChange } from "../admin.ts";
-import { Problem } from "../problem.ts";
+import { HOUR } from "../../core/time.ts";
+import { sumByName } from "../../gate/counting/tally.ts";
+import type { Announcement } from "../ledger/outbox.ts";
+import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 import { openAlerts } from "./alerts.ts";
 
 const MAX_SAVES = 50;

@@ -1,0 +1,302 @@
+import { siteWideClauses, wholeSiteLosses } from "../../analysis/lint/out-of-search.ts";
+import { STILL_SERVED } from "../../analysis/lint/site.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { isWorkersDev } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { additionsFor, disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
+import { DAY, SECOND } from "../../core/time.ts";
+import { count, figure, series } from "../../core/words.ts";
+import { goesByHostsSeen } from "../../gate/config.ts";
+import { type Counts, claimsIn, sumCounts } from "../../gate/counting/tally.ts";
+import { FREE_QUOTAS, type Quota } from "../ledger/storage.ts";
+import type { Admin, Installation } from "./admin.ts";
+import { currentFeedStatuses, type FeedStatus } from "./feeds.ts";
+import { type Current, currentPolicy } from "./revisions.ts";
+import { observeRobots } from "./served-robots.ts";
+import { crawlerPath, seriesOf } from "./traffic.ts";
+
+/** Something that needs the owner's attention. Codes are public, and are never renamed. */
+export interface Alert {
+  readonly code:
+    | "configuration"
+    | "no-origin"
+    | "workers-dev-copy"
+    | "site-out-of-search"
+    | "unpublished"
+    | "proxy-in-front"
+    | "search-errors"
+    | "crawler-stopped"
+    | "quota-near"
+    | "feed-failing"
+    | "feed-stale"
+    | "feed-entries-skipped"
+    | "robots-too-large"
+    | "robots-unmerged"
+    | "webhook-failing";
+  /** Where several can have one code: the crawler, host or quota that this one is about. */
+  readonly subject?: string;
+  readonly message: string;
+  readonly fix: string;
+  /** Where it is mended: a path of the dashboard, or the URL of Cloudflare's. */
+  readonly link: { readonly text: string; readonly to: string };
+}
+
+export const CLOUDFLARE: Alert["link"] = {
+  text: "Open Cloudflare's dashboard",
+  to: "https://dash.cloudflare.com/",
+};
+
+/** The alerts that need no visit of an owner to be found, the gravest first. The webhook is told of these. */
+export async function openAlerts(installation: Installation): Promise<Alert[]> {
+  const current = currentPolicy(installation);
+  const feeds = await currentFeedStatuses(installation, current.compiled.catalogue);
+  return [
+    ...policyAlerts(installation, current),
+    ...trafficAlerts(installation, current.compiled),
+    ...setUpAlerts(installation),
+    ...feedAlerts(feeds),
+  ];
+}
+
+/** Every alert, as of now. Unlike the cron, an owner's request can reach the site, so its robots.txt is read afresh. */
+export async function alertsFor(admin: Admin): Promise<Alert[]> {
+  await observeRobots(admin);
+  return [...(await openAlerts(admin)), ...dashboardAlerts(admin)];
+}
+
+/** A save is given this long to reach KV before it counts as stuck. */
+const PUBLISHING_MS = 15 * SECOND;
+
+/** Ways in which the policy does more than an owner could want, or is not being served. */
+export function* policyAlerts(
+  { ledger, platform, deployment }: Installation,
+  { revision, compiled }: Current,
+): Generator<Alert> {
+  // The cron has no request to take the site's host from. Without SITE, the public host is taken to be the shortest.
+  const hosts = deployment.sites.length
+    ? deployment.sites.map((site) => new URL(site).hostname)
+    : [...ledger.robots.hosts.keys()].sort((a, b) => a.length - b.length);
+  for (const { message, fix, rule = 0 } of wholeSiteLosses(compiled, hosts).slice(0, 1))
+    yield {
+      code: "site-out-of-search",
+      message,
+      fix,
+      link: { text: `Edit rule ${rule + 1}`, to: `/rules/${rule + 1}` },
+    };
+
+  const publication = ledger.publisher.state;
+  const [latest] = ledger.history.list(1);
+  const isLate = publication.revision < revision && platform.now() - (latest?.savedAt ?? 0) > PUBLISHING_MS;
+  if (isLate || publication.error) {
+    yield {
+      code: "unpublished",
+      message: `Revision ${revision} is saved but not yet published${publication.error ? ` (${publication.error})` : ""}, so most requests still get an earlier policy.`,
+      fix: "crawlgate keeps trying. If this stays, check the account's daily quota of KV writes.",
+      link: CLOUDFLARE,
+    };
+  }
+
+  for (const [host, { versions, seenAt, unmerged }] of ledger.robots.hosts) {
+    if (unmerged && additionsFor(compiled, host, platform.now())) {
+      yield {
+        code: "robots-unmerged",
+        subject: host,
+        message: `Your rules are missing from the robots.txt of ${host}, because ${unmerged}.`,
+        fix: "Have the site's server answer /robots.txt itself, whole and without compression.",
+        link: { text: "See what is served", to: "/inspect/robots" },
+      };
+    }
+    const newest = versions.at(-1);
+    if (newest === undefined || platform.now() - seenAt > 7 * DAY) continue;
+    // Merging the served file again adds just what was left out of it.
+    const { leftOut } = servedRobots(compiled, host, ledger.robots.bytes(host, newest));
+    if (!leftOut) continue;
+    yield {
+      code: "robots-too-large",
+      subject: host,
+      message: `With all of the policy's lines, the robots.txt of ${host} would pass 500 KiB. ${STILL_SERVED[leftOut]}`,
+      fix: "Shorten the site's file, or use fewer paths in rules that disallow.",
+      link: { text: "See what is served", to: "/inspect/robots" },
+    };
+  }
+}
+
+const IN_SETTINGS = "in the Worker's settings on Cloudflare";
+const FREE_REQUESTS = 100_000;
+const NEAR = 0.8;
+
+const QUOTA_WORDS: Readonly<Record<Quota, readonly [what: string, afterwards: string]>> = {
+  ledgerRequests: ["Durable Object requests", "the dashboard stops answering and nothing is counted"],
+  rowsWritten: ["Durable Object row writes", "nothing can be saved or counted"],
+  kvWrites: ["KV writes", "saves and new address lists do not reach the site"],
+};
+
+/** What is wrong with the Worker's variables, addresses and quotas. */
+export function* setUpAlerts(installation: Installation): Generator<Alert> {
+  const { deployment, ledger, platform } = installation;
+  for (const message of deployment.problems)
+    yield { code: "configuration", message, fix: `Correct the variable ${IN_SETTINGS}.`, link: CLOUDFLARE };
+
+  const hosts = ledger.traffic.hosts().flatMap(([host, at]) => (platform.now() - at < 7 * DAY ? [host] : []));
+  const copy = hosts.find(isWorkersDev);
+  if (copy && goesByHostsSeen(deployment) && ledger.facts.current?.hasOwnHost) {
+    yield {
+      code: "workers-dev-copy",
+      message: `Crawlers are fetching a second copy of the site at ${copy}. It is marked noindex, since the site has another host.`,
+      fix: `Set SITE ${IN_SETTINGS} to the addresses that belong in search, or put workers_dev = false in wrangler.toml.`,
+      link: CLOUDFLARE,
+    };
+  }
+
+  const requests = claimsIn(seriesOf(ledger.traffic.latest("day", 1), "7d").totals);
+  yield* nearQuota(requests, FREE_REQUESTS, [
+    "Worker requests for crawlers alone",
+    "the Worker is skipped or the site is down",
+  ]);
+  for (const quota of Object.keys(FREE_QUOTAS) as Quota[])
+    yield* nearQuota(ledger.usage.today[quota], FREE_QUOTAS[quota], QUOTA_WORDS[quota]);
+}
+
+function* nearQuota(
+  used: number,
+  free: number,
+  [what, afterwards]: readonly [string, string],
+): Generator<Alert> {
+  // Well past the free quota and still running, the account must be on the paid plan.
+  if (used < NEAR * free || used > 1.5 * free) return;
+  yield {
+    code: "quota-near",
+    subject: what,
+    message: `Today has used ${figure(used)} ${what}, of the free plan's ${figure(free)}. Past that, ${afterwards} until midnight UTC.`,
+    fix: "On the paid plan this does not matter. Otherwise move to it, or stop the busiest visitors with a Cloudflare WAF rule.",
+    link: CLOUDFLARE,
+  };
+}
+
+/** The alerts that only make sense to someone who is looking at the dashboard. */
+export function* dashboardAlerts({ deployment, openedAt, ledger }: Admin): Generator<Alert> {
+  if (!deployment.hasOwnOrigin && deployment.sites.length === 0 && isWorkersDev(new URL(openedAt).hostname)) {
+    yield {
+      code: "no-origin",
+      message: "On its workers.dev address, crawlgate does not know which site is yours.",
+      fix: `Set SITE ${IN_SETTINGS}, or open the dashboard on the site's own host once its Route exists.`,
+      link: CLOUDFLARE,
+    };
+  }
+  const { error } = ledger.outbox.state;
+  if (deployment.webhook && error) {
+    yield {
+      code: "webhook-failing",
+      message: `The last post to ALERT_WEBHOOK failed: ${error}.`,
+      fix: "crawlgate tries again every five minutes, for a day. Check that the webhook still exists.",
+      link: { text: "Send a test", to: "/alerts" },
+    };
+  }
+}
+
+/** Fewer unverified claims than this are just the impostors that every site has. */
+const SUSPICIOUS_CLAIMS = 20;
+const ERRORS = { hours: 3, least: 10, share: 0.05 };
+/** A crawler "used to come" if it came on this many days of the three weeks up to its last visit. */
+const ABSENCE = { daysLookedAt: 90, daysBeforeLastVisit: 21, leastDaysSeen: 3, leastDaysAway: 2 };
+
+/** What the counts say has gone wrong. */
+export function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Generator<Alert> {
+  const hours = ledger.traffic.latest("hour", 24);
+  const days = ledger.traffic.latest("day", ABSENCE.daysLookedAt);
+  const ids = new Set([...hours, ...days].flatMap(({ tally }) => tally.crawlers.map(([id]) => id)));
+  const seen = [...ids].flatMap((id) => policy.catalogue.crawlers.get(id) ?? []);
+
+  const google = seen.filter(({ operator }) => operator.name === "Google");
+  const { proxiedHosts } = ledger.facts.current ?? {};
+  if (proxiedHosts) yield behindProxy(proxiedHosts);
+  else yield* proxyInFront(sumCounts(google.map(({ id }) => seriesOf(hours, "24h", id).totals)));
+  for (const crawler of seen.filter(({ purpose, uses }) => purpose === "search" && uses.includes("index"))) {
+    yield* serverErrors(crawler, seriesOf(hours.slice(-ERRORS.hours), "24h", crawler.id).totals);
+    if (!disallowingClause(siteWideClauses(policy), crawler))
+      yield* absence(crawler, seriesOf(days, "30d", crawler.id).series);
+  }
+}
+
+function behindProxy(hosts: readonly string[]): Alert {
+  return {
+    code: "proxy-in-front",
+    message: `Crawlers reach ${series(hosts)} only through another proxy or CDN, so they cannot be verified. Requests that forward a crawler's address now pass as unverified, and an impostor can forge that.`,
+    fix: "Take the other proxy out from in front of Cloudflare. This ends as soon as a crawler is verified directly.",
+    link: { text: "See the addresses", to: "/activity?verdict=unverified" },
+  };
+}
+
+function* proxyInFront(google: Counts): Generator<Alert> {
+  const claims = claimsIn(google) - google.trusted;
+  if (claims < SUSPICIOUS_CLAIMS || google.verified > 0) return;
+  yield {
+    code: "proxy-in-front",
+    message: `${count(claims, "request")} claimed to be Google's in 24 hours, and none was verified. Another proxy or CDN in front of Cloudflare makes real crawlers look fake.`,
+    fix: "Look at their addresses. If they are a proxy's, or missing, switch to monitor mode until that is put right.",
+    link: { text: "See the addresses", to: "/activity?q=google" },
+  };
+}
+
+function* serverErrors({ id, token }: Crawler, { verified, statuses }: Counts): Generator<Alert> {
+  const errors = statuses["5xx"];
+  if (verified === 0 || errors < ERRORS.least || errors < ERRORS.share * verified) return;
+  yield {
+    code: "search-errors",
+    subject: id,
+    message: `${token} got ${count(errors, "server error")} (5xx) in ${figure(verified)} requests in the last ${ERRORS.hours} hours.`,
+    fix: "Check the site's server. Search engines crawl less while it fails, and drop pages that keep failing.",
+    link: { text: `See what ${token} fetched`, to: crawlerPath(id) },
+  };
+}
+
+/** `days` ends with today, which is not over. A crawler is missed once it is away for twice its longest pause. */
+function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Alert> {
+  const firstDay = days.findLastIndex(({ verified }) => verified > 0) - ABSENCE.daysBeforeLastVisit;
+  const visits = days.flatMap(({ verified }, day) => (verified > 0 && day > firstDay ? [day] : []));
+  const longestPause = Math.max(...visits.map((day, index) => day - (visits[index - 1] ?? day - 1)));
+  const daysAway = days.length - 2 - (visits.at(-1) ?? 0);
+  if (visits.length < ABSENCE.leastDaysSeen || daysAway < Math.max(ABSENCE.leastDaysAway, 2 * longestPause))
+    return;
+  yield {
+    code: "crawler-stopped",
+    subject: id,
+    message: `${token} used to come regularly, and has not for ${count(daysAway, "day")}.`,
+    fix: "Check the Route, robots.txt, and Cloudflare's bot and WAF settings, which act before crawlgate does.",
+    link: { text: `See ${token}'s visits`, to: `${crawlerPath(id)}?period=30d` },
+  };
+}
+
+const FEEDS_PAGE: Alert["link"] = { text: "See the address feeds", to: "/crawlers/feeds" };
+
+export function* feedAlerts(feeds: readonly FeedStatus[]): Generator<Alert> {
+  const names = (test: (feed: FeedStatus) => boolean): string =>
+    series(feeds.filter(test).map(({ id }) => id));
+  const failing = names(({ error }) => error !== undefined);
+  if (failing) {
+    yield {
+      code: "feed-failing",
+      message: `The last refresh failed for ${failing}. The last good list still verifies, but cannot prove a fake.`,
+      fix: "Read the error. If a feed has moved, give its new URL in the settings.",
+      link: FEEDS_PAGE,
+    };
+  }
+  const stale = names(({ error, age, fresh }) => error === undefined && age !== null && !fresh);
+  if (stale) {
+    yield {
+      code: "feed-stale",
+      message: `There has been no refresh for over a day of ${stale}.`,
+      fix: "Check that the Worker's cron trigger exists, and that its runs succeed.",
+      link: CLOUDFLARE,
+    };
+  }
+  const flawed = names(({ skipped }) => skipped.length > 0);
+  if (flawed) {
+    yield {
+      code: "feed-entries-skipped",
+      message: `Entries that are malformed or too wide were left out of ${flawed}.`,
+      fix: "If real requests from them are refused, trust those addresses.",
+      link: FEEDS_PAGE,
+    };
+  }
+}
