@@ -18,12 +18,12 @@ import type { Upstream } from "./gate/upstream.ts";
 import { type AnyCrawlerId, recordVerdict } from "./gate/verified-crawler.ts";
 import { createVerifier } from "./gate/verifier.ts";
 
-export interface CrawlgateOptions {
+export type CrawlgateOptions = Readonly<{
   /** A policy, such as an imported `policy.json`. It is checked once, and a bad one throws. */
-  readonly policy?: Policy | object;
+  policy?: Policy | object;
   /** The name of the KV binding that holds the feeds. The default is `KV`. */
-  readonly kv?: string;
-}
+  kv?: string;
+}>;
 
 /** What handlers get from `c.get("crawlgate")`. It is for logs and analytics: to show a crawler more, ask `isVerifiedCrawler`. */
 export type CrawlgateVerdict =

@@ -6,6 +6,7 @@ import type { KeyValueStore, Tasks } from "./core/platform.ts";
 import { type Env, isCrawlgates } from "./gate/config.ts";
 import { passThroughGate } from "./gate/gate.ts";
 import { rehearse } from "./gate/rehearsal.ts";
+import type { Services } from "./gate/services.ts";
 import { servicesFor } from "./gate/services.ts";
 
 rehearse().catch(() => {});
@@ -15,7 +16,7 @@ export default {
   fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
     const services = servicesFor(env);
     return isCrawlgates(request.url, services.deployment)
-      ? import("./console/worker-app.ts").then(({ app }) => app.fetch(request, services, context))
+      ? serveConsole(request, services, context)
       : passThroughGate(request, services.upstream, services, context);
   },
 
@@ -28,6 +29,17 @@ export default {
     await runCron(servicesFor(env), scheduledTime, context);
   },
 };
+
+async function serveConsole(
+  request: Request,
+  services: Services,
+  context: ExecutionContext,
+): Promise<Response> {
+  const answer =
+    /\/_crawlgate\/(?:ranges|health)/.test(request.url) &&
+    (await (await import("./console/api/public-routes.ts")).servePublic(request, services, context));
+  return answer || (await import("./console/worker-app.ts")).app.fetch(request, services, context);
+}
 
 type Arguments<Name extends keyof LedgerCalls> = Parameters<LedgerCalls[Name]>;
 type Result<Name extends keyof LedgerCalls> = Promise<Awaited<ReturnType<LedgerCalls[Name]>>>;

@@ -72,8 +72,11 @@ test("an isolate that serves the site loads only core/ and gate/, and none of th
   ).toEqual([]);
 });
 
-test("the sign-in page and the public routes load neither JSX nor analysis/", () => {
+test("the sign-in page loads neither JSX nor analysis/, and the public routes not even Hono", () => {
   const loaded = loadedWith("src/console/worker-app.ts");
   expect(loaded).toContain("src/console/api/sign-in.ts");
   expect(loaded.filter((file) => /\.tsx$|^src\/analysis\//.test(file))).toEqual([]);
+  expect(
+    loadedWith("src/console/api/public-routes.ts").filter((file) => /^hono|^src\/analysis\//.test(file)),
+  ).toEqual([]);
 });

@@ -43,7 +43,7 @@ export async function askLedger<T>(services: Services, ask: (ledger: LedgerCalls
 }
 
 /** Makes what the ledger has just changed live in this isolate at once. Others get it from KV. */
-export function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }: Services): void {
+function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }: Services): void {
   if (saved) policies.adopt(saved);
   if (hasNewFeeds) feeds.expire();
 }
@@ -55,7 +55,7 @@ export function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }
 export type FetchSite = (request: Request, redirectedFrom?: string) => Promise<Response>;
 
 /** The Worker's end. */
-export function fetchSiteFor(
+function fetchSiteFor(
   adminRequest: Request,
   { upstream, deployment }: { readonly upstream: Upstream; readonly deployment: Deployment },
 ): FetchSite {
@@ -83,7 +83,7 @@ export function upstreamThrough(fetchSite: FetchSite): Upstream {
 }
 
 /** RPC cannot carry an `AbortSignal`. */
-export function withoutSignal(request: Request): Request {
+function withoutSignal(request: Request): Request {
   return new Request(request, { signal: null });
 }
 

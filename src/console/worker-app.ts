@@ -3,7 +3,6 @@ import { locationOf } from "../core/location.ts";
 import { BASE } from "../gate/config.ts";
 import type { WorkerEnv } from "./api/answers.ts";
 import { answerProblems } from "./api/answers.ts";
-import { publicRoutes } from "./api/public-routes.ts";
 import { refuseForgery, requireCaller } from "./api/sign-in.ts";
 import { neverCachedOrIndexed, preferHttps, strictHeaders, withoutOpener } from "./api/site-scripts.ts";
 import { verifyRoute } from "./api/verify-route.ts";
@@ -12,13 +11,12 @@ import { showSignIn, signInRoutes } from "./dashboard/sign-in-page.ts";
 import { handOver } from "./hand-over.ts";
 
 /**
- * The Worker's part of /_crawlgate: the public routes, and the sign-in. Routes run in order, so only a request
+ * The Worker's part of /_crawlgate: the sign-in. Routes run in order, so only a request
  * with a valid credential gets past `requireCaller` to the ledger, and a stranger never spends its quota.
  */
 function createApp(): Hono<WorkerEnv> {
   const app = new Hono<WorkerEnv>({ strict: false });
   app.use(neverCachedOrIndexed);
-  app.route(BASE, publicRoutes);
   app.use(async (c, next) => {
     const { adminHost } = c.env.deployment;
     const isElsewhere = adminHost !== undefined && locationOf(c.req.url).host !== adminHost;

@@ -1,8 +1,8 @@
-export interface BoundedBody {
-  readonly bytes: Uint8Array;
+export type BoundedBody = Readonly<{
+  bytes: Uint8Array;
   /** The body went on past the limit. */
-  readonly cut: boolean;
-}
+  cut: boolean;
+}>;
 
 /** Reads the first `limit` bytes of someone else's body, and hangs up on the rest. */
 export async function readAtMost(response: Response, limit: number): Promise<BoundedBody> {

@@ -1,19 +1,19 @@
 import { MINUTE } from "./time.ts";
 
 /** So many requests a minute, for one rule and one crawler. */
-export interface Allowance {
-  readonly key: string;
-  readonly perMinute: number;
-}
+export type Allowance = Readonly<{
+  key: string;
+  perMinute: number;
+}>;
 
 /** How much of a rate limit's allowance one isolate has given out since its last batch. */
-export interface AllowanceUse {
-  readonly key: string;
-  readonly perMinute: number;
-  readonly used: number;
+export type AllowanceUse = Readonly<{
+  key: string;
+  perMinute: number;
+  used: number;
   /** When that isolate's minute ends. */
-  readonly endsAt: number;
-}
+  endsAt: number;
+}>;
 
 /** A minute starts with the first request after the last one has ended. */
 interface Minute {

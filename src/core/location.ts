@@ -1,12 +1,12 @@
 import { canonical } from "./robots/pattern.ts";
 
 /** The parts of a request's URL that the gate needs, without the cost of a `URL`. */
-export interface Location {
+export type Location = Readonly<{
   /** The host name, with no port or final dot. */
-  readonly host: string;
+  host: string;
   /** Path and query in canonical form, as rules match them. */
-  readonly target: string;
-}
+  target: string;
+}>;
 
 const UNRESOLVED = /\/(?:\.|%2e)|[\\#]/i;
 

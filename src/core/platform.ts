@@ -1,12 +1,12 @@
 import manifest from "../../package.json" with { type: "json" };
 
 /** What the engine asks of the platform. It is passed in at the edge, so the core runs anywhere. */
-export interface Platform {
-  readonly fetch: Fetch;
+export type Platform = Readonly<{
+  fetch: Fetch;
   /** Milliseconds since the epoch. */
-  readonly now: () => number;
-  readonly log: Log;
-}
+  now: () => number;
+  log: Log;
+}>;
 
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 

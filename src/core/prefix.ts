@@ -1,10 +1,10 @@
 import { type Address, compareAddresses, formatAddress, isMapped, parseLiteral } from "./address.ts";
 
 /** A CIDR block. `first` has no bits set past the prefix. */
-export interface Prefix {
-  readonly first: Address;
-  readonly bits: number;
-}
+export type Prefix = Readonly<{
+  first: Address;
+  bits: number;
+}>;
 
 const LENGTH = /^(?:0|[1-9]\d{0,2})$/;
 

@@ -3,20 +3,20 @@ import type { KeyValueStore } from "../core/platform.ts";
 import type { OriginSettings, SiteBinding } from "./origin.ts";
 
 /** What the Worker's variables say about the site. It is plain data, since it travels to the ledger with each call. */
-export interface Deployment {
+export type Deployment = Readonly<{
   /** The site's public origins, as `SITE` lists them. */
-  readonly sites: readonly string[];
+  sites: readonly string[];
   /** The site is somewhere that the Worker has been told of. On a Route it is not, and need not be. */
-  readonly hasOwnOrigin: boolean;
+  hasOwnOrigin: boolean;
   /** The one host name that serves the dashboard. One that could not be read matches no request. */
-  readonly adminHost?: string;
+  adminHost?: string;
   /** The host name that serves none of the site. */
-  readonly siteFreeHost?: string;
+  siteFreeHost?: string;
   /** Where alerts and saves are posted. It is a secret, so it is never stored, shown or logged. */
-  readonly webhook?: string;
+  webhook?: string;
   /** What is wrong with the variables, for the owner to read. A slip here must never take the site down. */
-  readonly problems: readonly string[];
-}
+  problems: readonly string[];
+}>;
 
 export const BASE = "/_crawlgate";
 
@@ -58,29 +58,29 @@ export interface Env {
   readonly ACCESS_AUD?: string;
 }
 
-export interface Token {
-  readonly secret: string;
+export type Token = Readonly<{
+  secret: string;
   /** What History calls it. */
-  readonly name: "admin token" | "read-only token";
-  readonly mayChange: boolean;
-}
+  name: "admin token" | "read-only token";
+  mayChange: boolean;
+}>;
 
-export interface AccessApplication {
-  readonly issuer: string;
-  readonly audience: string;
-}
+export type AccessApplication = Readonly<{
+  issuer: string;
+  audience: string;
+}>;
 
 /** The ways to sign in that the Worker's variables allow. */
-export interface Credentials {
-  readonly tokens: readonly Token[];
-  readonly access?: AccessApplication;
-}
+export type Credentials = Readonly<{
+  tokens: readonly Token[];
+  access?: AccessApplication;
+}>;
 
-export interface Config {
-  readonly site: OriginSettings;
-  readonly deployment: Deployment;
-  readonly credentials: Credentials;
-}
+export type Config = Readonly<{
+  site: OriginSettings;
+  deployment: Deployment;
+  credentials: Credentials;
+}>;
 
 const TOKENS = [
   { variable: "ADMIN_TOKEN", name: "admin token", mayChange: true },

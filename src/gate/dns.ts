@@ -80,10 +80,10 @@ const PATIENCE_MS = DNS_TIME_LIMIT_MS + 100;
 const BUSY: DnsCheck = { result: "failed", error: "too many look-ups are under way" };
 const LOST: DnsCheck = { result: "failed", error: "the look-up never finished" };
 
-interface Kept<T> {
-  readonly check: T;
-  readonly until: number;
-}
+type Kept<T> = Readonly<{
+  check: T;
+  until: number;
+}>;
 
 /** Reverse DNS checks, remembered and shared, with bounds on both memory and look-ups in flight. */
 export class DnsCache {

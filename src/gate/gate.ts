@@ -30,13 +30,13 @@ import {
 import type { Verifier } from "./verifier.ts";
 import { allowingForProxy } from "./verifier.ts";
 
-export interface GateParts {
-  readonly policies: PolicySource;
-  readonly verifier: Verifier;
-  readonly limiter: Limiter;
-  readonly reporter: Reporter;
-  readonly log: Log;
-}
+export type GateParts = Readonly<{
+  policies: PolicySource;
+  verifier: Verifier;
+  limiter: Limiter;
+  reporter: Reporter;
+  log: Log;
+}>;
 
 /** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
 export async function passThroughGate(

@@ -8,10 +8,10 @@ import type { Marks } from "../core/policy/marks.ts";
 import { badGateway } from "./refusal.ts";
 import { canBeCopied, type Upstream, withoutHeaders } from "./upstream.ts";
 
-export interface Marked {
-  readonly response: Response;
-  readonly marks: Marks;
-}
+export type Marked = Readonly<{
+  response: Response;
+  marks: Marks;
+}>;
 
 /** Adds the policy's marks to a response. With nothing to add, the response is the very same one. */
 export function mark(response: Response, outcome: Outcome, log: Log): Marked | Promise<Marked> {

@@ -12,13 +12,13 @@ import { type FetchedFile, fetchSiteFile } from "./site-file.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** The answer to a request for robots.txt or tdmrep.json. */
-export interface MergedFile {
-  readonly response: Response;
+export type MergedFile = Readonly<{
+  response: Response;
   /** What was served, if it was merged. Reading it back from the response would cost milliseconds. */
-  readonly bytes?: Uint8Array;
+  bytes?: Uint8Array;
   /** Why it could not be. */
-  readonly unmerged?: string;
-}
+  unmerged?: string;
+}>;
 
 /** The site's robots.txt or tdmrep.json with the policy merged in. With no rule that touches it, it passes byte for byte. */
 export async function serveMergedFile(
@@ -50,11 +50,11 @@ export async function serveMergedFile(
 /** Gives nothing if the result would be too large, and the site's own file is then served. */
 type Merge = (site: Uint8Array) => Uint8Array | undefined;
 
-interface Merger {
+type Merger = Readonly<{
   /** Absent when the policy adds nothing for the host. */
-  readonly merge?: Merge;
-  readonly expiresAt: number;
-}
+  merge?: Merge;
+  expiresAt: number;
+}>;
 
 const MAX_MERGERS = 32;
 const mergersByPolicy = new WeakMap<CompiledPolicy, BoundedMap<string, Merger>>();

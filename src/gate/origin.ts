@@ -20,14 +20,14 @@ export interface SiteBinding {
   fetch(request: Request): Promise<Response>;
 }
 
-export interface OriginSettings {
+export type OriginSettings = Readonly<{
   /** Where the site is. Absent on a Route, where a request's own URL leads to the zone's origin. */
-  readonly origin?: URL | SiteBinding | "invalid";
+  origin?: URL | SiteBinding | "invalid";
   /** The site's public origins, as far as they are known. */
-  readonly sites: readonly string[];
+  sites: readonly string[];
   /** Tells the site's own server that a request came through crawlgate. */
-  readonly secret?: string;
-}
+  secret?: string;
+}>;
 
 type Send = Upstream["next"];
 

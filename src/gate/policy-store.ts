@@ -6,11 +6,11 @@ import { DEFAULT_POLICY, type Policy } from "../core/policy/policy.ts";
 import { MINUTE, SECOND, within } from "../core/time.ts";
 import { Renewed } from "./renewed.ts";
 
-export interface Revision {
+export type Revision = Readonly<{
   /** 0 until the first save. */
-  readonly revision: number;
-  readonly policy: Policy;
-}
+  revision: number;
+  policy: Policy;
+}>;
 
 /** What the ledger has learnt, which it publishes beside the policy so that the gate needs no further read. */
 export interface SiteFacts extends ChangeTimes {
@@ -25,23 +25,23 @@ export interface Published extends Revision {
 }
 
 /** A revision as the text that KV holds for it. */
-export interface PublishedRevision {
-  readonly revision: number;
-  readonly text: string;
-  readonly facts?: SiteFacts;
-}
+export type PublishedRevision = Readonly<{
+  revision: number;
+  text: string;
+  facts?: SiteFacts;
+}>;
 
 export const FIRST_REVISION: Revision = { revision: 0, policy: DEFAULT_POLICY };
 
 export const POLICY_KEY = "crawlgate:policy";
 
 /** The text of the copy that isolates read, which is `null` until the first save. */
-export function readPublishedText(kv: KeyValueStore): Promise<string | null> {
+function readPublishedText(kv: KeyValueStore): Promise<string | null> {
   return kv.get(POLICY_KEY);
 }
 
 /** Throws on rubbish, which must not be mistaken for the default policy. */
-export function parsePublished(text: string | null): Published {
+function parsePublished(text: string | null): Published {
   const revision = readablePublished(text);
   if (!revision) throw new Error("the published policy is unreadable");
   return revision;
@@ -79,13 +79,13 @@ export interface PolicySource {
   changeTimes(tasks: Tasks): Promise<ChangeTimes>;
 }
 
-interface Held {
-  readonly revision: number;
-  readonly policy: CompiledPolicy;
-  readonly facts?: SiteFacts;
+type Held = Readonly<{
+  revision: number;
+  policy: CompiledPolicy;
+  facts?: SiteFacts;
   /** KV's text, so that an unchanged policy is not parsed and compiled again every minute. */
-  readonly text: string | null;
-}
+  text: string | null;
+}>;
 
 const KV_TIME_LIMIT_MS = 1.5 * SECOND;
 const LEDGER_TIME_LIMIT_MS = 2 * SECOND;

@@ -1,18 +1,18 @@
 import type { Tasks } from "../core/platform.ts";
 import { SECOND, within } from "../core/time.ts";
 
-export interface Renewal<T> {
+export type Renewal<T> = Readonly<{
   /** Fetches a newer value. It must give up by itself, and report its own failures. */
-  readonly load: (held: T | undefined) => Promise<T>;
+  load: (held: T | undefined) => Promise<T>;
   /** Orders values, so that a late or stale read never replaces a newer one. */
-  readonly version: (value: T) => number;
+  version: (value: T) => number;
   /** Marks a value that is worth holding, yet records a failed attempt and so is retried early. */
-  readonly isFailure?: (value: T) => boolean;
-  readonly everyMs: number;
+  isFailure?: (value: T) => boolean;
+  everyMs: number;
   /** The pause after a first failure. It doubles with each further one, up to `everyMs`. */
-  readonly retryMs: number;
-  readonly now: () => number;
-}
+  retryMs: number;
+  now: () => number;
+}>;
 
 /** A load dies with the request that began it, so after this long another request may begin one. */
 const LEASE_MS = 30 * SECOND;

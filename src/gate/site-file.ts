@@ -6,16 +6,16 @@ import { quote } from "../core/words.ts";
 import { badGateway } from "./refusal.ts";
 import { type Upstream, VALIDATORS, withoutHeaders } from "./upstream.ts";
 
-export interface FetchedFile {
+export type FetchedFile = Readonly<{
   /** The answer to pass on if the file is not merged, still unread. */
-  readonly response: Response;
+  response: Response;
   /** The file, read one byte past the limit at most. Empty when there is none, absent when the site could not say. */
-  readonly bytes?: Uint8Array;
+  bytes?: Uint8Array;
   /** The headers of the site's own last answer. Those of another host that it redirects to say nothing of the site. */
-  readonly siteHeaders?: Headers;
+  siteHeaders?: Headers;
   /** Why there are no `bytes`, where that is not simply an outage of the site. It follows "because". */
-  readonly unmerged?: string;
-}
+  unmerged?: string;
+}>;
 
 const MAX_REDIRECTS = 5;
 const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];

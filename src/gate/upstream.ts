@@ -1,14 +1,14 @@
 import type { Verdict } from "../core/verify/verdict.ts";
 
 /** What stands behind the gate: a site's server, or the rest of a Hono app. */
-export interface Upstream {
+export type Upstream = Readonly<{
   /** Answers a request for the site. A failure comes back as a response, never as a rejection. */
-  readonly next: (request: Request, verdict?: Verdict) => Promise<Response>;
+  next: (request: Request, verdict?: Verdict) => Promise<Response>;
   /** Fetches where the site's robots.txt redirects to, or gives `undefined` if it cannot go there. */
-  readonly follow: (request: Request, from: URL) => Promise<Response> | undefined;
+  follow: (request: Request, from: URL) => Promise<Response> | undefined;
   /** `next` can be called only once for a request, as in a Hono app. */
-  readonly isAskedOnce?: true;
-}
+  isAskedOnce?: true;
+}>;
 
 const VERDICT = "crawlgate-verdict";
 const CRAWLER = "crawlgate-crawler";

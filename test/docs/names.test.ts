@@ -9,7 +9,6 @@ import { pull } from "../../src/cli/pull.ts";
 import { push } from "../../src/cli/push.ts";
 import { replay } from "../../src/cli/replay/command.ts";
 import { adminRoutes } from "../../src/console/api/admin-routes.ts";
-import { publicRoutes } from "../../src/console/api/public-routes.ts";
 import { verifyRoute } from "../../src/console/api/verify-route.ts";
 import { PURPOSES } from "../../src/core/crawlers/crawler.ts";
 import { SIGNAL_NAMES } from "../../src/core/crawlers/signals.ts";
@@ -70,7 +69,7 @@ test("the tables of lint codes have them all, each with its severity", () => {
 
 test("the API's page has every route, and no others", () => {
   const routes = [
-    ["", publicRoutes],
+    ["", { routes: Object.keys(PUBLIC_ROUTES).map((path) => ({ method: "GET", path })) }],
     ["/api", adminRoutes],
     ["/api", verifyRoute],
   ].flatMap(([base, app]) =>

@@ -35,10 +35,6 @@ async function routes() {
 
 const PUBLIC = [
   "GET /",
-  "GET /_crawlgate/ranges",
-  "GET /_crawlgate/ranges/:file",
-  "GET /_crawlgate/ranges/crawlers/:file",
-  "GET /_crawlgate/health",
   "GET /_crawlgate/sign-in",
   "GET /_crawlgate/service-worker.js",
   "GET /_crawlgate/sign-out",

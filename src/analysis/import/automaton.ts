@@ -3,13 +3,13 @@ import type { Budget } from "./budget.ts";
 import { isAnyText, type Sequence, type Step, takes } from "./sequence.ts";
 
 /** Where a list of sequences stands after some text. */
-export interface State {
+export type State = Readonly<{
   /** Unique within its automaton. */
-  readonly id: number;
-  readonly isMatch: boolean;
+  id: number;
+  isMatch: boolean;
   /** Absent when nothing that follows can match. */
-  readonly after: (character: string) => State | undefined;
-}
+  after: (character: string) => State | undefined;
+}>;
 
 /** The first state of a deterministic automaton for the sequences. The others are made as they are reached. */
 export function automatonOf(sequences: readonly Sequence[], budget: Budget, memory: Budget): State {

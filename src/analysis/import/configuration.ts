@@ -7,12 +7,12 @@ import { type ConfigFile, type ConfigText, type Configuration, type Site, Unread
 
 export const LARGEST_CONFIGURATION = 512 * 1024;
 
-interface Format {
-  readonly read: (files: readonly ConfigText[]) => Configuration;
+type Format = Readonly<{
+  read: (files: readonly ConfigText[]) => Configuration;
   /** A line that only this format has. */
-  readonly line: RegExp;
-  readonly fileName: RegExp;
-}
+  line: RegExp;
+  fileName: RegExp;
+}>;
 
 const FORMATS: readonly Format[] = [
   {

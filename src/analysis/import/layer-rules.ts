@@ -12,13 +12,13 @@ import { keyOf } from "./tags.ts";
 import { isProbed, type UrlSet } from "./url-sets.ts";
 
 /** One glob of a layer, as patterns. */
-export interface Ranked {
-  readonly layer: Layer;
-  readonly glob: Glob;
+export type Ranked = Readonly<{
+  layer: Layer;
+  glob: Glob;
   /** By its plain spelling, each pattern with the wildcards that give it its rank. */
-  readonly patterns: ReadonlyMap<string, string>;
-  readonly longest: number;
-}
+  patterns: ReadonlyMap<string, string>;
+  longest: number;
+}>;
 
 /** One audience's layers as rules. Those that say the same on the same host share a rule. */
 export function rulesOf(ranked: readonly Ranked[], audience: string | undefined): Rule[] {

@@ -21,10 +21,10 @@ export interface Layer extends UrlSet {
 type Change = Pick<Layer, "lifts" | "directives">;
 
 /** The URLs that are in all of some sets. */
-interface Choice {
-  readonly sets: readonly UrlSet[];
-  readonly globs: readonly Glob[];
-}
+type Choice = Readonly<{
+  sets: readonly UrlSet[];
+  globs: readonly Glob[];
+}>;
 
 /**
  * The layers to put over `inherited` so that every class gets its directives. Classes are taken from the general to

@@ -4,16 +4,16 @@ import { Budget } from "./budget.ts";
 import type { Sequence } from "./sequence.ts";
 
 /** A text, and the groups that match it. */
-export interface Probe<T> {
-  readonly text: string;
-  readonly matched: ReadonlySet<T>;
-}
+export type Probe<T> = Readonly<{
+  text: string;
+  matched: ReadonlySet<T>;
+}>;
 
 /** A text, and the state of each group that can still match, by the group's index. */
-interface Walk {
-  readonly text: string;
-  readonly live: readonly (readonly [index: number, state: State])[];
-}
+type Walk = Readonly<{
+  text: string;
+  live: readonly (readonly [index: number, state: State])[];
+}>;
 
 /** Roughly in bytes. */
 const MOST_MEMORY = 35_000_000;

@@ -2,20 +2,20 @@ import { type AST, RegExpParser, RegExpSyntaxError } from "@eslint-community/reg
 import { quote } from "../../core/words.ts";
 import { ANY_TEXT, type Sequence, type Step, tidy } from "./sequence.ts";
 
-export interface RegexOptions {
-  readonly ignoresCase?: boolean;
+export type RegexOptions = Readonly<{
+  ignoresCase?: boolean;
   /** It matches only at the start, as if it began with `^`. */
-  readonly isAnchored?: boolean;
+  isAnchored?: boolean;
   /** A `.` that is not repeated stands for a dot, as in `/index.html`. */
-  readonly hasLiteralDots?: boolean;
-}
+  hasLiteralDots?: boolean;
+}>;
 
-export interface ReadRegex {
+export type ReadRegex = Readonly<{
   /** They match at least what the expression does, and exactly that unless something is `unsupported`. */
-  readonly sequences: readonly Sequence[];
+  sequences: readonly Sequence[];
   /** What could not be read, to follow "it has". */
-  readonly unsupported?: string;
-}
+  unsupported?: string;
+}>;
 
 type Token = Step | "^" | "$";
 

@@ -5,12 +5,12 @@ import type { Budget } from "./budget.ts";
 // In that one form they can be compared with each other, and matched without backtracking.
 
 /** One character out of a set or, if it repeats, any number of them. */
-export interface Step {
-  readonly characters: string;
+export type Step = Readonly<{
+  characters: string;
   /** The set is every character but those. */
-  readonly isNegated?: boolean;
-  readonly repeats?: boolean;
-}
+  isNegated?: boolean;
+  repeats?: boolean;
+}>;
 
 /** Steps that match a text from its start to its end. `\.pdf$` is `[ANY_TEXT, ...literal(".pdf")]`. */
 export type Sequence = readonly Step[];

@@ -2,21 +2,21 @@ import type { ReadRegex } from "./regex.ts";
 
 // What the three formats have in common once they are read. Each server's own precedence is in its `answer`.
 
-export interface ConfigFile {
-  readonly name: string;
-  readonly bytes: Uint8Array;
+export type ConfigFile = Readonly<{
+  name: string;
+  bytes: Uint8Array;
   /** For an `.htaccess`, the URL path of its folder, such as `/docs/`. The default is `/`. */
-  readonly folder?: string;
-}
+  folder?: string;
+}>;
 
 /** A file's text, with plain line feeds. */
 export type ConfigText = Omit<ConfigFile, "bytes"> & { readonly text: string };
 
-export interface Place {
-  readonly file: string;
+export type Place = Readonly<{
+  file: string;
   /** From 1. */
-  readonly line: number;
-}
+  line: number;
+}>;
 
 /** A line of configuration that is not imported, or not whole. */
 export interface Skipped extends Place {
@@ -41,37 +41,37 @@ export interface Selector extends ReadRegex {
 export type Matches = (selector: Selector, path: string) => boolean;
 
 /** What a server sends for one path. */
-export interface Answer {
-  readonly sent: readonly HeaderLine[];
+export type Answer = Readonly<{
+  sent: readonly HeaderLine[];
   /** What it sends instead under conditions that the configuration does not settle. */
-  readonly alternatives: readonly Alternative[];
+  alternatives: readonly Alternative[];
   /** The files that it tries if the path is a folder's. */
-  readonly indexFiles?: readonly string[];
-}
+  indexFiles?: readonly string[];
+}>;
 
-export interface Alternative {
+export type Alternative = Readonly<{
   /** `unknown` is whatever some other path of the site gets. */
-  readonly sent: readonly HeaderLine[] | "unknown";
+  sent: readonly HeaderLine[] | "unknown";
   /** Why the lines that differ cannot be imported. */
-  readonly reason: string;
-}
+  reason: string;
+}>;
 
 /** How a server treats one host. */
-export interface Site {
+export type Site = Readonly<{
   /** Paths that match the same selectors get the same answer. */
-  readonly selectors: readonly Selector[];
+  selectors: readonly Selector[];
   /** Every name that an answer's `indexFiles` may hold. */
-  readonly indexFiles: readonly string[];
+  indexFiles: readonly string[];
   /** Absent where the server only sends an error, which no crawler indexes. */
-  readonly answer: (path: string, matches: Matches) => Answer | undefined;
-}
+  answer: (path: string, matches: Matches) => Answer | undefined;
+}>;
 
-export interface Configuration {
+export type Configuration = Readonly<{
   /** By host as a rule names it. `undefined` is every host that no other entry covers. */
-  readonly sites: ReadonlyMap<string | undefined, Site>;
-  readonly lines: readonly HeaderLine[];
-  readonly skipped: readonly Skipped[];
-}
+  sites: ReadonlyMap<string | undefined, Site>;
+  lines: readonly HeaderLine[];
+  skipped: readonly Skipped[];
+}>;
 
 /** A file that the server would not start with, or that is no configuration. Nothing is imported then. */
 export class Unreadable extends Error {

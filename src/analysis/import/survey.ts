@@ -9,17 +9,17 @@ import type { Alternative, Answer, HeaderLine, Selector, Site } from "./site.ts"
 import { isPlain } from "./url-sets.ts";
 
 /** All the paths that match the same selectors, and the lines that they are certain to get. */
-export interface PathClass {
-  readonly example: string;
-  readonly matched: ReadonlySet<Selector>;
-  readonly sent: readonly HeaderLine[];
-}
+export type PathClass = Readonly<{
+  example: string;
+  matched: ReadonlySet<Selector>;
+  sent: readonly HeaderLine[];
+}>;
 
-export interface Survey {
-  readonly selectors: readonly Selector[];
+export type Survey = Readonly<{
+  selectors: readonly Selector[];
   /** Paths that only get an error are left out. */
-  readonly classes: readonly PathClass[];
-}
+  classes: readonly PathClass[];
+}>;
 
 const MOST_SELECTORS = 1000;
 const LONGEST_SELECTOR = 1000;

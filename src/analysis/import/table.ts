@@ -8,14 +8,14 @@ import { keyOf } from "./tags.ts";
 import { type UrlSet, withAnyQuery } from "./url-sets.ts";
 
 /** All the URLs that are in the same sets and get the same answer. */
-export interface UrlClass {
+export type UrlClass = Readonly<{
   /** A decoded path, perhaps with a query. */
-  readonly example: string;
-  readonly sets: ReadonlySet<UrlSet>;
-  readonly paths: PathClass;
+  example: string;
+  sets: ReadonlySet<UrlSet>;
+  paths: PathClass;
   /** What the server says there to the table's audience. */
-  readonly directives: readonly string[];
-}
+  directives: readonly string[];
+}>;
 
 /** What a site says to one audience, by the few selectors that make a difference to it. */
 export class Table {

@@ -6,10 +6,10 @@ import { readsHeaders } from "../../core/policy/tag-lines.ts";
 import { quote } from "../../core/words.ts";
 
 /** One directive of a header, and the crawler that it is for, if it is not for all. */
-export interface Tag {
-  readonly crawler: string | undefined;
-  readonly directive: string;
-}
+export type Tag = Readonly<{
+  crawler: string | undefined;
+  directive: string;
+}>;
 
 /** Reads a header's value, in which a crawler's name holds until the next one. What restricts nothing is left out. */
 export function readTags(value: string): Tag[] | Fault {

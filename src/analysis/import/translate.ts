@@ -9,10 +9,10 @@ import { survey } from "./survey.ts";
 /** A unit is about one step of an automaton. */
 const MOST_WORK = 250_000_000;
 
-export interface Imported {
-  readonly rules: readonly Rule[];
-  readonly skipped: readonly Skipped[];
-}
+export type Imported = Readonly<{
+  rules: readonly Rule[];
+  skipped: readonly Skipped[];
+}>;
 
 /**
  * Rules that send what the configuration sends, less the lines that are skipped. A line is skipped when rules cannot

@@ -1,4 +1,5 @@
-import type { Platform, Tasks } from "../../core/platform.ts";
+import type { Log, Platform, Tasks } from "../../core/platform.ts";
+import { messageOf } from "../../core/platform.ts";
 import type { PolicyIssue } from "../../core/policy/input/validate.ts";
 import type { Deployment } from "../../gate/config.ts";
 import type { FeedStore } from "../../gate/feeds/store.ts";
@@ -7,24 +8,24 @@ import type { Verifier } from "../../gate/verifier.ts";
 import type { LedgerStores } from "../ledger/stores.ts";
 
 /** What work in the ledger has at hand, whether the cron or an owner asked for it. */
-export interface Installation {
-  readonly platform: Platform;
-  readonly ledger: LedgerStores;
-  readonly feeds: FeedStore;
-  readonly deployment: Deployment;
-  readonly tasks: Tasks;
-}
+export type Installation = Readonly<{
+  platform: Platform;
+  ledger: LedgerStores;
+  feeds: FeedStore;
+  deployment: Deployment;
+  tasks: Tasks;
+}>;
 
 /** Someone whose credential the Worker has checked. */
-export interface Caller {
+export type Caller = Readonly<{
   /** As History will name them. */
-  readonly author: string;
+  author: string;
   /** False for `READ_TOKEN`. */
-  readonly mayChange: boolean;
+  mayChange: boolean;
   /** In a session: what the dashboard's forms hold, and whether this request must have it. */
-  readonly formToken?: string;
-  readonly needsFormToken?: boolean;
-}
+  formToken?: string;
+  needsFormToken?: boolean;
+}>;
 
 /** The installation as one signed-in owner reaches it. */
 export interface Admin extends Installation {
@@ -68,4 +69,33 @@ export class Problem extends Error {
     this.kind = kind;
     this.issues = issues;
   }
+}
+
+export const STATUS_OF = {
+  "bad-request": 400,
+  "not-signed-in": 401,
+  forbidden: 403,
+  "not-found": 404,
+  "stale-revision": 412,
+  "too-large": 413,
+  "invalid-policy": 422,
+  // Not 502, since Cloudflare replaces the body of a 502 with its own page.
+  "site-failed": 424,
+  "no-revision": 428,
+  fault: 500,
+  unavailable: 503,
+} as const satisfies Record<ProblemKind, number>;
+
+/** Any other error is a fault, which is logged. */
+export function problemFrom(error: unknown, path: string, log: Log): Problem {
+  if (error instanceof Problem) return error;
+  log("fault", { path, error: messageOf(error) });
+  return new Problem("fault", "Something went wrong in crawlgate. The Worker's logs have the details.");
+}
+
+export function problemAsJson({ kind, message, issues, reason }: Problem): Response {
+  const response = Response.json({ error: message, issues, reason }, { status: STATUS_OF[kind] });
+  if (kind === "not-signed-in") response.headers.set("www-authenticate", "Bearer");
+  if (kind === "unavailable") response.headers.set("retry-after", "60");
+  return response;
 }

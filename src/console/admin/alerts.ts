@@ -16,8 +16,8 @@ import { observeRobots } from "./served-robots.ts";
 import { crawlerPath, seriesOf } from "./traffic.ts";
 
 /** Something that needs the owner's attention. Codes are public, and are never renamed. */
-export interface Alert {
-  readonly code:
+export type Alert = Readonly<{
+  code:
     | "configuration"
     | "no-origin"
     | "workers-dev-copy"
@@ -34,12 +34,12 @@ export interface Alert {
     | "robots-unmerged"
     | "webhook-failing";
   /** Where several can have one code: the crawler, host or quota that this one is about. */
-  readonly subject?: string;
-  readonly message: string;
-  readonly fix: string;
+  subject?: string;
+  message: string;
+  fix: string;
   /** Where it is mended: a path of the dashboard, or the URL of Cloudflare's. */
-  readonly link: { readonly text: string; readonly to: string };
-}
+  link: { readonly text: string; readonly to: string };
+}>;
 
 export const CLOUDFLARE: Alert["link"] = {
   text: "Open Cloudflare's dashboard",
@@ -68,7 +68,7 @@ export async function alertsFor(admin: Admin): Promise<Alert[]> {
 const PUBLISHING_MS = 15 * SECOND;
 
 /** Ways in which the policy does more than an owner could want, or is not being served. */
-export function* policyAlerts(
+function* policyAlerts(
   { ledger, platform, deployment }: Installation,
   { revision, compiled }: Current,
 ): Generator<Alert> {
@@ -132,7 +132,7 @@ const QUOTA_WORDS: Readonly<Record<Quota, readonly [what: string, afterwards: st
 };
 
 /** What is wrong with the Worker's variables, addresses and quotas. */
-export function* setUpAlerts(installation: Installation): Generator<Alert> {
+function* setUpAlerts(installation: Installation): Generator<Alert> {
   const { deployment, ledger, platform } = installation;
   for (const message of deployment.problems)
     yield { code: "configuration", message, fix: `Correct the variable ${IN_SETTINGS}.`, link: CLOUDFLARE };
@@ -174,7 +174,7 @@ function* nearQuota(
 }
 
 /** The alerts that only make sense to someone who is looking at the dashboard. */
-export function* dashboardAlerts({ deployment, openedAt, ledger }: Admin): Generator<Alert> {
+function* dashboardAlerts({ deployment, openedAt, ledger }: Admin): Generator<Alert> {
   if (!deployment.hasOwnOrigin && deployment.sites.length === 0 && isWorkersDev(new URL(openedAt).hostname)) {
     yield {
       code: "no-origin",
@@ -201,7 +201,7 @@ const ERRORS = { hours: 3, least: 10, share: 0.05 };
 const ABSENCE = { daysLookedAt: 90, daysBeforeLastVisit: 21, leastDaysSeen: 3, leastDaysAway: 2 };
 
 /** What the counts say has gone wrong. */
-export function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Generator<Alert> {
+function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Generator<Alert> {
   const hours = ledger.traffic.latest("hour", 24);
   const days = ledger.traffic.latest("day", ABSENCE.daysLookedAt);
   const ids = new Set([...hours, ...days].flatMap(({ tally }) => tally.crawlers.map(([id]) => id)));
@@ -269,7 +269,7 @@ function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Al
 
 const FEEDS_PAGE: Alert["link"] = { text: "See the address feeds", to: "/crawlers/feeds" };
 
-export function* feedAlerts(feeds: readonly FeedStatus[]): Generator<Alert> {
+function* feedAlerts(feeds: readonly FeedStatus[]): Generator<Alert> {
   const names = (test: (feed: FeedStatus) => boolean): string =>
     series(feeds.filter(test).map(({ id }) => id));
   const failing = names(({ error }) => error !== undefined);

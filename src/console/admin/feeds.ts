@@ -5,20 +5,20 @@ import { SECOND } from "../../core/time.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { Problem, requireRightToChange } from "./admin.ts";
 
-export interface FeedStatus {
-  readonly id: string;
-  readonly source: string;
-  readonly isCustom: boolean;
-  readonly prefixCount: number;
+export type FeedStatus = Readonly<{
+  id: string;
+  source: string;
+  isCustom: boolean;
+  prefixCount: number;
   /** Only a key directory has this. */
-  readonly keyCount?: number;
+  keyCount?: number;
   /** Seconds since a refresh was last recorded as having worked, or `null` if none has. */
-  readonly age: number | null;
-  readonly fresh: boolean;
-  readonly error?: string;
-  readonly skipped: readonly string[];
-  readonly lastChange?: FeedCopy["lastChange"];
-}
+  age: number | null;
+  fresh: boolean;
+  error?: string;
+  skipped: readonly string[];
+  lastChange?: FeedCopy["lastChange"];
+}>;
 
 /** Each feed as this isolate knows it. */
 export async function feedStatuses(

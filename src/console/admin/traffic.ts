@@ -29,17 +29,17 @@ const PERIODS = {
 export type Period = keyof typeof PERIODS;
 
 /** Counts over time, oldest first. */
-export interface Series {
-  readonly period: Period;
-  readonly span: Span;
-  readonly totals: Counts;
-  readonly series: readonly ({ readonly startsAt: number } & Counts)[];
-}
+export type Series = Readonly<{
+  period: Period;
+  span: Span;
+  totals: Counts;
+  series: readonly ({ readonly startsAt: number } & Counts)[];
+}>;
 
-export interface FetchedPath {
-  readonly url: string;
-  readonly requests: number;
-}
+export type FetchedPath = Readonly<{
+  url: string;
+  requests: number;
+}>;
 
 export interface Traffic extends Series {
   readonly crawlers: readonly ({ readonly id: string } & Counts)[];
@@ -72,7 +72,7 @@ export function trafficOver(installation: Pick<Installation, "ledger">, period =
   };
 }
 
-export function talliesOver({ ledger }: Pick<Installation, "ledger">, period: string): TimedTally[] {
+function talliesOver({ ledger }: Pick<Installation, "ledger">, period: string): TimedTally[] {
   const { span, count } = PERIODS[periodNamed(period)];
   return ledger.traffic.latest(span, count);
 }
@@ -87,23 +87,23 @@ export function seriesOf(tallies: readonly TimedTally[], period: string, crawler
   return { period: name, span: PERIODS[name].span, totals: sumCounts(series), series };
 }
 
-export function fetchedPaths(ranking: Ranking): FetchedPath[] {
+function fetchedPaths(ranking: Ranking): FetchedPath[] {
   return ranking.map(([url, requests]) => ({ url, requests }));
 }
 
-export interface ActivityFilter {
-  readonly crawler?: string;
-  readonly verdict?: string;
+export type ActivityFilter = Readonly<{
+  crawler?: string;
+  verdict?: string;
   /**
    * What enforce mode does: `block`, `defer`, `throttle` or `pass`. Or `refused`: what got a 403 or a 503.
    * Or `would-refuse`: what monitor mode let through.
    */
-  readonly action?: string;
+  action?: string;
   /** Text to find in the address, network, URL or user agent. Or a range that holds the address. */
-  readonly q?: string;
+  q?: string;
   /** Count only the requests of this period of `trafficOver`. */
-  readonly period?: string;
-}
+  period?: string;
+}>;
 
 export function activity(
   { ledger, platform }: Installation,
@@ -166,12 +166,12 @@ export interface CrawlerReport extends Series {
   readonly robotsReads: readonly RobotsReadReport[];
 }
 
-export interface RobotsReadReport {
-  readonly host: string;
-  readonly at: number;
+export type RobotsReadReport = Readonly<{
+  host: string;
+  at: number;
   /** What it read then still holds: neither the site's file nor the policy's lines have changed since. */
-  readonly isCurrent: boolean;
-}
+  isCurrent: boolean;
+}>;
 
 export function crawlerNamed({ catalogue }: CompiledPolicy, id: string): Crawler {
   const crawler = catalogue.crawlers.get(id.toLowerCase());

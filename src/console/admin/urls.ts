@@ -23,28 +23,28 @@ import { currentPolicy } from "./revisions.ts";
 import { disallowedTest } from "./served-robots.ts";
 import { urlSearch } from "./typed-url.ts";
 
-export interface FetchReport {
-  readonly at: number;
-  readonly status: number;
+export type FetchReport = Readonly<{
+  at: number;
+  status: number;
   /** The marks that it got. */
-  readonly marks: readonly string[];
+  marks: readonly string[];
   /** Those say the same to this crawler as the marks that the policy gives now. */
-  readonly isCurrent: boolean;
-}
+  isCurrent: boolean;
+}>;
 
 /** A known URL, with what the policy now does to it. */
-export interface UrlReport {
-  readonly url: string;
-  readonly mediaType: string;
-  readonly inSitemap: boolean;
-  readonly marks: readonly string[];
+export type UrlReport = Readonly<{
+  url: string;
+  mediaType: string;
+  inSitemap: boolean;
+  marks: readonly string[];
   /** For Googlebot, Applebot or Bingbot: it has `noindex`, or is refused. */
-  readonly isKeptOutOfSearch: boolean;
+  isKeptOutOfSearch: boolean;
   /** The served robots.txt disallows it for one of them. */
-  readonly isDisallowed: boolean;
+  isDisallowed: boolean;
   /** By crawler id. */
-  readonly fetches: Readonly<Record<string, FetchReport>>;
-}
+  fetches: Readonly<Record<string, FetchReport>>;
+}>;
 
 export const URL_FILTERS = {
   pdf: ({ mediaType }) => kindOf(mediaType) === "pdf",
@@ -55,22 +55,22 @@ export const URL_FILTERS = {
   outdated: ({ fetches }) => Object.values(fetches).some(({ isCurrent }) => !isCurrent),
 } satisfies Record<string, (url: UrlReport) => boolean>;
 
-export interface UrlQuery {
+export type UrlQuery = Readonly<{
   /** Text or a pattern to find in the URL, as it is written or as people read it. Or a kind of file. */
-  readonly q?: string;
+  q?: string;
   /** One of `URL_FILTERS`. */
-  readonly filter?: string;
+  filter?: string;
   /** The index of a rule that must match it, from 0. */
-  readonly rule?: string;
-}
+  rule?: string;
+}>;
 
-export interface FoundUrls {
-  readonly known: number;
+export type FoundUrls = Readonly<{
+  known: number;
   /** The list is at its limit, so some URLs have been let go. */
-  readonly isFull: boolean;
+  isFull: boolean;
   /** The most lately fetched first. */
-  readonly urls: readonly UrlReport[];
-}
+  urls: readonly UrlReport[];
+}>;
 
 export const URLS_PAGE = 100;
 
@@ -137,12 +137,12 @@ function urlReporter(
   };
 }
 
-export interface Page<T> {
-  readonly items: readonly T[];
+export type Page<T> = Readonly<{
+  items: readonly T[];
   /** Counted from 1. */
-  readonly page: number;
-  readonly pages: number;
-}
+  page: number;
+  pages: number;
+}>;
 
 /** One page of a list. A number that is missing or out of range gives the nearest page. */
 export function pageOf<T>(all: readonly T[], size: number, asked: string | undefined): Page<T> {

@@ -12,24 +12,24 @@ import type { Admin } from "./admin.ts";
 import { Problem } from "./admin.ts";
 import { parseUrl } from "./typed-url.ts";
 
-export interface Verification {
-  readonly verdict: Verdict["kind"] | "visitor";
-  readonly crawler: string | null;
-  readonly action: Action;
+export type Verification = Readonly<{
+  verdict: Verdict["kind"] | "visitor";
+  crawler: string | null;
+  action: Action;
   /** What enforce mode does, which differs from `action` only in monitor mode. */
-  readonly enforcedAction: Action;
-  readonly evidence: readonly EvidenceStep[];
-}
+  enforcedAction: Action;
+  evidence: readonly EvidenceStep[];
+}>;
 
-export interface Question {
-  readonly ip?: string;
-  readonly ua?: string;
+export type Question = Readonly<{
+  ip?: string;
+  ua?: string;
   /** Rules that block are applied for this URL, or for the site's home page. */
-  readonly url?: string;
+  url?: string;
   /** What a signature may cover besides the URL. The default is GET. */
-  readonly method?: string;
-  readonly headers?: Headers;
-}
+  method?: string;
+  headers?: Headers;
+}>;
 
 /** What the gate would make of a request, found by the gate's own functions. */
 export async function verification(

@@ -1,18 +1,17 @@
-import { cors } from "hono/cors";
-import { etag } from "hono/etag";
-import { Hono } from "hono/tiny";
 import { BoundedMap, fingerprint } from "../../core/collections.ts";
 import { BUILT_IN, type Catalogue } from "../../core/crawlers/catalogue.ts";
 import { PURPOSES } from "../../core/crawlers/crawler.ts";
 import { isFresh, prefixesIn } from "../../core/feeds/copy.ts";
+import type { Tasks } from "../../core/platform.ts";
 import { VERSION } from "../../core/platform.ts";
 import { nearest } from "../../core/policy/input/reading.ts";
 import { collapse } from "../../core/prefix.ts";
 import { quote, series } from "../../core/words.ts";
+import { BASE } from "../../gate/config.ts";
 import { policyFrom } from "../../gate/policy-store.ts";
-import { Problem } from "../admin/admin.ts";
+import type { Services } from "../../gate/services.ts";
+import { Problem, problemAsJson, problemFrom } from "../admin/admin.ts";
 import { feedStatuses } from "../admin/feeds.ts";
-import type { WorkerContext, WorkerEnv } from "./answers.ts";
 import {
   CAVEATS,
   caveatsIn,
@@ -30,74 +29,132 @@ import {
   TABLE_NAME,
 } from "./ranges.ts";
 
-const CAVEAT_HEADERS = Object.values(CAVEATS).map(({ header }) => header);
-const withEtag = etag({ retainedHeaders: ["etag", "cache-control", "access-control-allow-origin"] });
+// The routes that need no sign-in. They do without Hono, since loading it would take half of a request's 10 ms.
 
-export const publicRoutes = new Hono<WorkerEnv>()
-  .use("/ranges/*", cors({ allowMethods: ["GET", "HEAD"], exposeHeaders: ["ETag", ...CAVEAT_HEADERS] }))
+/** A request to a public route. */
+type Call = Services &
+  Readonly<{ tasks: Tasks; catalogue: Catalogue; hasPolicy: boolean; file: string; query: URLSearchParams }>;
 
-  .get("/ranges", async (c) => {
-    const feeds = (await feedStatuses({ ...c.env, tasks: c.executionCtx }, await catalogueOf(c)))
-      .filter(({ isCustom }) => !isCustom)
-      // A mirror's query may hold a key.
-      .map(({ id, source, prefixCount, age, fresh }) => ({
-        id,
-        source: source.split("?", 1)[0],
-        prefixCount,
-        age,
-        fresh,
-      }));
-    return c.json({ feeds });
-  })
+const PUBLIC_ROUTES: Readonly<Record<string, (call: Call) => Promise<Response>>> = {
+  "/health": health,
+  "/ranges": listOfFeeds,
+  "/ranges/:file": oneFeed,
+  "/ranges/crawlers/:file": crawlerRanges,
+};
 
-  .get("/ranges/crawlers/:file", withEtag, async (c) =>
-    serveCrawlerRanges(c, c.req.param("file"), await catalogueOf(c)),
-  )
+const EXPOSED_HEADERS = ["ETag", ...Object.values(CAVEATS).map(({ header }) => header)].join();
 
-  .get("/ranges/:file", withEtag, async (c) => {
-    const [, id = "", format] = /^(.*)\.(json|txt)$/.exec(c.req.param("file")) ?? [];
-    const source = (await catalogueOf(c)).feeds.get(id);
-    if (!source || source.isCustom)
-      throw new Problem(
-        "not-found",
-        "There is no such feed. /_crawlgate/ranges lists them: add .json or .txt to an id. Lists by crawler or purpose are at /_crawlgate/ranges/crawlers/, as in googlebot.txt or search.txt.",
-      );
-    const copy = await c.env.feeds.get(source, c.executionCtx);
-    // An empty list would have its readers shut out the real crawler.
-    if (!copy?.list) throw new Problem("unavailable", "There is no copy of this feed yet.");
-    c.header("cache-control", "public, max-age=300");
-    if (format === "txt") return c.text(`${prefixesIn(copy).join("\n")}\n`);
-    return c.json({
-      creationTime: copy.creationTime ?? new Date(copy.lastChange?.at ?? copy.refreshedAt).toISOString(),
-      prefixes: prefixesIn(copy).map(prefixEntry),
-    });
-  })
+/** Gives nothing if the request is for no public route. */
+export async function servePublic(
+  request: Request,
+  services: Services,
+  tasks: Tasks,
+): Promise<Response | undefined> {
+  const { pathname, searchParams: query } = new URL(request.url);
+  const path = pathname.slice(BASE.length).replace(/\/$/, "");
+  const [, folder, file = ""] = /^(\/ranges(?:\/crawlers)?)\/([^/]+)$/.exec(path) ?? [];
+  const route = PUBLIC_ROUTES[folder ? `${folder}/:file` : path];
+  if (!route || !["GET", "HEAD", "OPTIONS"].includes(request.method)) return undefined;
 
-  .get("/health", async (c) => {
-    const policy = await policyFrom(c.env.policies, c.executionCtx);
-    const source = (policy?.catalogue ?? BUILT_IN).feeds.get("applebot");
-    const copy = source && (await c.env.feeds.get(source, c.executionCtx));
-    const problems = [
-      ...(policy ? [] : ["The policy cannot be read."]),
-      ...(isFresh(copy, c.env.platform.now()) ? [] : ["Applebot's feed is not fresh."]),
-    ];
-    const { feeds, platform } = c.env;
-    const statuses = await feedStatuses(
-      { feeds, platform, tasks: c.executionCtx },
-      policy?.catalogue ?? BUILT_IN,
+  const answer = async (): Promise<Response> => {
+    if (request.method === "OPTIONS") return preflight(request);
+    const policy = await policyFrom(services.policies, tasks);
+    const call = { ...services, tasks, catalogue: policy?.catalogue ?? BUILT_IN, hasPolicy: !!policy, query };
+    return unlessCurrent(
+      request,
+      await route({ ...call, file: file.replace(/%2C/gi, ",").replaceAll("%20", " ") }),
     );
-    // One that was never tried is not stale: a new installation takes an hour to fetch them all.
-    const stale = statuses.filter(({ fresh, age, error }) => !fresh && (age !== null || error !== undefined));
-    // The names of an owner's own crawlers are not public.
-    const staleFeeds = stale.map(({ id, isCustom }) => (isCustom ? "custom" : id));
-    return c.json(
-      { ok: problems.length === 0, version: VERSION, problems, staleFeeds },
-      problems.length ? 503 : 200,
-    );
+  };
+  const response = await answer().catch((error: unknown) =>
+    problemAsJson(problemFrom(error, pathname, services.log)),
+  );
+  const { headers } = response;
+  headers.set("x-robots-tag", "noindex, nofollow");
+  if (!headers.has("cache-control")) headers.set("cache-control", "no-store");
+  if (route !== health) {
+    headers.set("access-control-allow-origin", "*");
+    headers.set("access-control-expose-headers", EXPOSED_HEADERS);
+  }
+  return response;
+}
+
+function preflight({ headers }: Request): Response {
+  return new Response(null, {
+    status: 204,
+    headers: {
+      "access-control-allow-methods": "GET,HEAD",
+      "access-control-allow-headers": headers.get("access-control-request-headers") ?? "",
+    },
   });
+}
 
-async function catalogueOf(c: WorkerContext): Promise<Catalogue> {
-  return (await policyFrom(c.env.policies, c.executionCtx))?.catalogue ?? BUILT_IN;
+/** Cloudflare weakens an ETag when it compresses, so the tag is looked for anywhere in the header. */
+function unlessCurrent(request: Request, response: Response): Response {
+  const etag = response.headers.get("etag");
+  if (!etag || !request.headers.get("if-none-match")?.includes(etag)) return response;
+  return new Response(null, { status: 304, headers: { etag, "cache-control": CACHED } });
+}
+
+const CACHED = "public, max-age=300";
+
+function list(body: string, mediaType: string, etag = etagOf(body)): Response {
+  return new Response(body, {
+    headers: { etag, "cache-control": CACHED, "content-type": `${mediaType}; charset=utf-8` },
+  });
+}
+
+function etagOf(body: string): string {
+  return `"${body.length}-${fingerprint(body)}"`;
+}
+
+async function health(call: Call): Promise<Response> {
+  const { catalogue, hasPolicy, feeds, platform, tasks } = call;
+  const source = catalogue.feeds.get("applebot");
+  const copy = source && (await feeds.get(source, tasks));
+  const problems = [
+    ...(hasPolicy ? [] : ["The policy cannot be read."]),
+    ...(isFresh(copy, platform.now()) ? [] : ["Applebot's feed is not fresh."]),
+  ];
+  const statuses = await feedStatuses(call, catalogue);
+  // One that was never tried is not stale: a new installation takes an hour to fetch them all.
+  const stale = statuses.filter(({ fresh, age, error }) => !fresh && (age !== null || error !== undefined));
+  // The names of an owner's own crawlers are not public.
+  const staleFeeds = stale.map(({ id, isCustom }) => (isCustom ? "custom" : id));
+  const ok = problems.length === 0;
+  return Response.json({ ok, version: VERSION, problems, staleFeeds }, { status: ok ? 200 : 503 });
+}
+
+async function listOfFeeds(call: Call): Promise<Response> {
+  const feeds = (await feedStatuses(call, call.catalogue))
+    .filter(({ isCustom }) => !isCustom)
+    // A mirror's query may hold a key.
+    .map(({ id, source, prefixCount, age, fresh }) => ({
+      id,
+      source: source.split("?", 1)[0],
+      prefixCount,
+      age,
+      fresh,
+    }));
+  return Response.json({ feeds });
+}
+
+async function oneFeed({ file, catalogue, feeds, tasks }: Call): Promise<Response> {
+  const [, id = "", format] = /^(.*)\.(json|txt)$/.exec(file) ?? [];
+  const source = catalogue.feeds.get(id);
+  if (!source || source.isCustom)
+    throw new Problem(
+      "not-found",
+      "There is no such feed. /_crawlgate/ranges lists them: add .json or .txt to an id. Lists by crawler or purpose are at /_crawlgate/ranges/crawlers/, as in googlebot.txt or search.txt.",
+    );
+  const copy = await feeds.get(source, tasks);
+  // An empty list would have its readers shut out the real crawler.
+  if (!copy?.list) throw new Problem("unavailable", "There is no copy of this feed yet.");
+  if (format === "txt") return list(`${prefixesIn(copy).join("\n")}\n`, "text/plain");
+  const creationTime = copy.creationTime ?? new Date(copy.lastChange?.at ?? copy.refreshedAt).toISOString();
+  return list(
+    JSON.stringify({ creationTime, prefixes: prefixesIn(copy).map(prefixEntry) }),
+    "application/json",
+  );
 }
 
 /** Collapsing a few thousand prefixes takes much of a request's CPU, so a file is kept until one of its feeds changes. */
@@ -106,15 +163,10 @@ const written = new BoundedMap<
   { lists: readonly (string | undefined)[]; body: string; etag: string }
 >(32);
 
-/** Answers `/ranges/crawlers/{names}.{format}`. */
-export async function serveCrawlerRanges(
-  c: WorkerContext,
-  file: string,
-  catalogue: Catalogue,
-): Promise<Response> {
+async function crawlerRanges({ file, query, catalogue, feeds, tasks }: Call): Promise<Response> {
   const { selection, format } = readFileName(file, catalogue);
-  const { families, table, mayBePartial } = readQuery(c.req.query());
-  const copies = await Promise.all(selection.feeds.map((source) => c.env.feeds.get(source, c.executionCtx)));
+  const { families, table, mayBePartial } = readQuery(Object.fromEntries(query));
+  const copies = await Promise.all(selection.feeds.map((source) => feeds.get(source, tasks)));
   const lists = copies.map((copy) => copy?.list);
   const missingFeeds = selection.feeds.filter((_, index) => !lists[index]).map(({ id }) => id);
   // A firewall that loaded a short list would shut out the real crawler.
@@ -133,14 +185,12 @@ export async function serveCrawlerRanges(
     const all = [...selection.fixedRanges, ...copies.flatMap(prefixesIn)];
     const prefixes = collapse(all.filter((prefix) => families.includes(familyOf(prefix))));
     const body = RANGE_FORMATS[format].write({ ...selection, missingFeeds, prefixes, families, table });
-    known = written.set(key, { lists, body, etag: `"${body.length}-${fingerprint(body)}"` });
+    known = written.set(key, { lists, body, etag: etagOf(body) });
   }
-  for (const { header, ids } of caveatsIn({ ...selection, missingFeeds })) c.header(header, ids.join(", "));
-  c.header("cache-control", "public, max-age=300");
-  c.header("content-type", `${RANGE_FORMATS[format].mediaType}; charset=utf-8`);
-  // Without one of its own, the middleware would stream the body through SHA-1.
-  c.header("etag", known.etag);
-  return c.body(known.body);
+  const response = list(known.body, RANGE_FORMATS[format].mediaType, known.etag);
+  for (const { header, ids } of caveatsIn({ ...selection, missingFeeds }))
+    response.headers.set(header, ids.join(", "));
+  return response;
 }
 
 function readFileName(file: string, catalogue: Catalogue): { selection: Selection; format: RangeFormat } {

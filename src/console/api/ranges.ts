@@ -3,24 +3,24 @@ import { type Crawler, PURPOSES } from "../../core/crawlers/crawler.ts";
 import { collapse, formatPrefix, parsePrefix } from "../../core/prefix.ts";
 
 /** Where the addresses of some crawlers and purposes come from, and what they lack. Crawlers are given by id. */
-export interface Selection {
+export type Selection = Readonly<{
   /** The crawler ids and purposes that were asked for, sorted and each once. */
-  readonly names: readonly string[];
-  readonly unknownNames: readonly string[];
-  readonly feeds: readonly FeedSource[];
+  names: readonly string[];
+  unknownNames: readonly string[];
+  feeds: readonly FeedSource[];
   /** Addresses that the catalogue has itself. */
-  readonly fixedRanges: readonly string[];
+  fixedRanges: readonly string[];
   /** The crawlers with any addresses in the result. */
-  readonly crawlers: readonly string[];
+  crawlers: readonly string[];
   /** There is no list of their addresses. */
-  readonly noList: readonly string[];
+  noList: readonly string[];
   /** Their operators' lists are not known to be complete. */
-  readonly incomplete: readonly string[];
+  incomplete: readonly string[];
   /** They came with a purpose, so those of their addresses that the operator's customers can steer are left out. */
-  readonly leftOut: readonly string[];
+  leftOut: readonly string[];
   /** They were asked for by id, and bring addresses that the operator's customers can steer. */
-  readonly steerable: readonly string[];
-}
+  steerable: readonly string[];
+}>;
 
 /** An owner's own crawlers are not public, and a token that exists only in robots.txt has no addresses. */
 export const PUBLIC_CRAWLERS: readonly Crawler[] = [...BUILT_IN.crawlers.values()].filter(

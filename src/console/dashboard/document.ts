@@ -19,7 +19,7 @@ const ASSETS = {
   "icon.svg": ["image/svg+xml", ICON],
 } as const;
 
-export function assetUrl(name: keyof typeof ASSETS): string {
+function assetUrl(name: keyof typeof ASSETS): string {
   return `${BASE}/assets/${name}?v=${DIGEST}`;
 }
 

@@ -13,11 +13,11 @@ const CACHED_MS = DAY;
 const TRUSTED_MS = 30 * HOUR;
 const MAX_REVISIONS = 8;
 
-export interface DisallowedSources {
-  readonly history: History;
-  readonly publisher: Publisher;
-  readonly robots: RobotsStore;
-}
+export type DisallowedSources = Readonly<{
+  history: History;
+  publisher: Publisher;
+  robots: RobotsStore;
+}>;
 
 /**
  * Gives a function that finds the robots.txt line which a fetch went against. An accusation needs proof: the URL must

@@ -12,29 +12,29 @@ export type RevisionSummary = {
   readonly summary: string;
 } & Pick<Save, "via" | "message" | "restored" | "commit" | "committedAt">;
 
-export interface Save {
-  readonly policy: Policy;
+export type Save = Readonly<{
+  policy: Policy;
   /** The revision that the author last saw, or `any` to overwrite. */
-  readonly basedOn: number | "any";
-  readonly author: string;
+  basedOn: number | "any";
+  author: string;
   /** How it was saved. `push` tells by this whether a revision holds an edit that is in no file. */
-  readonly via?: "dashboard" | "api" | "push";
+  via?: "dashboard" | "api" | "push";
   /** Why, in the author's words. */
-  readonly message?: string;
+  message?: string;
   /** The revision that this one brings back. */
-  readonly restored?: number;
+  restored?: number;
   /** The index of the one rule that it deletes. Of two identical rules, nothing else tells which went. */
-  readonly deletedRule?: number;
+  deletedRule?: number;
   /** The git commit that `push` ran on, and its time in milliseconds. */
-  readonly commit?: string;
-  readonly committedAt?: number;
-}
+  commit?: string;
+  committedAt?: number;
+}>;
 
 /** Either way, `revision` is now the newest. */
-export interface Saved {
-  readonly isSaved: boolean;
-  readonly revision: number;
-}
+export type Saved = Readonly<{
+  isSaved: boolean;
+  revision: number;
+}>;
 
 type Row = Record<string, SqlStorageValue>;
 

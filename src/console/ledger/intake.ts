@@ -145,7 +145,7 @@ function disallowedIn(
 }
 
 /** Adds up what all isolates have given out of each rate limit. It lives in memory, since a minute is all that counts. */
-export class RateTotals {
+class RateTotals {
   #uses: readonly AllowanceUse[] = [];
 
   /** Gives the allowances that are used up, each until enough of its isolates' minutes have ended. */

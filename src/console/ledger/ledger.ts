@@ -28,10 +28,10 @@ import type { LedgerStores } from "./stores.ts";
 import { openLedger } from "./stores.ts";
 
 /** What a call changed that the calling isolate holds a copy of. */
-export interface Updates {
-  readonly saved?: PublishedRevision;
-  readonly hasNewFeeds: boolean;
-}
+export type Updates = Readonly<{
+  saved?: PublishedRevision;
+  hasNewFeeds: boolean;
+}>;
 
 /** Built on first use, since most calls only bring counts. */
 let app: Hono<AdminEnv> | undefined;
@@ -153,7 +153,7 @@ export class LedgerCalls {
 const MAX_BODY_BYTES = 3 * MAX_TEXT_BYTES;
 
 /** The ledger's part of /_crawlgate: the admin API and the dashboard. */
-export function createLedgerApp(): Hono<AdminEnv> {
+function createLedgerApp(): Hono<AdminEnv> {
   const tooLarge = (): never => {
     throw new Problem("too-large", TOO_LARGE);
   };

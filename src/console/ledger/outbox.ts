@@ -4,19 +4,19 @@ import { clip } from "../../core/words.ts";
 import { type Sql, StoredValue } from "./storage.ts";
 
 /** One post to `ALERT_WEBHOOK`. */
-export interface Announcement {
-  readonly event: "alert-opened" | "alert-cleared" | "policy-saved" | "test";
-  readonly text: string;
-  readonly code?: string;
-  readonly revision?: number;
-}
+export type Announcement = Readonly<{
+  event: "alert-opened" | "alert-cleared" | "policy-saved" | "test";
+  text: string;
+  code?: string;
+  revision?: number;
+}>;
 
 /** What the webhook has been told, or is about to be. */
-export interface Announced {
-  readonly revision: number;
+export type Announced = Readonly<{
+  revision: number;
   /** The message of each open alert, by its code and subject. */
-  readonly alerts: Readonly<Record<string, string>>;
-}
+  alerts: Readonly<Record<string, string>>;
+}>;
 
 export interface OutboxState extends Announced {
   readonly waiting: readonly (Announcement & { readonly at: number })[];

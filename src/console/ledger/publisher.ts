@@ -9,12 +9,12 @@ import type { FactStore } from "./site-facts.ts";
 import { StoredValue } from "./storage.ts";
 
 /** How far KV has got. */
-export interface Publication {
-  readonly revision: number;
-  readonly triedAt: number;
-  readonly failures: number;
-  readonly error?: string;
-}
+export type Publication = Readonly<{
+  revision: number;
+  triedAt: number;
+  failures: number;
+  error?: string;
+}>;
 
 /** KV takes one write a second to a key. */
 export const KV_WRITE_SPACING_MS = 1.1 * SECOND;

@@ -8,26 +8,26 @@ import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import { type Sql, StoredValue } from "./storage.ts";
 
 /** A crawler's last fetch of a host's robots.txt. */
-export interface LastRead {
-  readonly at: number;
+export type LastRead = Readonly<{
+  at: number;
   /** The policy's revision that was merged into it. */
-  readonly revision: number;
+  revision: number;
   /** The version of the file that it got, if that is known. */
-  readonly version?: number;
-}
+  version?: number;
+}>;
 
 /** What is known of one host's served robots.txt. */
-export interface HostRobots {
+export type HostRobots = Readonly<{
   /** Each time at which the file was first seen with other rules, oldest first. Such a time names a version. */
-  readonly versions: readonly number[];
+  versions: readonly number[];
   /** When the newest version was last seen, and under which revision of the policy. */
-  readonly seenAt: number;
-  readonly revision: number;
+  seenAt: number;
+  revision: number;
   /** By crawler id. */
-  readonly reads: Readonly<Record<string, LastRead>>;
+  reads: Readonly<Record<string, LastRead>>;
   /** Why the policy could not be merged in, if that is how the last fetch went. */
-  readonly unmerged?: string;
-}
+  unmerged?: string;
+}>;
 
 const UNSEEN: HostRobots = { versions: [], seenAt: 0, revision: 0, reads: {} };
 const MAX_VERSIONS = 8;

@@ -11,19 +11,19 @@ import type { Sql } from "./storage.ts";
 import { StoredValue } from "./storage.ts";
 
 /** When real crawlers last reached a host, and how. */
-interface HostArrivals {
-  readonly directAt: number;
-  readonly forwardedAt: number;
+type HostArrivals = Readonly<{
+  directAt: number;
+  forwardedAt: number;
   /** Forwarded requests since the last direct one. */
-  readonly forwarded: number;
-}
+  forwarded: number;
+}>;
 
-interface Learnt {
-  readonly times: ChangeTimes;
+type Learnt = Readonly<{
+  times: ChangeTimes;
   /** When a crawler or the owner last came by a domain of the owner's. */
-  readonly ownHostAt: number;
-  readonly hosts: readonly (readonly [host: string, HostArrivals])[];
-}
+  ownHostAt: number;
+  hosts: readonly (readonly [host: string, HostArrivals])[];
+}>;
 
 /** Evidence counts for so long, so a fact that stops being true ends by itself. */
 const REMEMBERED_MS = 30 * DAY;

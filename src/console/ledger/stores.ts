@@ -13,37 +13,37 @@ import { TrafficStore } from "./traffic-store.ts";
 import { UrlStore } from "./url-store.ts";
 
 /** Everything that the ledger keeps. */
-export interface LedgerStores {
-  readonly kv: KeyValueStore;
-  readonly history: History;
-  readonly facts: FactStore;
-  readonly publisher: Publisher;
-  readonly feedRecord: FeedRecordStore;
-  readonly traffic: TrafficStore;
-  readonly activity: ActivityStore;
-  readonly urls: UrlStore;
-  readonly robots: RobotsStore;
-  readonly sitemapImport: StoredValue<SitemapImport | null>;
-  readonly outbox: Outbox;
-  readonly sessions: Sessions;
-  readonly usage: Usage;
-}
+export type LedgerStores = Readonly<{
+  kv: KeyValueStore;
+  history: History;
+  facts: FactStore;
+  publisher: Publisher;
+  feedRecord: FeedRecordStore;
+  traffic: TrafficStore;
+  activity: ActivityStore;
+  urls: UrlStore;
+  robots: RobotsStore;
+  sitemapImport: StoredValue<SitemapImport | null>;
+  outbox: Outbox;
+  sessions: Sessions;
+  usage: Usage;
+}>;
 
 /** How far the last reading of the site's sitemaps got. */
-export interface SitemapImport {
-  readonly startedAt: number;
+export type SitemapImport = Readonly<{
+  startedAt: number;
   /** The sitemaps that are still to be read, and those that have been. */
-  readonly pending: readonly string[];
-  readonly read: readonly string[];
+  pending: readonly string[];
+  read: readonly string[];
   /** How many URLs they listed: on the site's own hosts, and elsewhere. */
-  readonly listed: number;
-  readonly foreign: number;
+  listed: number;
+  foreign: number;
   /** How many entries were not whole URLs. */
-  readonly skipped: number;
+  skipped: number;
   /** How many of `read` could not be used, and why the first few could not. */
-  readonly failed: number;
-  readonly failures: readonly { readonly url: string; readonly error: string }[];
-}
+  failed: number;
+  failures: readonly { readonly url: string; readonly error: string }[];
+}>;
 
 export function openLedger(
   storage: DurableObjectStorage,

@@ -7,11 +7,11 @@ import { StoredValue } from "./storage.ts";
 export const SPANS = { hour: { length: HOUR, kept: 2 * DAY }, day: { length: DAY, kept: 90 * DAY } } as const;
 export type Span = keyof typeof SPANS;
 
-export interface TimedTally {
+export type TimedTally = Readonly<{
   /** Spans start on the hour or at midnight, UTC. */
-  readonly startsAt: number;
-  readonly tally: Tally;
-}
+  startsAt: number;
+  tally: Tally;
+}>;
 
 /** A host's last visit is shown to the minute at best, so it need not be written with every save. */
 const HOSTS_WRITTEN_EVERY_MS = 5 * MINUTE;

@@ -119,7 +119,7 @@ export function urlKeyOf({ host, target }: Pick<KnownUrl, "host" | "target">): s
 }
 
 /** A fetch that crawlgate refused has no answer. It makes no URL known, and is noted on one that is. */
-export function afterFetch(known: KnownUrl | undefined, fetch: CrawlerFetch): KnownUrl | undefined {
+function afterFetch(known: KnownUrl | undefined, fetch: CrawlerFetch): KnownUrl | undefined {
   const { crawler, at, origin, host, target, status, answer } = fetch;
   const { marks = "", mediaType = "", ...more } = answer ?? {};
   const seen: KnownUrl = { origin, host, target, fetches: {}, mediaType, ...more };
@@ -146,7 +146,7 @@ export function afterFetch(known: KnownUrl | undefined, fetch: CrawlerFetch): Kn
 }
 
 /** The URLs to keep: those fetched last, then the sitemap's, then the rest by how lately they were fetched. */
-export function keptUrls(urls: readonly KnownUrl[], most: number, fetchedSince: number): KnownUrl[] {
+function keptUrls(urls: readonly KnownUrl[], most: number, fetchedSince: number): KnownUrl[] {
   const dated = urls
     .map((url) => ({ url, at: lastFetchedAt(url) }))
     .filter(({ url, at }) => url.listedAt !== undefined || at > fetchedSince);

@@ -18,19 +18,19 @@ export function locateDirectory(signatureAgent: string): { id: string; url: stri
   return { id: `keys-${host}${ownPath}`, url: origin + (ownPath || WELL_KNOWN) };
 }
 
-export interface FeedSource {
-  readonly id: string;
-  readonly url: string;
+export type FeedSource = Readonly<{
+  id: string;
+  url: string;
   /** It belongs to an owner's own crawler, and is not served to the public. */
-  readonly isCustom: boolean;
+  isCustom: boolean;
   /** Anyone can have a request sent from its addresses: it is for steerable crawlers only, or a whole network. */
-  readonly isSteerable: boolean;
+  isSteerable: boolean;
   /** The first crawler that uses it. */
-  readonly token?: string;
+  token?: string;
   /** This URL is known to answer in Google's format, so a reply in another is a mishap and not a new list. */
-  readonly isInGoogleFormat?: boolean;
-  readonly holdsKeys?: true;
-}
+  isInGoogleFormat?: boolean;
+  holdsKeys?: true;
+}>;
 
 /** A signer's public keys, which are fetched and stored like an address list. */
 export interface KeyDirectory extends FeedSource {
@@ -52,13 +52,13 @@ export interface CustomCrawler {
   signatureAgent?: string;
 }
 
-export interface Catalogue {
+export type Catalogue = Readonly<{
   /** By id, in order of precedence. */
-  readonly crawlers: ReadonlyMap<string, Crawler>;
-  readonly feeds: ReadonlyMap<string, FeedSource>;
-  readonly directories: ReadonlyMap<string, KeyDirectory>;
-  readonly readClaim: ClaimReader;
-}
+  crawlers: ReadonlyMap<string, Crawler>;
+  feeds: ReadonlyMap<string, FeedSource>;
+  directories: ReadonlyMap<string, KeyDirectory>;
+  readClaim: ClaimReader;
+}>;
 
 const builtInCrawlers = OPERATORS.flatMap((operator) =>
   operator.crawlers.map((entry) => toCrawler(entry, operator)),

@@ -4,11 +4,11 @@ import { OPERATORS } from "./operators.ts";
 import { createPersonTest, createSieve, type PersonTest } from "./people.ts";
 
 /** What a user agent says that it is. */
-export interface Claim {
-  readonly crawler: Crawler;
+export type Claim = Readonly<{
+  crawler: Crawler;
   /** Honest clients send the same, so a failed check proves nothing. */
-  readonly isShared: boolean;
-}
+  isShared: boolean;
+}>;
 
 export type ClaimReader = (userAgent: string) => Claim | undefined;
 
@@ -120,7 +120,7 @@ const PLUS_BEFORE_COMMENT = /\+(?=\()/g;
  * @example
  * withSpaces("Baiduspider+(+http://www.baidu.com/)"); // "Baiduspider (+http://www.baidu.com/)"
  */
-export function withSpaces(userAgent: string): string {
+function withSpaces(userAgent: string): string {
   return userAgent.replace(userAgent.includes(" ") ? PLUS_BEFORE_COMMENT : PLUS_FOR_SPACE, " ");
 }
 

@@ -16,22 +16,22 @@ export type DialectSetting = "aiTraining" | "aiAnswers" | "paywalled";
 export type Use = "index" | "snippet" | "follow" | "aiAnswers" | "train";
 
 /** The checks that can prove a claim. A crawler with none of them stays `unverified`. */
-export interface Proof {
+export type Proof = Readonly<{
   /** Ids of the feeds that list its addresses. */
-  readonly feeds?: readonly string[];
+  feeds?: readonly string[];
   /** Addresses that are fixed, and so need no feed. */
-  readonly ranges?: readonly string[];
+  ranges?: readonly string[];
   /** Its reverse DNS names: `*.example.com` at any depth, or `crawl-*.example.com` within one label. */
-  readonly hosts?: readonly string[];
+  hosts?: readonly string[];
   /** Its feeds are not known to list every address, so they can prove it and never disprove it. */
-  readonly hasPartialFeeds?: boolean;
+  hasPartialFeeds?: boolean;
   /** Who signs its requests with Web Bot Auth: the https origin or URL of each key directory. */
-  readonly signatureAgents?: readonly string[];
+  signatureAgents?: readonly string[];
   /** Real hosts are known to lack a forward record, so a missing one proves nothing. */
-  readonly lacksForwardRecords?: true;
+  lacksForwardRecords?: true;
   /** Honest clients send the token from their own addresses: always, or when the user agent holds this text. */
-  readonly honestClients?: true | string;
-}
+  honestClients?: true | string;
+}>;
 
 /** A crawler as its operator's file describes it. */
 export interface CrawlerEntry extends Proof {
@@ -79,22 +79,22 @@ export interface CrawlerEntry extends Proof {
   readonly cost?: string;
 }
 
-export interface Operator {
-  readonly name: string;
+export type Operator = Readonly<{
+  name: string;
   /** Where the operator documents its crawlers. */
-  readonly page?: string;
+  page?: string;
   /** Feed id to URL. */
-  readonly feeds?: Readonly<Record<string, string>>;
+  feeds?: Readonly<Record<string, string>>;
   /** Ids of its feeds that are not in Google's format, `{"prefixes": […]}`. */
-  readonly feedsInOtherFormats?: readonly string[];
+  feedsInOtherFormats?: readonly string[];
   /** Its feeds list its whole network, and not only what its crawlers use. */
-  readonly listsWholeNetwork?: true;
+  listsWholeNetwork?: true;
   /** Addresses that show the operator, though not its crawler. */
-  readonly ownRanges?: readonly string[];
+  ownRanges?: readonly string[];
   /** The only crawler names that it reads as a meta tag's name, where it lists them. */
-  readonly metaNames?: readonly string[];
-  readonly crawlers: readonly CrawlerEntry[];
-}
+  metaNames?: readonly string[];
+  crawlers: readonly CrawlerEntry[];
+}>;
 
 export interface Crawler extends CrawlerEntry {
   /** The token in lower case. */

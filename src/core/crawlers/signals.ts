@@ -3,34 +3,34 @@ export const AI_SETTINGS = ["aiTraining", "aiAnswers"] as const;
 export type AiSetting = (typeof AI_SETTINGS)[number];
 
 /** A field such as `Content-Signal: /essays/ ai-train=no`. As a response header it has no path. */
-export interface PreferenceField {
-  readonly name: string;
-  readonly keys: Readonly<Record<AiSetting, string>>;
-  readonly yes: string;
-  readonly no: string;
+export type PreferenceField = Readonly<{
+  name: string;
+  keys: Readonly<Record<AiSetting, string>>;
+  yes: string;
+  no: string;
   /** One key in upper case makes the whole value count for nothing. */
-  readonly isCaseSensitive?: true;
-}
+  isCaseSensitive?: true;
+}>;
 
 /** TDMRep's names. The headers and the entries of its file share them. */
-export interface Reservation {
-  readonly setting: AiSetting;
-  readonly key: string;
-  readonly policyKey: string;
-  readonly file: string;
-}
+export type Reservation = Readonly<{
+  setting: AiSetting;
+  key: string;
+  policyKey: string;
+  file: string;
+}>;
 
 /** A general way to state a preference about AI use. A crawler's `dialect` is its operator's own way. */
-export interface SignalDefinition {
-  readonly label: string;
+export type SignalDefinition = Readonly<{
+  label: string;
   /** What it adds, for a form to show. */
-  readonly description: string;
+  description: string;
   /** It is a line in each group of robots.txt, and so can differ between crawlers. */
-  readonly field?: PreferenceField;
-  readonly reservation?: Reservation;
+  field?: PreferenceField;
+  reservation?: Reservation;
   /** It is these `X-Robots-Tag` directives. */
-  readonly directives?: Partial<Record<AiSetting, readonly string[]>>;
-}
+  directives?: Partial<Record<AiSetting, readonly string[]>>;
+}>;
 
 export const TDMREP: Reservation = {
   setting: "aiTraining",

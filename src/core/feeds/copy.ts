@@ -101,7 +101,7 @@ export interface SearchOrder extends Readonly<Record<Family, string>> {
   readonly listLength: number;
 }
 
-export function searchOrderOf(list: string): SearchOrder {
+function searchOrderOf(list: string): SearchOrder {
   const set = new PrefixSet(list.split(" "));
   return {
     listLength: list.length,

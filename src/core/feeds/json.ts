@@ -17,11 +17,11 @@ const LENGTH_FIELD = /^(?:(?:prefix_?)?len(?:gth)?|prefix|cidr|bits|.*mask)$/i;
 const NEXT_PAGE_FIELD = /^(?:next|has_?(?:more|next))/i;
 
 /** What a value holds, at any depth. */
-interface Contents {
-  readonly entries: readonly string[];
-  readonly labels: readonly Label[];
-  readonly doubt?: string;
-}
+type Contents = Readonly<{
+  entries: readonly string[];
+  labels: readonly Label[];
+  doubt?: string;
+}>;
 
 type Member = Contents & { readonly key: string; readonly isField: boolean };
 

@@ -2,16 +2,16 @@ import { encodeBase64Url } from "hono/utils/encode";
 import * as v from "valibot";
 
 /** A signer's key, as its directory lists it. */
-export interface PublicKey {
-  readonly jwk: v.InferOutput<typeof Jwk>;
+export type PublicKey = Readonly<{
+  jwk: v.InferOutput<typeof Jwk>;
   /** Of RFC 7638. It is the `keyid` that a signature should name. */
-  readonly thumbprint: string;
+  thumbprint: string;
   /** The directory's own label, which Google names instead. */
-  readonly kid?: string;
+  kid?: string;
   /** When the key starts and stops being valid, in epoch ms. */
-  readonly notBefore?: number;
-  readonly expiresAt?: number;
-}
+  notBefore?: number;
+  expiresAt?: number;
+}>;
 
 const MAX_KEYS = 32;
 

@@ -5,10 +5,10 @@ import { quote } from "../words.ts";
 // they count, and is then refused, since a wrong guess verifies strangers or refuses the crawler.
 
 /** What is written beside an address, under the name of its field or column. */
-export interface Label {
-  readonly name: string;
-  readonly value: string;
-}
+export type Label = Readonly<{
+  name: string;
+  value: string;
+}>;
 
 /** Words that say only that addresses follow. */
 const LIST_WORD =

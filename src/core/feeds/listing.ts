@@ -4,13 +4,13 @@ import { readJson } from "./json.ts";
 import { readRows } from "./rows.ts";
 
 /** What a feed's text lists, before any entry has been vetted. */
-export interface Listing {
-  readonly entries: readonly string[];
+export type Listing = Readonly<{
+  entries: readonly string[];
   /** As the operator wrote it. It says nothing about freshness: lists change without it, and it without them. */
-  readonly creationTime?: string;
+  creationTime?: string;
   /** Its crawler may use other addresses too: the list says so, or has more than could be read. */
-  readonly isPartial?: true;
-}
+  isPartial?: true;
+}>;
 
 /** Whether text is meant as an address or a prefix. One with a slip in it counts, so that it is reported. */
 export function looksLikeAddress(text: string): boolean {
@@ -66,7 +66,7 @@ const Sail = v.object({
  * Reads the TOML of `/.well-known/sail`, in which each of an operator's services names its sets of prefixes.
  * If one service has the crawler's name, the others' addresses are left out.
  */
-export function readSail(text: string, token = ""): Listing {
+function readSail(text: string, token = ""): Listing {
   const { prefix_sets: sets, services } = v.parse(Sail, parse(text));
   const named = services.filter(({ name }) => name.toLowerCase() === token.toLowerCase());
   const wanted = named.length ? named : services;

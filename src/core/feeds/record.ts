@@ -8,12 +8,12 @@ type Copies = Readonly<Record<string, FeedCopy>>;
  * Every feed's copy, under one KV key. One key costs an isolate one read however many crawlers visit,
  * and costs a cron run one write at most, which is what keeps a day's writes under 300.
  */
-export interface FeedRecord {
-  readonly writtenAt: number;
-  readonly feeds: Copies;
+export type FeedRecord = Readonly<{
+  writtenAt: number;
+  feeds: Copies;
   /** The same as `feeds[id]`, without parsing the others where that can be helped. */
-  readonly copyOf: (id: string) => FeedCopy | undefined;
-}
+  copyOf: (id: string) => FeedCopy | undefined;
+}>;
 
 export const FEEDS_KEY = "crawlgate:feeds";
 const FIRST_LINE = /^\{"format":1,"writtenAt":(\d{1,14}),"feeds":\{\n/;

@@ -7,23 +7,23 @@ import { LIMITS, type Policy, pathsOf, type Rule } from "./policy.ts";
 /** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
 export type Reach = ReadonlySet<string> | undefined;
 
-export interface CompiledRule {
+export type CompiledRule = Readonly<{
   /** Its place in the policy, from 0. */
-  readonly index: number;
-  readonly source: Rule;
-  readonly reach: Reach;
+  index: number;
+  source: Rule;
+  reach: Reach;
   /** For `aiTraining` and `aiAnswers`, a crawler also stands for its operator's training token. */
-  readonly trainingReach: Reach;
-  readonly clauses: readonly Clause[];
-}
+  trainingReach: Reach;
+  clauses: readonly Clause[];
+}>;
 
 /** One pattern of one rule. A rule with a list of paths acts as that many rules. */
-export interface Clause {
+export type Clause = Readonly<{
   /** Unique within the policy, and in the order of its rules and their paths. */
-  readonly id: number;
-  readonly rule: CompiledRule;
-  readonly pattern: Pattern;
-}
+  id: number;
+  rule: CompiledRule;
+  pattern: Pattern;
+}>;
 
 /** How many rules a look-up compiles on top of those that it needs, until all are. */
 const RULES_PER_LOOK_UP = 100;

@@ -26,10 +26,10 @@ export const KIND_WORDS: Readonly<Record<Kind, string>> = {
 };
 
 /** One thing that a rule sets: plain words first, the technical name second. */
-export interface Effect {
-  readonly words: string;
-  readonly code: string;
-}
+export type Effect = Readonly<{
+  words: string;
+  code: string;
+}>;
 
 export function effectsOf(rule: Rule): Effect[] {
   const effects = (rule.directives ?? []).map((code) => ({ words: wordsFor(code), code }));

@@ -17,14 +17,14 @@ export const FLAGS: Readonly<Record<string, string>> = {
   all: "Lift the directives of broader rules",
 };
 
-interface Valued {
-  readonly words: string;
-  readonly expects: string;
-  readonly examples: readonly string[];
-  readonly read: (value: string) => string | undefined;
+type Valued = Readonly<{
+  words: string;
+  expects: string;
+  examples: readonly string[];
+  read: (value: string) => string | undefined;
   /** Higher is looser. */
-  readonly looseness: (value: string) => number;
-}
+  looseness: (value: string) => number;
+}>;
 
 function amount(words: string, example: string): Valued {
   return {

@@ -74,10 +74,10 @@ const GENERIC =
   /^(?:|multipart\/byteranges|(?:application|binary)\/(?:octet-stream|binary|unknown|(?:x-|force-)?download))$/;
 
 /** The part of a response that rules can select on. */
-export interface ResponseHead {
-  readonly status: number;
-  readonly headers: { get(name: string): string | null };
-}
+export type ResponseHead = Readonly<{
+  status: number;
+  headers: { get(name: string): string | null };
+}>;
 
 /**
  * A response's media type. A missing or generic `Content-Type` says nothing, nor does that of a redirect or

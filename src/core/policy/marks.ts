@@ -6,27 +6,27 @@ import { restrictionsInForce } from "./precedence.ts";
 import { type Selections, type TagLine, tagLines } from "./tag-lines.ts";
 
 /** What the policy adds to one response. It depends on the URL and the response, never on who asks. */
-export interface Marks {
-  readonly lines: readonly TagLine[];
+export type Marks = Readonly<{
+  lines: readonly TagLine[];
   /** The headers of the policy's signals, such as `tdm-reservation`. Each replaces the origin's own. */
-  readonly headers: readonly (readonly [name: string, value: string])[];
+  headers: readonly (readonly [name: string, value: string])[];
   /** The rule that puts the response behind a paywall, if one does. */
-  readonly paywallRule?: CompiledRule;
+  paywallRule?: CompiledRule;
   /** The paywall is said by markup in the page. Otherwise `lines` say it. */
-  readonly hasMarkup: boolean;
-}
+  hasMarkup: boolean;
+}>;
 
 /** A response behind a paywall has two sets of marks, since not every body can take the markup. */
-export interface PossibleMarks {
-  readonly ifMarkupFits?: Marks;
-  readonly otherwise: Marks;
-}
+export type PossibleMarks = Readonly<{
+  ifMarkupFits?: Marks;
+  otherwise: Marks;
+}>;
 
 /** One way to read a URL: its canonical path and query, and the clauses that match those. */
-export interface Spelling {
-  readonly target: string;
-  readonly clauses: readonly Clause[];
-}
+export type Spelling = Readonly<{
+  target: string;
+  clauses: readonly Clause[];
+}>;
 
 const NO_MARKS: PossibleMarks = { otherwise: { lines: [], headers: [], hasMarkup: false } };
 const remembered = new WeakMap<CompiledPolicy, BoundedMap<string, PossibleMarks>>();

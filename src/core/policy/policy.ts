@@ -84,16 +84,16 @@ export function selectsPages({ types }: Rule): boolean {
 }
 
 /** A setting with a few values, each of which either restricts or makes an exception to a broader rule. */
-interface SwitchDefinition {
+type SwitchDefinition = Readonly<{
   /** What a form calls it. */
-  readonly label: string;
+  label: string;
   /** Each value in plain words. */
-  readonly words: Readonly<Record<string, string>>;
+  words: Readonly<Record<string, string>>;
   /** The value that makes an exception. The others restrict. */
-  readonly exception: string | boolean;
+  exception: string | boolean;
   /** It can reach a crawler through robots.txt, which sees the URL and never the response. */
-  readonly isInRobotsTxt: boolean;
-}
+  isInRobotsTxt: boolean;
+}>;
 
 /** The rule settings that work as switches. The engine, lint and the forms all read this table. */
 export const SWITCH_DEFINITIONS = {

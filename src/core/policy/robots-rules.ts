@@ -142,12 +142,12 @@ export function servedRobots(
   return additions ? mergeRobots(bytes, additions) : { bytes, added: [], isTooLarge: false, losses: [] };
 }
 
-export function honoursCrawlDelay(crawler: Crawler | undefined): boolean {
+function honoursCrawlDelay(crawler: Crawler | undefined): boolean {
   return crawler !== undefined && !crawler.ignoresCrawlDelay && !crawler.ignoresRobots && !crawler.robotsOnly;
 }
 
 /** `Crawl-delay` has no path, so only a limit on the whole site is said that way. The site's own stays if it is longer. */
-export function crawlDelayEdits(clauses: readonly Clause[], token: string, now: number): ExtraEdit[] {
+function crawlDelayEdits(clauses: readonly Clause[], token: string, now: number): ExtraEdit[] {
   const limits = limitingClauses(clauses, token, now).filter(({ pattern }) => coversWholeSite(pattern));
   if (limits.length === 0) return [];
   const exact =
@@ -162,7 +162,7 @@ export function crawlDelayEdits(clauses: readonly Clause[], token: string, now: 
   return [edit];
 }
 
-export function preferenceEdit(field: PreferenceField, clauses: readonly Clause[], token: string): ExtraEdit {
+function preferenceEdit(field: PreferenceField, clauses: readonly Clause[], token: string): ExtraEdit {
   let statements: readonly Statement[] | undefined;
   return (extras, budget) => {
     statements ??= statementsFor(field, clauses, token, budget).statements;

@@ -8,12 +8,12 @@ import { signalsOf } from "./policy.ts";
 import { audienceReader, canLift, ExceptionsByScope, reaches, restrictionsInForce } from "./precedence.ts";
 
 /** One `X-Robots-Tag` line, with the clause behind each directive. */
-export interface TagLine {
+export type TagLine = Readonly<{
   /** The crawler that it names. Absent on the line for all. */
-  readonly crawler?: string;
-  readonly directives: readonly RuleDirective[];
-  readonly text: string;
-}
+  crawler?: string;
+  directives: readonly RuleDirective[];
+  text: string;
+}>;
 
 /** For each spelling of a URL, the clauses that select its response. */
 export type Selections = readonly (readonly Clause[])[];
@@ -119,10 +119,10 @@ function linesOf(crawler: string | undefined, all: readonly RuleDirective[]): Ta
 }
 
 /** A directive, and the clause that says it. */
-export interface RuleDirective {
-  readonly directive: string;
-  readonly clause: Clause;
-}
+export type RuleDirective = Readonly<{
+  directive: string;
+  clause: Clause;
+}>;
 
 /** Of the clauses that match a response, the directives that stand for a crawler: the strictest of each name. */
 export function directivesInForce(clauses: readonly Clause[], id: string): RuleDirective[] {

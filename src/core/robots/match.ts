@@ -2,22 +2,22 @@ import type { Group, RobotsFile, RobotsRule } from "./parse.ts";
 import { matches } from "./pattern.ts";
 
 /** Whoever reads a robots.txt. A catalogued crawler is one. */
-export interface Reader {
+export type Reader = Readonly<{
   /** Its token in lower case. */
-  readonly id: string;
+  id: string;
   /** Its token as its operator spells it, where that is known. Only then can it hold a space or a dot. */
-  readonly token?: string;
-  readonly fallback?: string;
-  readonly ignoresWildcardGroup?: true;
-}
+  token?: string;
+  fallback?: string;
+  ignoresWildcardGroup?: true;
+}>;
 
-export interface RobotsAnswer {
-  readonly isAllowed: boolean;
+export type RobotsAnswer = Readonly<{
+  isAllowed: boolean;
   /** The token of the group that the reader follows, if any. */
-  readonly group: string | undefined;
+  group: string | undefined;
   /** The line that decided, if any matched. */
-  readonly rule: RobotsRule | undefined;
-}
+  rule: RobotsRule | undefined;
+}>;
 
 /** The tokens whose group a reader would follow, best first. */
 export function chainOf({ id, fallback, ignoresWildcardGroup }: Reader): string[] {

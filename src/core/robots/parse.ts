@@ -5,11 +5,11 @@ import { compilePattern, type Pattern, ROBOTS_LIMIT } from "./pattern.ts";
 const MAX_LINE_LENGTH = 16_663;
 
 /** A line's number, from 1, and where it lies in the file, in bytes. */
-export interface Place {
-  readonly line: number;
-  readonly start: number;
-  readonly end: number;
-}
+export type Place = Readonly<{
+  line: number;
+  start: number;
+  end: number;
+}>;
 
 export interface Agent extends Place {
   /** The product token in lower case, or `*`. */
@@ -45,14 +45,14 @@ export interface Group {
   isClosed: boolean;
 }
 
-export interface RobotsFile {
-  readonly groups: readonly Group[];
-  readonly groupsByToken: ReadonlyMap<string, readonly Group[]>;
+export type RobotsFile = Readonly<{
+  groups: readonly Group[];
+  groupsByToken: ReadonlyMap<string, readonly Group[]>;
   /** It has a robots.txt line, or nothing but comments. An HTML page or UTF-16 text has neither. */
-  readonly isRobotsTxt: boolean;
+  isRobotsTxt: boolean;
   /** Where its first line starts, after any byte order mark. */
-  readonly start: number;
-}
+  start: number;
+}>;
 
 // One character a byte, so that offsets are the file's own and no encoding is assumed.
 const bytewise = new TextDecoder("latin1");

@@ -6,12 +6,12 @@ import { type Searchable, SubstringSearch } from "./substring-search.ts";
 const FEW_PATTERNS = 32;
 const SHORT_TARGET = 256;
 
-interface Node<T> {
-  readonly head: string;
-  readonly items: T[];
+type Node<T> = Readonly<{
+  head: string;
+  items: T[];
   /** The node of the longest other head that this one starts with. */
-  readonly parent: Node<T> | undefined;
-}
+  parent: Node<T> | undefined;
+}>;
 
 /**
  * Things with patterns, sorted by the text before their first wildcard.

@@ -1,16 +1,16 @@
 import type { Searchable } from "./substring-search.ts";
 
 /** A robots.txt path pattern (RFC 9309, 2.2.3), cut at its wildcards. The parts are in canonical form. */
-export interface Pattern {
+export type Pattern = Readonly<{
   /** As written, in ASCII. Its length is the pattern's rank: the longest match decides. */
-  readonly text: string;
+  text: string;
   /** What precedes the first `*`. */
-  readonly head: string;
+  head: string;
   /** What follows each `*`. */
-  readonly tails: readonly string[];
+  tails: readonly string[];
   /** It ends in `$`. */
-  readonly isAnchored: boolean;
-}
+  isAnchored: boolean;
+}>;
 
 /** Crawlers read this much of a robots.txt and no more. */
 export const ROBOTS_LIMIT = 500 * 1024;

@@ -8,13 +8,13 @@ import { compilePattern, matches, type Pattern } from "./pattern.ts";
 import { PatternIndex } from "./pattern-index.ts";
 
 /** One line of a preference field, such as `Content-Signal: /essays/ ai-train=no`. */
-export interface Statement {
+export type Statement = Readonly<{
   /** With no path written, it is `/`. */
-  readonly pattern: Pattern;
-  readonly values: ReadonlyMap<string, string>;
-}
+  pattern: Pattern;
+  values: ReadonlyMap<string, string>;
+}>;
 
-export const WHOLE_SITE = compilePattern("/");
+const WHOLE_SITE = compilePattern("/");
 
 /** A field's value as a line or a header has it. A key that is given twice has its last value. */
 export function readStatement(field: PreferenceField, text: string): Statement | undefined {
@@ -54,7 +54,7 @@ export function grantsAiUse(line: ExtraLine): boolean {
   });
 }
 
-export function lineOf(field: PreferenceField, { pattern, values }: Statement): ExtraLine {
+function lineOf(field: PreferenceField, { pattern, values }: Statement): ExtraLine {
   const list = [...values].map(([key, value]) => `${key}=${value}`).join(", ");
   return extraLine(field.name, pattern.text === "/" ? list : `${pattern.text} ${list}`);
 }
@@ -66,12 +66,12 @@ export function statementsAt<T extends Statement>(statements: readonly T[], targ
   return matching.filter(({ pattern }) => pattern.text.length === longest);
 }
 
-export interface Joined {
+export type Joined = Readonly<{
   /** From the weakest to the strongest. */
-  readonly statements: readonly Statement[];
+  statements: readonly Statement[];
   /** Pairs of patterns whose overlap could not be given its own statement. */
-  readonly unsaid: readonly (readonly [string, string])[];
-}
+  unsaid: readonly (readonly [string, string])[];
+}>;
 
 interface Ordered extends Statement {
   readonly order: number;

@@ -6,13 +6,13 @@ import { covers, intersects } from "./overlap.ts";
 import { compilePattern, matches, type Pattern } from "./pattern.ts";
 
 /** One rule of a tdmrep.json. Its location is a pattern as in robots.txt, but the first match decides. */
-export interface TdmEntry {
-  readonly pattern: Pattern;
-  readonly isReserved: boolean;
-  readonly policyUrl?: string;
+export type TdmEntry = Readonly<{
+  pattern: Pattern;
+  isReserved: boolean;
+  policyUrl?: string;
   /** An entry of the site's as it was written, with any keys that crawlgate does not know. */
-  readonly written?: object;
-}
+  written?: object;
+}>;
 
 /** The valid entries of a file. What is not JSON, such as an app's HTML page, has none. */
 export function readTdmRep(bytes: Uint8Array): TdmEntry[] {

@@ -6,16 +6,16 @@ import { type EvidenceStep, reasonOf, stepsOf } from "./explain.ts";
 import type { Verdict } from "./verdict.ts";
 
 /** What becomes of a request that claims a crawler. */
-export interface Decision {
-  readonly verdict: Verdict;
-  readonly action: Action;
+export type Decision = Readonly<{
+  verdict: Verdict;
+  action: Action;
   /** What enforce mode does, which differs from `action` only in monitor mode. */
-  readonly enforcedAction: Action;
+  enforcedAction: Action;
   /** The rule that blocks or slows it, if one does. */
-  readonly rule?: CompiledRule;
+  rule?: CompiledRule;
   /** Under a rate limit: how long until the crawler may fetch again. */
-  readonly waitMs?: number;
-}
+  waitMs?: number;
+}>;
 
 /** The decision in a sentence for the site's owner. */
 export function reasonFor({ verdict, rule, enforcedAction }: Decision): string {

@@ -13,11 +13,11 @@ export type DnsCheck =
   | { readonly result: "no"; readonly names: readonly RejectedName[] }
   | { readonly result: "failed"; readonly error: string };
 
-export interface RejectedName {
-  readonly name: string;
+export type RejectedName = Readonly<{
+  name: string;
   /** Where the name leads instead. Absent when it lies outside the crawler's domains, and so was not asked. */
-  readonly resolvesTo?: readonly string[];
-}
+  resolvesTo?: readonly string[];
+}>;
 
 export const DNS_TIME_LIMIT_MS = 2 * SECOND;
 /** An impostor writes its own PTR records, and must not spend the request's 50 subrequests with them. */

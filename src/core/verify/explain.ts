@@ -6,11 +6,11 @@ import { lacksKeys, type Verdict } from "./verdict.ts";
 import type { FeedCheck } from "./verify.ts";
 
 /** One step of the reasoning, for a person to follow. */
-export interface EvidenceStep {
-  readonly check: "claim" | "signature" | "feed" | "dns" | "verdict" | "rule" | "mode";
-  readonly result: "yes" | "no" | "unknown";
-  readonly detail: string;
-}
+export type EvidenceStep = Readonly<{
+  check: "claim" | "signature" | "feed" | "dns" | "verdict" | "rule" | "mode";
+  result: "yes" | "no" | "unknown";
+  detail: string;
+}>;
 
 const RESULTS = { verified: "yes", spoofed: "no", unverified: "unknown" } as const;
 
@@ -122,7 +122,7 @@ function rejection({ name, resolvesTo }: RejectedName, { hosts = [] }: Crawler):
 }
 
 /** Why a signature did not count. Each continues "The signature did not count, because …". */
-export const FAULTS = {
+const FAULTS = {
   "other-signer": "it names no signer that is listed for this crawler",
   "plain-http": "the request was not sent over https",
   "too-large": "its headers, or those that it covers, are too long or too many",

@@ -3,11 +3,11 @@ import type { Catalogue, KeyDirectory } from "../crawlers/catalogue.ts";
 import { locateDirectory } from "../crawlers/catalogue.ts";
 
 /** A signer that a request names, and that the catalogue lists. */
-export interface Agent {
-  readonly directory: KeyDirectory;
+export type Agent = Readonly<{
+  directory: KeyDirectory;
   /** Its key in the header. The older form, a single string, has none. */
-  readonly member?: string;
-}
+  member?: string;
+}>;
 
 const MAX_HEADER_LENGTH = 1024;
 const MAX_MEMBERS = 8;

@@ -7,15 +7,15 @@ import type { Fault } from "./explain.ts";
 import { type Agent, dictionaryIn } from "./signature-agent.ts";
 
 /** A signature that keeps to Web Bot Auth's rules, and so is worth the cost of checking against a key. */
-export interface Candidate {
-  readonly label: string;
-  readonly agent: Agent;
-  readonly keyId: string;
-}
+export type Candidate = Readonly<{
+  label: string;
+  agent: Agent;
+  keyId: string;
+}>;
 
-export const CLOCK_SKEW_MS = MINUTE;
+const CLOCK_SKEW_MS = MINUTE;
 /** Until it expires, a signature that covers only the host opens every path to whoever has seen it. */
-export const MAX_LIFETIME_MS = DAY;
+const MAX_LIFETIME_MS = DAY;
 
 const MAX_HEADER_LENGTH = 4096;
 const MAX_SIGNATURES = 3;
@@ -24,7 +24,7 @@ const MAX_COMPONENTS = 16;
 const MAX_KEYED_COMPONENTS = 2;
 
 /** Each of a request's Web Bot Auth signatures, or what is wrong with it. There is at least one result. */
-export function candidatesIn(
+function candidatesIn(
   headers: Headers,
   agents: readonly Agent[],
   now: number,
@@ -75,20 +75,20 @@ export type SignatureCheck =
   | { readonly result: "yes"; readonly directory: string; readonly key: string }
   | { readonly result: "unknown"; readonly fault: Fault };
 
-export interface SignedRequest {
-  readonly request: Request;
+export type SignedRequest = Readonly<{
+  request: Request;
   /** The signers that it names, of those that are listed for its crawler. */
-  readonly agents: readonly Agent[];
-}
+  agents: readonly Agent[];
+}>;
 
 export type KeySource = (directory: KeyDirectory) => Promise<readonly PublicKey[] | undefined>;
 
 /** The published test vectors break these two rules, and can only be run with others. */
-interface SignatureRules {
-  readonly longestLifetimeMs: number;
+type SignatureRules = Readonly<{
+  longestLifetimeMs: number;
   /** Thumbprints. */
-  readonly testKeys: readonly string[];
-}
+  testKeys: readonly string[];
+}>;
 
 const RULES: SignatureRules = {
   longestLifetimeMs: MAX_LIFETIME_MS,

@@ -6,18 +6,18 @@ import type { SignatureCheck } from "./signature.ts";
 import type { FeedCheck } from "./verify.ts";
 
 /** What was found out about a claim. A check that the crawler lacks, or that was not needed, is absent. */
-export interface Evidence {
-  readonly address?: Address;
-  readonly signature?: SignatureCheck;
-  readonly feed?: FeedCheck;
-  readonly dns?: DnsCheck;
+export type Evidence = Readonly<{
+  address?: Address;
+  signature?: SignatureCheck;
+  feed?: FeedCheck;
+  dns?: DnsCheck;
   /** The entry of the policy's `trustedIps` that holds the address. */
-  readonly trustedPrefix?: string;
+  trustedPrefix?: string;
   /** The operator's own block that holds the address. */
-  readonly operatorPrefix?: string;
+  operatorPrefix?: string;
   /** The verdict on the address that the request says it was forwarded for, where that is not a fake's. */
-  readonly forwarded?: Verdict;
-}
+  forwarded?: Verdict;
+}>;
 
 type Finding =
   | { readonly kind: "verified"; readonly action: "pass"; readonly reason: "signature" | "feed" | "dns" }

@@ -35,17 +35,17 @@ export function claimOf(
 }
 
 /** Where evidence comes from: an isolate's stores in the gate, files and a resolver in a log replay. */
-export interface EvidenceSources {
-  readonly feed: (id: string) => FeedCopy | undefined | Promise<FeedCopy | undefined>;
+export type EvidenceSources = Readonly<{
+  feed: (id: string) => FeedCopy | undefined | Promise<FeedCopy | undefined>;
   /** A second look at a feed, before a verdict rests on it alone. */
-  readonly recentFeed?: (id: string) => Promise<FeedCopy | undefined>;
+  recentFeed?: (id: string) => Promise<FeedCopy | undefined>;
   /** Without it, signatures are not checked. */
-  readonly keys?: KeySource;
+  keys?: KeySource;
   /** Without it, the feed alone decides. */
-  readonly dns?: (address: Address, hosts: readonly string[], isOperators: boolean) => Promise<DnsCheck>;
-  readonly trustedIps: readonly string[] | undefined;
-  readonly now: () => number;
-}
+  dns?: (address: Address, hosts: readonly string[], isOperators: boolean) => Promise<DnsCheck>;
+  trustedIps: readonly string[] | undefined;
+  now: () => number;
+}>;
 
 /** Gathers the evidence on a claim, by signature, feed and DNS until one of them says yes, and judges it. */
 export async function verify(
@@ -95,10 +95,10 @@ export type FeedCheck =
   /** The feed is not fresh, or with `isPartial` is not known to list every address. */
   | { readonly result: "unknown"; readonly feed: string; readonly isPartial?: true };
 
-export interface NamedCopy {
-  readonly id: string;
-  readonly copy: FeedCopy | undefined;
-}
+export type NamedCopy = Readonly<{
+  id: string;
+  copy: FeedCopy | undefined;
+}>;
 
 /** Any list can say yes. It takes all of them, fresh and whole, to say no. */
 export function checkFeeds(

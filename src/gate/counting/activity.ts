@@ -3,26 +3,26 @@ import { HOUR } from "../../core/time.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 
 /** A claim that was refused or not verified. Repeats from one address are one row, with a count. */
-export interface ActivityRow {
+export type ActivityRow = Readonly<{
   /** The time of the latest, which the other fields describe. */
-  readonly at: number;
-  readonly count: number;
+  at: number;
+  count: number;
   /** The count by the start of each hour. Without it, all of the count falls in the hour of `at`. */
-  readonly byHour?: Readonly<Record<string, number>>;
-  readonly crawler: string;
-  readonly verdict: Verdict["kind"];
-  readonly action: Action;
+  byHour?: Readonly<Record<string, number>>;
+  crawler: string;
+  verdict: Verdict["kind"];
+  action: Action;
   /** What enforce mode does, which differs from `action` only in monitor mode. */
-  readonly enforcedAction: Action;
-  readonly reason: string;
-  readonly address?: string;
-  readonly network?: string;
-  readonly host: string;
-  readonly path: string;
+  enforcedAction: Action;
+  reason: string;
+  address?: string;
+  network?: string;
+  host: string;
+  path: string;
   /** Where a rule went by the query, which is not kept: a made-up target that the same rule matches. */
-  readonly similarTarget?: string;
-  readonly userAgent: string;
-}
+  similarTarget?: string;
+  userAgent: string;
+}>;
 
 /** Refused requests and the others each have this much room, so that neither can push the other out. */
 export const ROOM = 300;

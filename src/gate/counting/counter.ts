@@ -15,14 +15,14 @@ import {
 } from "./tally.ts";
 
 /** What an isolate tells the ledger. */
-export interface Batch {
-  readonly tally: Tally;
-  readonly activity: readonly ActivityRow[];
+export type Batch = Readonly<{
+  tally: Tally;
+  activity: readonly ActivityRow[];
   /** In the order in which they were answered. */
-  readonly fetches: readonly (CrawlerFetch | RobotsRead)[];
-  readonly allowances: readonly AllowanceUse[];
-  readonly arrivals: readonly (readonly [host: string, Arrivals])[];
-}
+  fetches: readonly (CrawlerFetch | RobotsRead)[];
+  allowances: readonly AllowanceUse[];
+  arrivals: readonly (readonly [host: string, Arrivals])[];
+}>;
 
 /** How real crawlers' requests reached a host: from their own addresses, or forwarded from them by a stranger. */
 export interface Arrivals {
@@ -30,39 +30,39 @@ export interface Arrivals {
   forwarded: number;
 }
 
-export interface BatchReply {
+export type BatchReply = Readonly<{
   /** The allowances that all isolates together have used up, each with when it is free again. */
-  readonly exhausted: readonly (readonly [key: string, until: number])[];
+  exhausted: readonly (readonly [key: string, until: number])[];
   /** How long to keep the next batch back, if the ledger is busy or near a quota. */
-  readonly pauseMs: number;
-}
+  pauseMs: number;
+}>;
 
 /** A verified crawler's request for anything but robots.txt, and what it got. */
-export interface CrawlerFetch {
-  readonly crawler: string;
-  readonly at: number;
+export type CrawlerFetch = Readonly<{
+  crawler: string;
+  at: number;
   /** The scheme and authority, as in `https://example.com`. */
-  readonly origin: string;
-  readonly host: string;
+  origin: string;
+  host: string;
   /** The canonical path and query. */
-  readonly target: string;
-  readonly status: number;
+  target: string;
+  status: number;
   /** Absent when crawlgate refused the request. */
-  readonly answer?: SiteAnswer;
-}
+  answer?: SiteAnswer;
+}>;
 
 /** A verified crawler was given robots.txt. */
-export interface RobotsRead {
-  readonly crawler: string;
-  readonly at: number;
-  readonly host: string;
+export type RobotsRead = Readonly<{
+  crawler: string;
+  at: number;
+  host: string;
   /** The policy's revision in the isolate that served it. */
-  readonly revision: number;
+  revision: number;
   /** The file as it was served. Absent after a 304. */
-  readonly file?: Uint8Array;
+  file?: Uint8Array;
   /** Why the policy's lines could not be merged into it, if they could not. */
-  readonly unmerged?: string;
-}
+  unmerged?: string;
+}>;
 
 export type SendBatch = (batch: Batch) => Promise<BatchReply>;
 

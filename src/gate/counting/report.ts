@@ -18,26 +18,26 @@ import type { Counter } from "./counter.ts";
 import { statusClassOf } from "./tally.ts";
 
 /** A request that claimed a crawler, once it has been decided. People's requests never become one. */
-export interface Visit {
-  readonly request: Request;
-  readonly outcome: Outcome;
-  readonly decision: Decision;
-  readonly tasks: Tasks;
-}
+export type Visit = Readonly<{
+  request: Request;
+  outcome: Outcome;
+  decision: Decision;
+  tasks: Tasks;
+}>;
 
 /** What a request was answered with. */
-export interface Answer {
-  readonly response: Response;
+export type Answer = Readonly<{
+  response: Response;
   /** Absent from crawlgate's own refusal, and from a 304 that would misstate them. */
-  readonly marks?: Marks;
-  readonly file?: MergedFile;
-}
+  marks?: Marks;
+  file?: MergedFile;
+}>;
 
 /** Where there is a ledger: the counter, and the policy's revision in this isolate. */
-export interface Counting {
-  readonly counter: Counter;
-  readonly revision: () => number;
-}
+export type Counting = Readonly<{
+  counter: Counter;
+  revision: () => number;
+}>;
 
 const MAX_LENGTH = { path: 500, userAgent: 1000, network: 200 };
 

@@ -72,27 +72,27 @@ export function statusClassOf(status: number): StatusClass | undefined {
 type ByName<T> = readonly (readonly [name: string, value: T])[];
 
 /** The traffic of some span of time, in lists of bounded length. Format 1 has only the first three. */
-export interface Tally {
-  readonly crawlers: ByName<Partial<Counts>>;
+export type Tally = Readonly<{
+  crawlers: ByName<Partial<Counts>>;
   /** What verified crawlers fetched, as host and path. */
-  readonly paths: Ranking;
+  paths: Ranking;
   /** When each host last saw a crawler. */
-  readonly hosts: ByName<number>;
-  readonly pathsByCrawler?: ByName<Ranking>;
-  readonly disallowedByCrawler?: ByName<readonly DisallowedLine[]>;
+  hosts: ByName<number>;
+  pathsByCrawler?: ByName<Ranking>;
+  disallowedByCrawler?: ByName<readonly DisallowedLine[]>;
   /** The tokens of bots that nobody has catalogued. */
-  readonly unknown?: Ranking;
-}
+  unknown?: Ranking;
+}>;
 
 /** A line of robots.txt that a crawler went against. */
-export interface DisallowedLine {
-  readonly host: string;
+export type DisallowedLine = Readonly<{
+  host: string;
   /** As in `Disallow: /private/`. */
-  readonly line: string;
-  readonly requests: number;
+  line: string;
+  requests: number;
   /** A few of the paths that it fetched. */
-  readonly samples: readonly string[];
-}
+  samples: readonly string[];
+}>;
 
 export const NO_TALLY: Tally = { crawlers: [], paths: [], hosts: [] };
 

@@ -7,14 +7,14 @@ import { formatPrefix, parsePrefix } from "../../core/prefix.ts";
 import { abortingAfter, SECOND } from "../../core/time.ts";
 import { clip, figure, quote } from "../../core/words.ts";
 
-export interface FeedHints {
+export type FeedHints = Readonly<{
   /** Prefixes that have been vetted before. Vetting a thousand again is most of a refresh's CPU. */
-  readonly known?: ReadonlySet<string>;
+  known?: ReadonlySet<string>;
   /** The crawler whose addresses are wanted, from a list that tells several apart. */
-  readonly token?: string;
+  token?: string;
   /** Any other format is refused. */
-  readonly isInGoogleFormat?: boolean;
-}
+  isInGoogleFormat?: boolean;
+}>;
 
 const MAX_REPLY_BYTES = 1024 * 1024;
 const TIME_LIMIT_MS = 10 * SECOND;

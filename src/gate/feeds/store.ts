@@ -123,10 +123,10 @@ function isUsable(copy: FeedCopy | undefined, source: FeedSource): boolean {
   return copy?.url === source.url && (source.holdsKeys ? copy.triedAt > 0 : copy.list !== "");
 }
 
-export const RETRY_MS = 30 * SECOND;
+const RETRY_MS = 30 * SECOND;
 
 /** Copies that an isolate downloads for itself and keeps in memory: each feed's at most once in `everyMs`. */
-export class FetchedCopies {
+class FetchedCopies {
   readonly #platform: Platform;
   readonly #everyMs: number;
   readonly #stored: (id: string) => FeedCopy | undefined;

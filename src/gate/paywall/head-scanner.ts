@@ -95,7 +95,7 @@ const OPENING = /<!--|<!doctype|<\/?[a-z][^\t\n\f\r />]{0,10}|<[!?/]|/iy;
  * The part of a page that has arrived and is not yet read, with one character for each byte.
  * Tags are the same bytes in UTF-8 and in the legacy charsets, so the page's own charset does not matter.
  */
-export class HtmlInput {
+class HtmlInput {
   /** The work done so far, in bytes of plain text. */
   cost = 0;
   readonly #bytewise = new TextDecoder("latin1");
@@ -172,7 +172,7 @@ const END_OF_TEXT = new Map(
 );
 
 /** Reads the comment, doctype or tag that has this opening. A script, style or title is read to its end tag. */
-export function* skipToken(input: HtmlInput, opening: string): Reading<void> {
+function* skipToken(input: HtmlInput, opening: string): Reading<void> {
   if (opening === "<!--") return void (yield* input.skipPast(/--!?>/g));
   if (!/^<\/?[a-z]/.test(opening)) return void (yield* input.skipPast(/>/g));
   yield* skipTag(input);
@@ -184,7 +184,7 @@ export function* skipToken(input: HtmlInput, opening: string): Reading<void> {
 }
 
 /** Reads a `<script>` element, and gives its text if it is JSON-LD. */
-export function* readScript(input: HtmlInput): Reading<string | undefined> {
+function* readScript(input: HtmlInput): Reading<string | undefined> {
   const tag = yield* input.record(skipTag(input));
   let text: string | undefined;
   if (/\stype\s*=\s*["']?application\/ld\+json/i.test(tag)) text = yield* input.record(skipScriptText(input));
@@ -194,7 +194,7 @@ export function* readScript(input: HtmlInput): Reading<string | undefined> {
 }
 
 /** Reads a `<template>` element, which may hold any tags, further templates among them. */
-export function* skipTemplate(input: HtmlInput): Reading<void> {
+function* skipTemplate(input: HtmlInput): Reading<void> {
   yield* skipTag(input);
   for (let depth = 1; depth > 0; ) {
     yield* input.skipPast(/(?=<[a-z!?/])/gi);

@@ -47,12 +47,12 @@ const OUTDATED_HEADERS = [
 /** How long the response waits for the end of a head that the origin streams. */
 const PATIENCE_MS = 50;
 
-export interface Paywalled {
+export type Paywalled = Readonly<{
   /** A copy, whose headers can be changed. */
-  readonly response: Response;
+  response: Response;
   /** The page carries the markup. When it cannot, the caller sends a header in its place. */
-  readonly hasMarkup: boolean;
-}
+  hasMarkup: boolean;
+}>;
 
 /**
  * Puts page-level paywall markup last in the head of a response that the engine has found to be HTML.
@@ -169,7 +169,7 @@ class Head {
 declare const IdentityTransformStream: (new () => TransformStream) | undefined;
 
 /** A body's next chunk, or `undefined` at its end. */
-export async function nextChunk(body: ReadableStream<Uint8Array>): Promise<Uint8Array | undefined> {
+async function nextChunk(body: ReadableStream<Uint8Array>): Promise<Uint8Array | undefined> {
   const reader = readerOf(body);
   try {
     const { done, value } = await reader.read(new Uint8Array(CHUNK_BYTES));
@@ -196,7 +196,7 @@ function readerOf(body: ReadableStream<Uint8Array>): Reader {
 }
 
 /** A stream of these chunks, then of the rest of a body, which the runtime pipes with no script involved, and then of `end`. */
-export function relay(
+function relay(
   start: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   rest: ReadableStream<Uint8Array>,
   end: () => Iterable<Uint8Array> = () => [],

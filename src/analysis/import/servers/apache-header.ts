@@ -3,14 +3,14 @@ import { type HeaderLine, isRobotsHeader, Unreadable } from "../site.ts";
 import type { ApacheDirective } from "./apache-syntax.ts";
 
 /** A `Header` directive for `X-Robots-Tag`. */
-export interface HeaderAction {
+export type HeaderAction = Readonly<{
   /** Apache keeps two lists of headers and sends both. An action changes only its own. */
-  readonly list: "onsuccess" | "always";
-  readonly verb: string;
-  readonly line: HeaderLine;
+  list: "onsuccess" | "always";
+  verb: string;
+  line: HeaderLine;
   /** Why it is not known whether it happens, or what it sends. */
-  readonly doubt?: string;
-}
+  doubt?: string;
+}>;
 
 const VERBS = new Set([
   "set",

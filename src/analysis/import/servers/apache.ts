@@ -19,13 +19,13 @@ import { type ApacheDirective, parseApache } from "./apache-syntax.ts";
 import { pathOfRewrite } from "./rewrite-target.ts";
 
 /** Where a directive stands. */
-interface Scope {
-  readonly folder: string;
+type Scope = Readonly<{
+  folder: string;
   /** Its folder's, then those of the `<Files>` sections around it. */
-  readonly selectors: readonly Selector[];
+  selectors: readonly Selector[];
   /** A section around it that may or may not apply. */
-  readonly condition?: ApacheDirective;
-}
+  condition?: ApacheDirective;
+}>;
 
 interface Rewrite extends Place {
   readonly selector: Selector;

@@ -5,11 +5,11 @@ import type { Directive } from "./nginx-syntax.ts";
 import { regexSelector } from "./regex-selector.ts";
 
 /** `http`, a `server` or a `location`. */
-export interface Block {
-  readonly directives: readonly Directive[];
-  readonly parent?: Block;
-  readonly locations: readonly Location[];
-}
+export type Block = Readonly<{
+  directives: readonly Directive[];
+  parent?: Block;
+  locations: readonly Location[];
+}>;
 
 export interface Location extends Block {
   /** `=`, `^~`, `~`, `~*`, `@`, or empty for a plain prefix. */

@@ -16,54 +16,54 @@ import { NOTHING_SAVED } from "../parts/layout.tsx";
 import { Conflict, dangersOf, showReview } from "./review.tsx";
 
 /** A form to show again, with what has to be said above it. */
-export interface Attempt {
+export type Attempt = Readonly<{
   /** The revision that the form is based on. */
-  readonly current: Current;
-  readonly form: Form;
-  readonly notice?: Child;
-  readonly status?: 403 | 409 | 422;
-}
+  current: Current;
+  form: Form;
+  notice?: Child;
+  status?: 403 | 409 | 422;
+}>;
 
 /** A form that has been brought up to the newest revision. */
-export interface Rebased {
-  readonly values: URLSearchParams;
+export type Rebased = Readonly<{
+  values: URLSearchParams;
   /** What the other save means for this edit. */
-  readonly remark?: string;
-}
+  remark?: string;
+}>;
 
 export interface Refusal {
   readonly issues: readonly PolicyIssue[];
 }
 
 /** A change to the policy that a form asks for. */
-export interface Edit {
-  readonly title: string;
-  readonly section: Section;
+export type Edit = Readonly<{
+  title: string;
+  section: Section;
   /** The dashboard path to go to afterwards. */
-  readonly doneAt: string;
-  readonly doneQuery?: Readonly<Record<string, string | undefined>>;
+  doneAt: string;
+  doneQuery?: Readonly<Record<string, string | undefined>>;
   /** The id of the element to come back to there. */
-  readonly anchor?: string;
+  anchor?: string;
   /** Makes the draft from a revision. It is called for more than one, so it must have no side effects. */
-  readonly draft: (current: Current, values: URLSearchParams) => Validated;
+  draft: (current: Current, values: URLSearchParams) => Validated;
   /**
    * For a form whose fields speak of the revision that it was opened on, when there is a newer one.
    * It gives issues if the form has to be corrected before that can be done.
    */
-  readonly rebase?: (seen: Current, current: Current, values: URLSearchParams) => Rebased | Refusal;
+  rebase?: (seen: Current, current: Current, values: URLSearchParams) => Rebased | Refusal;
   /** What the owner should read first, beyond what any draft is checked for. With one, there is always a review. */
-  readonly caution?: (current: Current, draft: Policy) => Child;
+  caution?: (current: Current, draft: Policy) => Child;
   /** What History records beside the policy. */
-  readonly details?: (values: URLSearchParams) => Pick<Save, "restored" | "deletedRule">;
+  details?: (values: URLSearchParams) => Pick<Save, "restored" | "deletedRule">;
   /** The form that the change was typed in, if it was typed. */
-  readonly showForm?: (attempt: Attempt) => Response | Promise<Response>;
+  showForm?: (attempt: Attempt) => Response | Promise<Response>;
   /** The field that an issue belongs at. */
-  readonly fieldOf?: (issue: PolicyIssue, values: URLSearchParams, current: Current) => string | undefined;
+  fieldOf?: (issue: PolicyIssue, values: URLSearchParams, current: Current) => string | undefined;
   /** An issue in the form's own words, where its message will not do. */
-  readonly wordsOf?: (issue: PolicyIssue, values: URLSearchParams, current: Current) => Child;
+  wordsOf?: (issue: PolicyIssue, values: URLSearchParams, current: Current) => Child;
   /** The form shows the effects itself, so it needs no review page. */
-  readonly previewsItself?: true;
-}
+  previewsItself?: true;
+}>;
 
 /**
  * The one road by which the dashboard changes the policy. The form's `revision` says which one it was opened on,

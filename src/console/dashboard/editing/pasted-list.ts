@@ -16,11 +16,11 @@ export function isRooted(text: string): boolean {
   return ROOTED.test(text);
 }
 
-export interface PastedList {
-  readonly entries: readonly string[];
+export type PastedList = Readonly<{
+  entries: readonly string[];
   /** Paths and URLs that are only in the other columns, such as the targets of redirects. */
-  readonly otherPaths: readonly string[];
-}
+  otherPaths: readonly string[];
+}>;
 
 /**
  * The entries of a list: without its titles, bullets, quotation marks and other columns.

@@ -1,13 +1,13 @@
 import type { Rule } from "../../../core/policy/policy.ts";
 import { valuesFromRule } from "./rule-values.ts";
 
-interface Preset {
-  readonly title: string;
-  readonly about: string;
-  readonly rule: Rule;
+type Preset = Readonly<{
+  title: string;
+  about: string;
+  rule: Rule;
   /** What only the owner knows. Its example is a placeholder, so it cannot be saved by mistake. */
-  readonly needs?: { readonly field: "path" | "host"; readonly example: string; readonly message: string };
-}
+  needs?: { readonly field: "path" | "host"; readonly example: string; readonly message: string };
+}>;
 
 /** What owners most often want, each a rule to start from. */
 export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([

@@ -4,12 +4,12 @@ import { nearest } from "../../../core/policy/input/reading.ts";
 import { LIMITS } from "../../../core/policy/policy.ts";
 
 /** What the rule form's crawler fields say. */
-export interface CrawlerChoice {
+export type CrawlerChoice = Readonly<{
   /** The ids and purposes that are ticked, or typed whole in the search box. */
-  readonly names: readonly string[];
+  names: readonly string[];
   /** The other words in the search box, each with the crawlers that it finds. */
-  readonly searches: readonly { readonly text: string; readonly found: readonly Crawler[] }[];
-}
+  searches: readonly { readonly text: string; readonly found: readonly Crawler[] }[];
+}>;
 
 export function crawlerChoice(values: URLSearchParams, { crawlers }: Catalogue): CrawlerChoice {
   const typed = (values.get("crawlerSearch") ?? "")

@@ -12,13 +12,13 @@ import { type CrawlerChoice, crawlerChoice, namesSearchEngine } from "./rule-cra
 import { readPaths } from "./rule-paths.ts";
 import { SINGLE_FIELDS, valuesFromRule } from "./rule-values.ts";
 
-export interface RuleContext {
+export type RuleContext = Readonly<{
   /** The site's origins, whose URLs may be pasted as paths. */
-  readonly sites: readonly string[];
-  readonly now: number;
+  sites: readonly string[];
+  now: number;
   /** The stored rule that the form was opened from. */
-  readonly opened?: Rule;
-}
+  opened?: Rule;
+}>;
 
 /** Says what is wrong at one of the form's fields. */
 type Report = (field: string, message: string) => void;

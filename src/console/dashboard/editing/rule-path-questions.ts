@@ -4,12 +4,12 @@ import { count, quote, series } from "../../../core/words.ts";
 import { placeholderIn, withoutRemark } from "./typed-path.ts";
 
 /** Something in Paths that can be read in two ways. The form asks, and nothing is saved until the owner has chosen. */
-export interface Question {
+export type Question = Readonly<{
   /** The field that holds the answer. */
-  readonly name: "columns" | "otherPaths" | "remarks" | "placeholders" | "regex";
-  readonly text: string;
-  readonly answers: Readonly<Record<string, string>>;
-}
+  name: "columns" | "otherPaths" | "remarks" | "placeholders" | "regex";
+  text: string;
+  answers: Readonly<Record<string, string>>;
+}>;
 
 export const MAX_REGEXES = 100;
 const MAX_SHOWN = 3;

@@ -25,11 +25,11 @@ export const MATCH_WORDS = {
   prefix: "Everything that starts with them",
 } as const;
 
-export interface PathsReading {
-  readonly paths: readonly string[];
-  readonly faults: readonly Fault[];
-  readonly questions: readonly Question[];
-}
+export type PathsReading = Readonly<{
+  paths: readonly string[];
+  faults: readonly Fault[];
+  questions: readonly Question[];
+}>;
 
 /** A comment, or the fence around a list that was copied from a chat. */
 const NO_ENTRY = /^(?:#(?:\s|$)|```)/;

@@ -7,11 +7,11 @@ import { type Current, currentIndexOf, revisionNumbered } from "../../admin/revi
 
 // Rules have no ids, and their numbers shift. So links and forms name one as `revision/number`, which never changes.
 
-export interface Referenced {
-  readonly rule: Rule;
-  readonly index: number;
-  readonly revision: Revision;
-}
+export type Referenced = Readonly<{
+  rule: Rule;
+  index: number;
+  revision: Revision;
+}>;
 
 export function referenceTo({ revision }: Revision, index: number): string {
   return `${revision}/${index + 1}`;

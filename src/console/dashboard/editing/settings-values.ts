@@ -28,13 +28,13 @@ export function valuesFromSettings(policy: Policy, removed: readonly CustomCrawl
 }
 
 /** An own crawler's place in the form. */
-export interface CrawlerRow {
-  readonly row: number;
+export type CrawlerRow = Readonly<{
+  row: number;
   /** Its name when the form was opened. One that is being added has none. */
-  readonly was?: string;
+  was?: string;
   /** Its fields as typed. One that is ticked for removal, or emptied, has none. */
-  readonly typed?: Readonly<Record<string, unknown>>;
-}
+  typed?: Readonly<Record<string, unknown>>;
+}>;
 
 export function crawlerRows(values: URLSearchParams): CrawlerRow[] {
   const fields = new Map(values);
@@ -120,7 +120,7 @@ const SHUTS_OUT =
 const NETMASK = /(?<=\d)(?:\/|[\s,;]{1,9}(?:(?:net)?mask\s)?)(255(?:\.\d{1,3}){3})\b/gi;
 
 /** The lines of a list, without their comments. */
-export function uncommentedLines(text: string | null): string[] {
+function uncommentedLines(text: string | null): string[] {
   return linesIn(text)
     .map((line) => line.replace(COMMENT, "").trim())
     .filter((line) => /[\p{L}\p{N}]/u.test(line));

@@ -11,11 +11,11 @@ import { isRooted } from "./pasted-list.ts";
 
 // One entry of the field Paths, from what was typed to the patterns that match what was meant.
 
-export interface TypedPath {
-  readonly path: string;
+export type TypedPath = Readonly<{
+  path: string;
   /** A whole URL, or a link to an anchor, names one page and not all that starts with it. */
-  readonly isOnePage: boolean;
-}
+  isOnePage: boolean;
+}>;
 
 const WHOLE_URL = /^(?:(?:https?:)?\/\/)?([^\s/?#:*\\.]+\.[^\s/?#:]+|localhost)(?::\d+)?([/?#].*)?$/is;
 const ROBOTS_LINE = /^(allow|disallow|noindex|user-agent|sitemap|crawl-delay)\s*:\s*(.*)/is;

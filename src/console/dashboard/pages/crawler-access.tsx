@@ -19,11 +19,11 @@ import { Notice } from "../parts/basics.tsx";
 import { page } from "../parts/layout.tsx";
 
 /** One press of Allow, Disallow or Block. */
-interface Press {
-  readonly crawler: Crawler;
-  readonly access: Access;
-  readonly sites: readonly SiteRobots[];
-}
+type Press = Readonly<{
+  crawler: Crawler;
+  access: Access;
+  sites: readonly SiteRobots[];
+}>;
 
 export const crawlerAccessRoutes = new Hono<AdminEnv>()
   .get("/", (c) => c.redirect(to("/crawlers")))

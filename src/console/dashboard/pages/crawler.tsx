@@ -24,10 +24,10 @@ const STATUS_WORDS = {
   "5xx": "Server errors",
 };
 
-interface Props {
-  readonly crawler: Crawler;
-  readonly report: CrawlerReport;
-}
+type Props = Readonly<{
+  crawler: Crawler;
+  report: CrawlerReport;
+}>;
 
 /** A page for each crawler. Mount it after the other routes under /crawlers, since it takes any name. */
 export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named/:id"], async (c) => {

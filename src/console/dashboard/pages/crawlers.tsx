@@ -202,7 +202,7 @@ function otherHosts(policy: CompiledPolicy, crawler: Crawler, shown: readonly Ho
 }
 
 /** The ways in which a claim to be this crawler can be proved. */
-export const Checks: FC<{ crawler: Crawler }> = ({ crawler }) => {
+const Checks: FC<{ crawler: Crawler }> = ({ crawler }) => {
   const { feeds = [], hosts = [], ranges = [], signatureAgents = [], honestClients, robotsOnly } = crawler;
   if (robotsOnly) return <span class="aside">A robots.txt name only: it fetches nothing</span>;
   const checks = [

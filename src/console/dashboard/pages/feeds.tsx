@@ -38,7 +38,7 @@ export const feedRoutes = new Hono<AdminEnv>()
   });
 
 /** `refreshed` is the id of a feed that the owner has just refreshed. */
-export const Feeds: FC<{
+const Feeds: FC<{
   feeds: readonly FeedStatus[];
   directories: readonly FeedStatus[];
   refreshed?: string;

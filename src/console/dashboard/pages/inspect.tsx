@@ -194,7 +194,7 @@ const STEP_WORDS = {
   mode: "The mode",
 };
 
-export const VerificationView: FC<{ verification: Verification }> = ({
+const VerificationView: FC<{ verification: Verification }> = ({
   verification: { verdict, action, evidence },
 }) => (
   <Card>

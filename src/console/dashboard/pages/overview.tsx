@@ -237,7 +237,7 @@ const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = (
   );
 };
 
-export const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) => (
+const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) => (
   <Card title="First steps" note="No crawler has come through yet.">
     <ol class="steps">
       <li class={compiled.isMonitoring ? "yes" : undefined}>
@@ -267,7 +267,7 @@ export const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) 
   </Card>
 );
 
-export const ModeButton: FC<{
+const ModeButton: FC<{
   mode: "enforce" | "monitor";
   revision: number;
   isPrimary?: boolean;

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
 import type { Problem, ProblemKind } from "../../admin/admin.ts";
-import { STATUS_OF } from "../../api/answers.ts";
+import { STATUS_OF } from "../../admin/admin.ts";
 import { to } from "../document.ts";
 import { Notice } from "../parts/basics.tsx";
 import { page, SECTIONS, sectionAt } from "../parts/layout.tsx";

@@ -40,13 +40,13 @@ const FOLDERS: Readonly<Record<RangeFormat, string>> = {
   json: "/var/lib",
 };
 
-interface Choice {
-  readonly selection: Selection;
-  readonly format: RangeFormat;
-  readonly family: Family | undefined;
-  readonly missingFeeds: readonly string[];
-  readonly origin: string;
-}
+type Choice = Readonly<{
+  selection: Selection;
+  format: RangeFormat;
+  family: Family | undefined;
+  missingFeeds: readonly string[];
+  origin: string;
+}>;
 
 export const rangeRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const asked = new URL(c.req.url).searchParams;
@@ -179,7 +179,7 @@ const CAVEAT_WORDS = [
 const MAX_NAMED_PER_OPERATOR = 3;
 
 /** What a list of addresses does not promise. */
-export const RangeCaveats: FC<{ selection: Selection }> = ({ selection }) => (
+const RangeCaveats: FC<{ selection: Selection }> = ({ selection }) => (
   <>
     {CAVEAT_WORDS.filter(([key]) => selection[key].length > 0).map(([key, words]) => (
       <p class="hint">
@@ -199,16 +199,16 @@ function namesOf(ids: readonly string[]): string[] {
   return [...new Set(names)];
 }
 
-interface Props {
-  readonly format: RangeFormat;
-  readonly family: Family | undefined;
-  readonly identifier: string;
+type Props = Readonly<{
+  format: RangeFormat;
+  family: Family | undefined;
+  identifier: string;
   /** Where the refresh script keeps the list. */
-  readonly file: string;
-}
+  file: string;
+}>;
 
 /** How to have a server or firewall use a list of addresses. */
-export const RangeUsage: FC<Props> = ({ format, family, identifier, file }) => {
+const RangeUsage: FC<Props> = ({ format, family, identifier, file }) => {
   if (format === "txt" || format === "json") return null;
   const rules = [
     ...(family === "6"

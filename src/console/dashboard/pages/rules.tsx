@@ -162,7 +162,7 @@ const RuleRow: FC<{
 };
 
 /** How many known URLs the rule at `index` matches, and how far each main crawler has got with them. */
-export const Progress: FC<{ progress: RuleProgress | undefined; index: number }> = ({ progress, index }) => {
+const Progress: FC<{ progress: RuleProgress | undefined; index: number }> = ({ progress, index }) => {
   if (!progress) return null;
   const { matched, pages, seenBy } = progress;
   if (matched === 0) return <p class="hint">Matches no known URL.</p>;

@@ -171,7 +171,7 @@ const CHECK_WORDS = {
 } as const;
 
 /** Each own crawler is one folded line. It opens when it is new, wrong or disputed, or when its id is `opened`. */
-export const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
+const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
   const rows = crawlerRows(form.values);
   const wrongRows = new Set(
     [...(form.errors?.keys() ?? [])].map((name) => /^(?!keep)\w+-(\d+)$/.exec(name)?.[1]),

@@ -125,7 +125,7 @@ const PASTED = "the pasted text";
 const MAX_SHOWN = 200;
 
 /** Adds the rules that a server's configuration comes to. The form has its text, `name` and `folder`. */
-export function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "caution" | "fieldOf"> {
+function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "caution" | "fieldOf"> {
   const name = values.get("name") || PASTED;
   const folder = `/${values.get("folder")?.trim() ?? ""}/`
     .replace(/\.htaccess\/$/, "")

@@ -165,7 +165,7 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
   );
 };
 
-export const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
+const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
   <PostForm action={to(last?.pending.length ? "/urls/sitemaps/continue" : "/urls/sitemaps")}>
     <button type="submit" class={last && last.pending.length === 0 ? undefined : "primary"}>
       {last
@@ -177,7 +177,7 @@ export const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
   </PostForm>
 );
 
-export const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({
+const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({
   last: { startedAt, pending, read, listed, foreign, skipped, failed, failures },
   now,
 }) => (

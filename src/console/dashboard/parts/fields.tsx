@@ -2,18 +2,18 @@ import { type Child, createContext, type FC, type JSX, useContext } from "hono/j
 import { FORM_TOKEN } from "../../api/site-scripts.ts";
 
 /** A form as it was typed, with what is wrong in it by field name. Fields show exactly this, so nothing is lost. */
-export interface Form {
-  readonly values: URLSearchParams;
-  readonly errors?: ReadonlyMap<string, readonly Child[]>;
-}
+export type Form = Readonly<{
+  values: URLSearchParams;
+  errors?: ReadonlyMap<string, readonly Child[]>;
+}>;
 
-interface FieldProps {
-  readonly form: Form;
-  readonly name: string;
-  readonly label: Child;
-  readonly hint?: Child;
-  readonly placeholder?: string;
-}
+type FieldProps = Readonly<{
+  form: Form;
+  name: string;
+  label: Child;
+  hint?: Child;
+  placeholder?: string;
+}>;
 
 function controlOf({ form, name, hint }: FieldProps): Record<string, string | undefined> {
   const isWrong = form.errors?.has(name) ?? false;

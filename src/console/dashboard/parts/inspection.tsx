@@ -22,18 +22,18 @@ import { to } from "../document.ts";
 import { Ago, Badge, Card, Empty, Notice, Table, type Tone } from "./basics.tsx";
 import { type Form, Input } from "./fields.tsx";
 
-interface InspectionProps {
-  readonly inspection: Inspection;
+type InspectionProps = Readonly<{
+  inspection: Inspection;
   /** Those that crawlgate adds, each with its name. */
-  readonly headers: readonly string[];
+  headers: readonly string[];
   /** Its `q` searches the crawlers. */
-  readonly form: Form;
-  readonly catalogue: Catalogue;
+  form: Form;
+  catalogue: Catalogue;
   /** The ids of the crawlers that have come to this site, busiest first. */
-  readonly seen: readonly string[];
-  readonly fetches: UrlReport["fetches"];
-  readonly now: number;
-}
+  seen: readonly string[];
+  fetches: UrlReport["fetches"];
+  now: number;
+}>;
 
 export const InspectionView: FC<InspectionProps> = (props) => {
   const { url, status, mediaType, location, warnings } = props.inspection;
@@ -120,7 +120,7 @@ const LOOKS: Readonly<Record<Answer["may"] | "requested", readonly [Tone, string
 };
 
 /** The table of answers. Each cause stands once below it, and the answers point to it by number. */
-export const AnswersTable: FC<{
+const AnswersTable: FC<{
   rows: readonly CrawlerAnswers[];
   fetches: UrlReport["fetches"];
   now: number;
@@ -250,7 +250,7 @@ export const UrlMarks: FC<{ url: UrlReport; usual: readonly string[] }> = ({
   );
 };
 
-export const Chips: FC<{ texts: readonly string[] }> = ({ texts }) => (
+const Chips: FC<{ texts: readonly string[] }> = ({ texts }) => (
   <>
     {texts.map((text) => (
       <>

@@ -27,17 +27,17 @@ export function sectionAt(path: string): Section {
   return (Object.keys(SECTIONS) as Section[]).find((name) => SECTIONS[name] === first) ?? "Overview";
 }
 
-export interface Frame {
-  readonly title: string;
-  readonly section?: Section;
+export type Frame = Readonly<{
+  title: string;
+  section?: Section;
   /** A sentence under the title. */
-  readonly lead?: Child;
+  lead?: Child;
   /** Controls beside the title. */
-  readonly actions?: Child;
-  readonly status?: ContentfulStatusCode;
+  actions?: Child;
+  status?: ContentfulStatusCode;
   /** The page has a form to type in, which Back must bring back as it was left. */
-  readonly holdsEdit?: true;
-}
+  holdsEdit?: true;
+}>;
 
 export function page(
   c: Context,
@@ -101,7 +101,7 @@ export const NOTHING_SAVED = "nothing";
 /** How long a published policy takes to reach every isolate: KV's cache, and then the isolate's own. */
 const SPREADS_IN_MS = 2 * MINUTE;
 
-export const ReadOnlyNotice: FC = () => (
+const ReadOnlyNotice: FC = () => (
   <Notice tone="plain">
     You are signed in with the read-only token. You can look at everything and preview a change, but not save
     it.
@@ -109,7 +109,7 @@ export const ReadOnlyNotice: FC = () => (
 );
 
 /** What became of the save that `?saved=` names. Anyone can type that number, so the ledger is asked. */
-export const SaveNotice: FC<{ admin: Admin; saved: string | undefined }> = ({ admin, saved }) => {
+const SaveNotice: FC<{ admin: Admin; saved: string | undefined }> = ({ admin, saved }) => {
   if (saved === NOTHING_SAVED)
     return <Outcome tone="plain">Nothing needed saving: the policy already says this.</Outcome>;
   const revision = Number(saved);

@@ -79,7 +79,7 @@ const FoldedDiff: FC<{ lines: readonly DiffLine[] }> = ({ lines }) => (
 const MAX_MARKS = 12;
 
 /** What a draft does to the site's known URLs, or while none is known, to samples. */
-export const AffectedView: FC<{ affected: Affected }> = ({
+const AffectedView: FC<{ affected: Affected }> = ({
   affected: { known, changed, marks, unmatchedRules, unjudgedRules, samples },
 }) => (
   <div>

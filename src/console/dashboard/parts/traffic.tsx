@@ -158,7 +158,7 @@ const Stack: FC<{ point: Point; top: number; x: number; width: number }> = ({ po
 };
 
 /** A bar behind a row of a list, as long as its share of the largest. */
-export const Share: FC<{ part: number; whole: number }> = ({ part, whole }) => (
+const Share: FC<{ part: number; whole: number }> = ({ part, whole }) => (
   <svg class="share" aria-hidden="true">
     <rect width={percent((100 * part) / whole)} height="100%" rx="4" />
   </svg>

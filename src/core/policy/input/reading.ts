@@ -1,11 +1,11 @@
 import { quote } from "../../words.ts";
 
 /** What is wrong with something that a person typed. */
-export interface Fault {
-  readonly message: string;
+export type Fault = Readonly<{
+  message: string;
   /** The nearest valid spelling. */
-  readonly suggestion?: string;
-}
+  suggestion?: string;
+}>;
 
 /** A typed value in its normal form, or why it has none. */
 export type Reading = string | Fault;

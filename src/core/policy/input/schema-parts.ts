@@ -34,14 +34,14 @@ export const yesOrNo: Schema<boolean> = v.pipe(
   v.boolean("This must be true or false."),
 );
 
-interface ListOptions {
-  readonly most: number;
+type ListOptions = Readonly<{
+  most: number;
   /** Why the list cannot be empty, if it cannot. */
-  readonly ifEmpty?: string;
+  ifEmpty?: string;
   /** Takes apart an entry that is several in one string. */
-  readonly split?: (entry: string) => string[];
-  readonly tidy?: (entries: unknown[]) => unknown[];
-}
+  split?: (entry: string) => string[];
+  tidy?: (entries: unknown[]) => unknown[];
+}>;
 
 /** A list of words, typed as a list, as one word, or as one comma-separated string. Repeats are dropped. */
 export function words<T extends string>(

@@ -195,7 +195,7 @@ function optional<T>(
 
 const OUT_OF_RANGE = `This must be a whole number of requests, from 1 to ${figure(LIMITS.perMinute)}.`;
 
-export const rateLimitSchema: v.GenericSchema<unknown, RateLimit> = fields({
+const rateLimitSchema: v.GenericSchema<unknown, RateLimit> = fields({
   perMinute: v.pipe(
     v.unknown(),
     v.transform((value) => (typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value)),

@@ -167,7 +167,7 @@ const BY_ITS_ENDS = /^([\da-f.:]+)\s*(?:[-–—]|\sto\s)\s*([\da-f.:]+)$/i;
  * equivalentPrefixes("192.168.1.*"); // ["192.168.1.0/24"]
  * equivalentPrefixes("10.0.0.1 - 3"); // ["10.0.0.1/32", "10.0.0.2/31"]
  */
-export function equivalentPrefixes(text: string): string[] {
+function equivalentPrefixes(text: string): string[] {
   if (text.length > MAX_LENGTH) return [];
   const octets = WITH_WILDCARDS.exec(text)?.[1]?.split(".").slice(0, -1);
   if (octets && text.split(".").length <= 4) {

@@ -54,18 +54,18 @@ const MAX_OVERLAPS = 12;
 const FEW_EXCEPTIONS = 16;
 
 /** A line of the overlay, with the lines written for it. They all lie inside its pattern. */
-interface Written {
-  readonly pattern: Pattern;
-  readonly allows: RuleLine[];
-  readonly disallows: RuleLine[];
-}
+type Written = Readonly<{
+  pattern: Pattern;
+  allows: RuleLine[];
+  disallows: RuleLine[];
+}>;
 
 /**
  * Lays an overlay's lines on the base from the weakest up. A `Disallow` is made to outrank every `Allow` so far, and
  * inside an `Allow` the base's lines are repeated above it. No written line is worked on again, so each line of the
  * overlay adds at most a few for each line of the base.
  */
-export class Combination {
+class Combination {
   readonly #base: RuleSet;
   readonly #style: Style;
   readonly #budget: Budget;

@@ -17,10 +17,10 @@ import {
 } from "./rule-set.ts";
 
 /** ASCII text, and the byte of the site's file before which it goes. */
-export interface Insertion {
-  readonly at: number;
-  readonly text: string;
-}
+export type Insertion = Readonly<{
+  at: number;
+  text: string;
+}>;
 
 /**
  * Where a group's missing lines go: into the group itself, or into a further group at the end under the same token,
@@ -90,10 +90,10 @@ function groupsOf(namesByText: ReadonlyMap<GroupText, readonly string[]>): strin
 }
 
 /** Lines for a group, as text with a line break before each. */
-export interface GroupText {
-  readonly rules: string;
-  readonly extras: string;
-}
+export type GroupText = Readonly<{
+  rules: string;
+  extras: string;
+}>;
 
 /** The lines that crawlers should get, given the site's rules that they follow and what the policy adds for them. */
 export class GroupLines {

@@ -13,23 +13,23 @@ import {
 } from "./plan.ts";
 import { isForWholeSite, type RuleSet } from "./rule-set.ts";
 
-export interface Merged {
-  readonly bytes: Uint8Array;
+export type Merged = Readonly<{
+  bytes: Uint8Array;
   /** The byte ranges of `bytes` that crawlgate wrote. */
-  readonly added: readonly (readonly [start: number, end: number])[];
+  added: readonly (readonly [start: number, end: number])[];
   /** The whole policy would pass what crawlers read, or the bound on work. */
-  readonly isTooLarge: boolean;
+  isTooLarge: boolean;
   /** What was then left out: `Crawl-delay` and signals, the rules for paths as well, or everything. */
-  readonly leftOut?: "extras" | "paths" | "all";
-  readonly losses: readonly TokenLoss[];
-}
+  leftOut?: "extras" | "paths" | "all";
+  losses: readonly TokenLoss[];
+}>;
 
 /** A merge that has been measured and not yet built. */
-interface Attempt {
-  readonly insertions: readonly Insertion[];
-  readonly size: number;
-  readonly losses: readonly TokenLoss[];
-}
+type Attempt = Readonly<{
+  insertions: readonly Insertion[];
+  size: number;
+  losses: readonly TokenLoss[];
+}>;
 
 /** A file may grow by this much for every four patterns of the policy before a shorter style is tried. */
 const GROWTH = { timesItsSize: 5, bytes: 10_000, patterns: 4 };
@@ -110,10 +110,10 @@ function inserted(site: Uint8Array, { insertions, size }: Attempt): Pick<Merged,
   return { bytes, added };
 }
 
-export interface ServedLine {
-  readonly text: string;
-  readonly isAdded: boolean;
-}
+export type ServedLine = Readonly<{
+  text: string;
+  isAdded: boolean;
+}>;
 
 /** The merged file for a person to read, with crawlgate's lines told from the site's. */
 export function linesOf({ bytes, added }: Pick<Merged, "bytes" | "added">): ServedLine[] {
@@ -132,15 +132,15 @@ export function linesOf({ bytes, added }: Pick<Merged, "bytes" | "added">): Serv
 }
 
 /** How the lines are written. The longer ways are easier to read, or close less. */
-export interface Style {
+export type Style = Readonly<{
   /** How a `Disallow` gets past longer `Allow` lines: a line for each overlap while those are few, or extra `*`. */
-  readonly outranksBy: "overlaps" | "padding";
+  outranksBy: "overlaps" | "padding";
   /**
    * Which exceptions are kept. A simple one is one inside which no `Disallow` has to be repeated. Those to a
    * `Disallow` of the whole site are kept in every style but `none`.
    */
-  readonly exceptions: "all" | "simple" | "to-whole-site" | "none";
-}
+  exceptions: "all" | "simple" | "to-whole-site" | "none";
+}>;
 
 /** From the easiest to read to the shortest. The first two are exact wherever a pattern can be made to outrank. */
 export const STYLES: readonly Style[] = [
@@ -150,7 +150,7 @@ export const STYLES: readonly Style[] = [
 ];
 
 /** For when no other style fits. Closing a whole site that has exceptions is the very last thing to do. */
-export const LAST_RESORTS = {
+const LAST_RESORTS = {
   forWholePolicy: { outranksBy: "padding", exceptions: "to-whole-site" },
   forWholeSite: { outranksBy: "padding", exceptions: "none" },
 } as const satisfies Record<string, Style>;

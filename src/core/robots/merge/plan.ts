@@ -6,30 +6,30 @@ import type { Budget, Style } from "./merge.ts";
 import { type Loss, type RuleSet, type SiteRules, siteRulesReader } from "./rule-set.ts";
 
 /** What a policy adds to the robots.txt of one host. */
-export interface PolicyAdditions {
+export type PolicyAdditions = Readonly<{
   /** The crawlers that are known by name, by id. */
-  readonly readers: ReadonlyMap<string, Reader>;
+  readers: ReadonlyMap<string, Reader>;
   /** `*` and those crawlers, in lists that get the same additions and fall back on the same groups. Fallbacks come first. */
-  readonly audiences: readonly Audience[];
+  audiences: readonly Audience[];
   /** What is added for a token, or for `*`. Tokens that are treated alike get the same object. */
-  readonly forToken: (token: string) => GroupAdditions;
+  forToken: (token: string) => GroupAdditions;
   /** Lines that belong to no group, such as `License`. */
-  readonly globalLines: readonly string[];
+  globalLines: readonly string[];
   /** How many path patterns the additions come from. The more there are, the longer the file may grow. */
-  readonly patternCount: number;
-}
+  patternCount: number;
+}>;
 
 /** Each with its token as its operator spells it. */
 export type Audience = readonly (Reader & { readonly token: string })[];
 
 export const ANY_OTHER = { id: "*", token: "*" };
 
-export interface GroupAdditions {
+export type GroupAdditions = Readonly<{
   /** A URL is closed if any of these closes it. */
-  readonly ruleSets: readonly RuleSet[];
+  ruleSets: readonly RuleSet[];
   /** Each turns a group's other lines, such as `Crawl-delay`, into those that it should have. */
-  readonly extraEdits: readonly ExtraEdit[];
-}
+  extraEdits: readonly ExtraEdit[];
+}>;
 
 export type ExtraLine = Pick<Extra, "key" | "value" | "text">;
 export type ExtraEdit = (extras: readonly ExtraLine[], budget: Budget) => readonly ExtraLine[];
@@ -48,15 +48,15 @@ export function additionsOfAll({ audiences, forToken }: PolicyAdditions): GroupA
 }
 
 /** What has to change for a site's file to say what the policy adds. Where the lines go is decided later. */
-export interface Plan {
+export type Plan = Readonly<{
   /** Lines of the site's that would cancel one of the policy's. */
-  readonly withdrawn: ReadonlySet<RobotsRule | Extra>;
+  withdrawn: ReadonlySet<RobotsRule | Extra>;
   /** By token, the lines that its groups lack. */
-  readonly missing: ReadonlyMap<string, GroupText>;
+  missing: ReadonlyMap<string, GroupText>;
   /** The crawlers that need a whole group, each by its name in the file. */
-  readonly newGroups: readonly (readonly [name: string, text: GroupText])[];
-  readonly losses: readonly TokenLoss[];
-}
+  newGroups: readonly (readonly [name: string, text: GroupText])[];
+  losses: readonly TokenLoss[];
+}>;
 
 export interface TokenLoss extends Loss {
   /** For whom more is closed. `*` stands for the crawlers that neither the file nor the catalogue names. */

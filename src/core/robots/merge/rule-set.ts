@@ -6,24 +6,24 @@ import { PatternIndex } from "../pattern-index.ts";
 import type { Budget } from "./merge.ts";
 
 /** An `Allow` or a `Disallow` line. */
-export interface RuleLine {
-  readonly pattern: Pattern;
+export type RuleLine = Readonly<{
+  pattern: Pattern;
   /** For a line that the merge worked out, the pattern that the site or the policy wrote. */
-  readonly source?: string;
-}
+  source?: string;
+}>;
 
 /** Rules that are read as a crawler reads its group: the longest match decides, and `Allow` wins a tie. */
-export interface RuleSet {
-  readonly allows: readonly RuleLine[];
-  readonly disallows: readonly RuleLine[];
+export type RuleSet = Readonly<{
+  allows: readonly RuleLine[];
+  disallows: readonly RuleLine[];
   /** Where that is known without going through the lines. */
-  readonly isClosedByDefault?: boolean;
-}
+  isClosedByDefault?: boolean;
+}>;
 
-export interface RankedLine {
-  readonly line: RuleLine;
-  readonly isAllow: boolean;
-}
+export type RankedLine = Readonly<{
+  line: RuleLine;
+  isAllow: boolean;
+}>;
 
 /** The lines from the weakest to the strongest, so that the last one that matches a URL decides it. */
 export function byRank({ allows, disallows }: RuleSet): RankedLine[] {
@@ -56,10 +56,10 @@ export function closesWholeSite(rules: RuleSet): boolean {
 }
 
 /** An `Allow` that could not be kept whole beside a `Disallow`, so that some of what it allows is closed. */
-export interface Loss {
-  readonly allow: string;
-  readonly disallow: string;
-}
+export type Loss = Readonly<{
+  allow: string;
+  disallow: string;
+}>;
 
 export interface Combined extends RuleSet {
   readonly losses: readonly Loss[];
