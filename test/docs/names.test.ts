@@ -9,6 +9,7 @@ import { pull } from "../../src/cli/pull.ts";
 import { push } from "../../src/cli/push.ts";
 import { replay } from "../../src/cli/replay/command.ts";
 import { adminRoutes } from "../../src/console/api/admin-routes.ts";
+import { PUBLIC_ROUTES } from "../../src/console/api/public-routes.ts";
 import { verifyRoute } from "../../src/console/api/verify-route.ts";
 import { PURPOSES } from "../../src/core/crawlers/crawler.ts";
 import { SIGNAL_NAMES } from "../../src/core/crawlers/signals.ts";

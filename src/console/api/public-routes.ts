@@ -35,7 +35,7 @@ import {
 type Call = Services &
   Readonly<{ tasks: Tasks; catalogue: Catalogue; hasPolicy: boolean; file: string; query: URLSearchParams }>;
 
-const PUBLIC_ROUTES: Readonly<Record<string, (call: Call) => Promise<Response>>> = {
+export const PUBLIC_ROUTES: Readonly<Record<string, (call: Call) => Promise<Response>>> = {
   "/health": health,
   "/ranges": listOfFeeds,
   "/ranges/:file": oneFeed,
