@@ -41,7 +41,7 @@ function readPublishedText(kv: KeyValueStore): Promise<string | null> {
 }
 
 /** Throws on rubbish, which must not be mistaken for the default policy. */
-function parsePublished(text: string | null): Published {
+export function parsePublished(text: string | null): Published {
   const revision = readablePublished(text);
   if (!revision) throw new Error("the published policy is unreadable");
   return revision;

@@ -2,13 +2,17 @@ import { clientAddress } from "../core/address.ts";
 import { evaluate } from "../core/engine.ts";
 import { parseFeedRecord } from "../core/feeds/record.ts";
 import { locationOf } from "../core/location.ts";
+import { nativePlatform } from "../core/platform.ts";
 import { CompiledPolicy } from "../core/policy/compile.ts";
 import type { Marks } from "../core/policy/marks.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import { collapse } from "../core/prefix.ts";
 import type { Decision } from "../core/verify/decision.ts";
 import { claimOf, verify } from "../core/verify/verify.ts";
 import { mark } from "./mark.ts";
+import { parsePublished, publishedTextOf } from "./policy-store.ts";
 import { Revalidation } from "./revalidation.ts";
+import { createServices } from "./services.ts";
 
 const POLICY: Policy = {
   version: 1,
@@ -17,6 +21,7 @@ const POLICY: Policy = {
     { path: ["/a/", "/*.pdf$"], crawlers: ["applebot"], directives: ["nosnippet"] },
   ],
 };
+const KV = { get: async () => null, put: async () => {} };
 const FEEDS = `{"format":1,"writtenAt":0,"feeds":{
 "google-common":{"list":"192.0.2.0/24 2001:db8::/64","url":"","skipped":[],"departed":{},"triedAt":0,"refreshedAt":0}
 }}`;
@@ -33,11 +38,13 @@ export async function rehearse(): Promise<{ decision?: Decision; marks: Marks }>
     "cf-connecting-ip": "192.0.2.1",
   };
   const request = new Request("https://example.com/a/b.pdf", { headers });
-  const policy = new CompiledPolicy(POLICY);
+  createServices({ KV, LEDGER: { getByName: () => ({}) } }, nativePlatform);
+  const policy = new CompiledPolicy(parsePublished(publishedTextOf({ revision: 1, policy: POLICY })).policy);
   const outcome = evaluate(policy, locationOf(request.url));
   const claim = claimOf(request, policy.catalogue);
   const sources = { feed: parseFeedRecord(FEEDS).copyOf, trustedIps: undefined, now: () => 0 };
   const verdict = claim && (await verify(claim, clientAddress(request.headers), sources));
+  collapse(["192.0.2.0/25", "192.0.2.128/25", "2001:db8::/64"]);
   const response = new Response(null, { headers: { "content-type": "application/pdf", etag: '"1"' } });
   const marked = await mark(response, outcome, () => {});
   new Revalidation(outcome).answer(marked.response, marked.marks, true);

@@ -39,7 +39,7 @@ export function servicesFor(env: Env): Services {
   return remember(byEnv, env, () => createServices(env, nativePlatform));
 }
 
-function createServices(env: Env, platform: Platform): Services {
+export function createServices(env: Env, platform: Platform): Services {
   const { site, deployment, credentials } = readConfig(env);
   // A stub belongs to the request that made it, so each call makes its own.
   const ledger = (): LedgerStub => env.LEDGER.getByName("ledger") as LedgerStub;

@@ -1,7 +1,7 @@
 import { BoundedMap, fingerprint } from "../../core/collections.ts";
 import { BUILT_IN, type Catalogue } from "../../core/crawlers/catalogue.ts";
 import { PURPOSES } from "../../core/crawlers/crawler.ts";
-import { isFresh, prefixesIn } from "../../core/feeds/copy.ts";
+import { isFresh, orderedPrefixesIn, prefixesIn } from "../../core/feeds/copy.ts";
 import type { Tasks } from "../../core/platform.ts";
 import { VERSION } from "../../core/platform.ts";
 import { nearest } from "../../core/policy/input/reading.ts";
@@ -182,7 +182,7 @@ async function crawlerRanges({ file, query, catalogue, feeds, tasks }: Call): Pr
   const key = [selection.names, format, families, table].join(" ");
   let known = written.get(key);
   if (!known?.lists.every((list, index) => list === lists[index])) {
-    const all = [...selection.fixedRanges, ...copies.flatMap(prefixesIn)];
+    const all = [...selection.fixedRanges, ...copies.flatMap(orderedPrefixesIn)];
     const prefixes = collapse(all.filter((prefix) => families.includes(familyOf(prefix))));
     const body = RANGE_FORMATS[format].write({ ...selection, missingFeeds, prefixes, families, table });
     known = written.set(key, { lists, body, etag: etagOf(body) });

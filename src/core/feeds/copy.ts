@@ -110,6 +110,12 @@ function searchOrderOf(list: string): SearchOrder {
   };
 }
 
+/** A copy's prefixes without the nested ones, in the order in which they are searched, which is nearly free to sort. */
+export function orderedPrefixesIn(copy: FeedCopy | undefined): string[] {
+  const [prefixes, set] = [prefixesIn(copy), prefixSetOf(copy?.list ?? "", copy?.order)];
+  return [...set.orderOf("ipv4"), ...set.orderOf("ipv6")].map((position) => prefixes[position] ?? "");
+}
+
 export function prefixSetOf(list: string, order: SearchOrder | undefined): PrefixSet {
   if (order?.listLength !== list.length) return new PrefixSet(list.split(" "));
   return new PrefixSet(list.split(" "), (family) =>
