@@ -6,7 +6,7 @@ import { isRobotsTxt, type Location, pathOf, secondSpelling } from "./location.t
 import type { Clause, CompiledPolicy, CompiledRule } from "./policy/compile.ts";
 import type { ResponseHead } from "./policy/file-type.ts";
 import { type Marks, marksFor, type Spelling, selectingClauses } from "./policy/marks.ts";
-import { pathsOf, reservesRights } from "./policy/policy.ts";
+import { patternsOf, reservesRights } from "./policy/policy.ts";
 import { blockingRule, limitingClauses } from "./policy/precedence.ts";
 import type { Decision } from "./verify/decision.ts";
 import type { Verdict } from "./verify/verdict.ts";
@@ -103,7 +103,9 @@ const places = new WeakMap<CompiledRule, number>();
 
 /** Tells rules apart by their host and paths. Their numbers would start the minute again on an unrelated save. */
 function placeOf(rule: CompiledRule): number {
-  return remember(places, rule, () => fingerprint(JSON.stringify([rule.source.host, pathsOf(rule.source)])));
+  return remember(places, rule, () =>
+    fingerprint(JSON.stringify([rule.source.host, patternsOf(rule.source)])),
+  );
 }
 
 /** Paywall markup goes only into a whole HTML page that the runtime can decode. */

@@ -89,7 +89,7 @@ export function traceRule(
 
 /** Where and to whom a rule applies. */
 function placeOf(rule: Rule = {}): string {
-  return JSON.stringify([pathsOf(rule), rule.host, rule.crawlers, rule.types]);
+  return JSON.stringify([pathsOf(rule), rule.urls, rule.host, rule.crawlers, rule.types]);
 }
 
 function indexesOf(texts: readonly string[], isWanted: (text: string, index: number) => boolean): number[] {

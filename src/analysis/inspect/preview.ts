@@ -5,7 +5,7 @@ import { locationOf } from "../../core/location.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { exampleTarget } from "../../core/policy/describe.ts";
 import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
-import { type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
+import { type Policy, pathsOf, patternsOf, patternsOfUrl, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
 import { compilePattern } from "../../core/robots/pattern.ts";
@@ -130,7 +130,7 @@ function sampleOf(
   };
   const urls = typed
     ? [asKnown(factsOf(typed, rule))]
-    : [...samplesOf({ ...rule, path: pathsOf(rule)[0] }, home)];
+    : [...samplesOf({ ...rule, urls: undefined, path: patternsOf(rule)[0] }, home)];
   const candidates = urls.map((url): Preview["sample"] => ({
     url: hrefOf(url),
     mediaType: url.mediaType,
@@ -181,7 +181,7 @@ const ANY_TYPE = [undefined, "pdf", "image"];
 /** A made-up URL for each path and type of a rule. */
 function* samplesOf(rule: Rule, home: URL): Generator<UrlFacts> {
   const origin = rule.host ? `https://${rule.host.replace("*", "www")}` : home.origin;
-  for (const path of pathsOf(rule)) {
+  for (const path of [...pathsOf(rule), ...(rule.urls ?? []).map((url) => patternsOfUrl(url)[0])]) {
     for (const type of rule.types ?? ANY_TYPE) {
       const url = new URL(origin + exampleTarget(compilePattern(path), { types: type ? [type] : [] }));
       yield factsOf(url, rule, type && exampleFileOf(type).mediaType);

@@ -1,11 +1,12 @@
 import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
-import { kindOf } from "../../core/policy/file-type.ts";
-import type { Switch } from "../../core/policy/policy.ts";
-import { excepts, restricts, SWITCHES } from "../../core/policy/policy.ts";
+import { isExtension, kindOf } from "../../core/policy/file-type.ts";
+import type { Rule, Switch } from "../../core/policy/policy.ts";
+import { excepts, pathsOf, restricts, SWITCHES } from "../../core/policy/policy.ts";
 import { canLift, reaches } from "../../core/policy/precedence.ts";
 import { lifts } from "../../core/policy/tag-lines.ts";
-import { covers, intersects } from "../../core/robots/overlap.ts";
+import { covers, intersects, overlap } from "../../core/robots/overlap.ts";
+import { series } from "../../core/words.ts";
 import { type Finding, ruleFinding, SUBJECT } from "./finding.ts";
 
 /** Whether a clause of the exception lifts a clause of another rule. */
@@ -25,7 +26,7 @@ function* lintSwitch(rule: CompiledRule, setting: Switch, policy: CompiledPolicy
   const isLifted: Lifts = (own, other) =>
     restricts(other.rule.source, setting) && canLift(own, other, setting);
   const lifted = findRival(rule, policy, isLifted);
-  if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`);
+  if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`, policy);
   else if (setting === "aiTraining") yield* sharedOptOut(rule, lifted.rule, policy);
   yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own, setting));
 }
@@ -50,7 +51,7 @@ function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledP
       { [SUBJECT]: directive },
     );
   } else if (directive === "all") {
-    if (!findRival(rule, policy, isLifted)) yield liftsNothing(rule, "all");
+    if (!findRival(rule, policy, isLifted)) yield liftsNothing(rule, "all", policy);
     yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own));
   }
 }
@@ -68,12 +69,38 @@ function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lifts): Cla
   return undefined;
 }
 
-function liftsNothing(rule: CompiledRule, what: string): Finding {
+/**
+ * For each path of an exception that is too short to lift a rule that it overlaps, the overlap, which would.
+ * Under `/downloads/*.pdf$`, that is `/downloads/free/*.pdf$` for `/downloads/free/`.
+ */
+export function pathsThatWouldLift({ source, clauses }: CompiledRule, policy: CompiledPolicy): string[] {
+  const isRestricted = (other: Rule): boolean =>
+    SWITCHES.some((setting) => excepts(source, setting) && restricts(other, setting)) ||
+    (source.directives?.includes("all") === true &&
+      other.directives?.some((each) => each !== "all") === true);
+  const paths = clauses.slice(0, Math.min(pathsOf(source).length, MAX_PATHS_TRIED)).flatMap((own) =>
+    policy.near(own.pattern).flatMap((other) => {
+      if (other.rule === own.rule || !isRestricted(other.rule.source) || canLift(own, other)) return [];
+      // What lies wholly inside the exception is the narrower, and is meant to stand.
+      if (covers(own.pattern, other.pattern)) return [];
+      const both = overlap(own.pattern, other.pattern) ?? [];
+      return both.filter((pattern) => canLift({ ...own, pattern }, other)).map(({ text }) => text);
+    }),
+  );
+  return [...new Set(paths)];
+}
+
+const MAX_PATHS_TRIED = 20;
+
+function liftsNothing(rule: CompiledRule, what: string, policy: CompiledPolicy): Finding {
+  const working = pathsThatWouldLift(rule, policy);
   return ruleFinding(
     "exception-never-applies",
     rule,
     `has ${what}, which lifts nothing: no rule that is at least as broad restricts those URLs.`,
-    "Remove it, or make it narrower than the rule that it is meant to lift. It cannot open what the site's own robots.txt or headers close.",
+    working.length > 0
+      ? `An exception needs a path as long as that of the rule that it lifts. Give it ${series(working)}.`
+      : "Remove it, or make it narrower than the rule that it is meant to lift. It cannot open what the site's own robots.txt or headers close.",
   );
 }
 
@@ -131,5 +158,10 @@ function* sharedOptOut(
 }
 
 function shareAType(a: readonly string[] | undefined, b: readonly string[] | undefined): boolean {
-  return !a || !b || a.some((x) => b.some((y) => x === y || kindOf(x) === y || kindOf(y) === x));
+  // A URL with any extension may be served as any type, though not with two extensions.
+  const mayMeet = (x: string, y: string): boolean =>
+    isExtension(x) && isExtension(y)
+      ? x.endsWith(y) || y.endsWith(x)
+      : isExtension(x) || isExtension(y) || x === y || kindOf(x) === y || kindOf(y) === x;
+  return !a || !b || a.some((x) => b.some((y) => mayMeet(x, y)));
 }

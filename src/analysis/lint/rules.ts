@@ -3,10 +3,11 @@ import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { readablePath, tokensOf } from "../../core/policy/describe.ts";
 import { dropDatesIn, nameOf } from "../../core/policy/directives.ts";
-import { looksLikeRegex } from "../../core/policy/input/path.ts";
+import { adviceFor, looksLikeRegex, patternsMeantBy } from "../../core/policy/input/path.ts";
 import {
   isForResponses,
   isInRobotsTxt,
+  pathsOf,
   ROBOTS_SWITCHES,
   restricts,
   SWITCHES,
@@ -20,7 +21,6 @@ import { coversWholeSite } from "../../core/robots/overlap.ts";
 import { exampleOf, type Pattern } from "../../core/robots/pattern.ts";
 import { DAY } from "../../core/time.ts";
 import { count, series } from "../../core/words.ts";
-import { patternsForRegex } from "../import/regex-patterns.ts";
 import { type Code, type Finding, ruleFinding } from "./finding.ts";
 
 /** Findings about the crawlers that one rule speaks to. */
@@ -162,7 +162,9 @@ export function missesQuery(pattern: Pattern): boolean {
 
 /** Findings about paths that miss what they were meant for. A rule gets one of each kind, however long its list. */
 export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
-  const { source, clauses } = rule;
+  const { source } = rule;
+  // Exact pages come last, and are free of these slips.
+  const clauses = rule.clauses.slice(0, pathsOf(source).length);
   const covers = (target: string): boolean =>
     policy.match(source.host ?? "", target).some((other) => other.rule === rule);
   const check = (
@@ -182,7 +184,7 @@ export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generato
     ({ text }) => looksLikeRegex(text),
     (path) => [
       "looks like a regular expression, but matches only URLs with those very characters",
-      adviceForRegex(path),
+      `${adviceFor(patternsMeantBy(path))}.`,
     ],
   );
   yield* check(
@@ -218,7 +220,9 @@ export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generato
       const withQuery = `${readablePath(path).slice(0, -1)}?`;
       return [
         `misses the same file with a query, as in ${withQuery}v=2`,
-        `Add ${withQuery} to its paths, or drop the $.`,
+        path.includes("*")
+          ? `Add ${withQuery} to its paths, or drop the $.`
+          : `List ${withQuery.slice(0, -1)} as an exact page ("urls") instead.`,
       ];
     },
   );
@@ -227,14 +231,6 @@ export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generato
 /** A path with each space of its query written as `+`. */
 export function withPluses(path: string): string {
   return path.replace(/\?.*/s, (query) => query.replace(/ |%20/g, "+"));
-}
-
-/** What to write in place of a regular expression, in a sentence or two. */
-export function adviceForRegex(path: string): string {
-  const translation = patternsForRegex(path);
-  if (!translation.patterns) return `${translation.reason} Use * for any text.`;
-  const patterns = series(translation.patterns, 10);
-  return `Write ${patterns} instead${translation.isExact ? "" : ", which covers more, since * stands for any text"}.`;
 }
 
 /** Google drops a URL that has answered 429 for longer than this. */

@@ -2,7 +2,8 @@ import { remember } from "../collections.ts";
 import { type Catalogue, extendCatalogue } from "../crawlers/catalogue.ts";
 import { compilePattern, type Pattern } from "../robots/pattern.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
-import { LIMITS, type Policy, pathsOf, type Rule } from "./policy.ts";
+import type { Policy, Rule } from "./policy.ts";
+import { patternsOf } from "./policy.ts";
 
 /** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
 export type Reach = ReadonlySet<string> | undefined;
@@ -17,7 +18,7 @@ export type CompiledRule = Readonly<{
   clauses: readonly Clause[];
 }>;
 
-/** One pattern of one rule. A rule with a list of paths acts as that many rules. */
+/** One pattern of one rule. A rule with a list of paths or pages acts as that many rules. */
 export type Clause = Readonly<{
   /** Unique within the policy, and in the order of its rules and their paths. */
   id: number;
@@ -25,8 +26,8 @@ export type Clause = Readonly<{
   pattern: Pattern;
 }>;
 
-/** How many rules a look-up compiles on top of those that it needs, until all are. */
-const RULES_PER_LOOK_UP = 100;
+/** How many clauses a look-up compiles on top of those that it needs, until all are. */
+const CLAUSES_PER_LOOK_UP = 200;
 /** The first character of a pattern that is a wildcard, or that a URL may spell in another way. */
 const END_OF_PLAIN_START = /[^\w/.-]|$/;
 
@@ -34,7 +35,7 @@ const END_OF_PLAIN_START = /[^\w/.-]|$/;
  * A policy made ready for requests. It is not validated here: a stored policy may come from another release,
  * so a crawler that is unknown reaches nobody, and a key that is unknown is passed over.
  *
- * Compiling 2,000 rules takes more CPU than one request has. So the first look-up compiles only the rules that could
+ * Compiling 2,000 rules takes more CPU than one request has. So the first look-up compiles only the patterns that could
  * match, each later one a few more, and the index is built when all are done or something asks for all of them.
  * That keeps a crawler's first request at 200 rules under 7 times a forwarding Worker's.
  */
@@ -46,9 +47,13 @@ export class CompiledPolicy {
   readonly #sources: readonly Rule[];
   readonly #compiled: (CompiledRule | undefined)[];
   readonly #reaches = new Map<string, Pick<CompiledRule, "reach" | "trainingReach">>();
-  /** For each pattern: what every URL that it matches starts with, and its rule's index. */
+  /** By the id of its clause: each pattern, what every URL that it matches starts with, and its rule's index. */
+  readonly #patterns: string[] = [];
   readonly #starts: string[] = [];
-  readonly #ruleOfStart: number[] = [];
+  readonly #ruleOfPattern: number[] = [];
+  readonly #clauses: (Clause | undefined)[];
+  /** By a rule's index, the id of its first clause. */
+  readonly #firstIds: number[] = [];
   #lookUps = 0;
   #all: Pick<CompiledPolicy, "rules" | "clauses"> | undefined;
   #index: PatternIndex<Clause> | undefined;
@@ -61,11 +66,14 @@ export class CompiledPolicy {
     for (let index = 0; index < this.#sources.length; index++) {
       const rule = this.#sources[index] as Rule;
       if (rule.rateLimit) this.hasRateLimits = true;
-      for (const path of pathsOf(rule)) {
-        this.#starts.push(path.slice(0, path.search(END_OF_PLAIN_START)));
-        this.#ruleOfStart.push(index);
+      this.#firstIds.push(this.#patterns.length);
+      for (const pattern of patternsOf(rule)) {
+        this.#patterns.push(pattern);
+        this.#starts.push(pattern.slice(0, pattern.search(END_OF_PLAIN_START)));
+        this.#ruleOfPattern.push(index);
       }
     }
+    this.#clauses = new Array(this.#patterns.length);
   }
 
   get rules(): readonly CompiledRule[] {
@@ -98,11 +106,23 @@ export class CompiledPolicy {
 
   /** An index that is good for one target, until the whole one is due. */
   #indexFor(target: string): PatternIndex<Clause> {
-    const due = this.#lookUps++ * RULES_PER_LOOK_UP;
-    if (due >= this.#sources.length) return this.#wholeIndex();
-    for (let index = Math.max(0, due - RULES_PER_LOOK_UP); index < due; index++) this.#rule(index);
-    const near = new Set(this.#ruleOfStart.filter((_, at) => target.startsWith(this.#starts[at] as string)));
-    return new PatternIndex([...near].flatMap((index) => this.#rule(index).clauses));
+    const due = this.#lookUps++ * CLAUSES_PER_LOOK_UP;
+    if (due >= this.#patterns.length) return this.#wholeIndex();
+    for (let id = Math.max(0, due - CLAUSES_PER_LOOK_UP); id < due; id++) this.#clause(id);
+    const near: Clause[] = [];
+    this.#starts.forEach((start, id) => {
+      if (target.startsWith(start)) near.push(this.#clause(id));
+    });
+    return new PatternIndex(near);
+  }
+
+  #clause(id: number): Clause {
+    this.#clauses[id] ??= {
+      id,
+      rule: this.#rule(this.#ruleOfPattern[id] as number),
+      pattern: compilePattern(this.#patterns[id] as string),
+    };
+    return this.#clauses[id];
   }
 
   #compileAll(): Pick<CompiledPolicy, "rules" | "clauses"> {
@@ -119,10 +139,20 @@ export class CompiledPolicy {
     const { reach, trainingReach } = remember(this.#reaches, source.crawlers?.join() ?? "*", () =>
       reachOf(source.crawlers, this.catalogue),
     );
-    const clauses: Clause[] = [];
-    const rule = { index, source, reach, trainingReach, clauses };
-    for (const path of pathsOf(source))
-      clauses.push({ id: index * LIMITS.patterns + clauses.length, rule, pattern: compilePattern(path) });
+    const [first = 0, end = this.#patterns.length] = this.#firstIds.slice(index, index + 2);
+    const compileClauses = (): Clause[] =>
+      Array.from({ length: end - first }, (_, n) => this.#clause(first + n));
+    let clauses: Clause[] | undefined;
+    const rule = {
+      index,
+      source,
+      reach,
+      trainingReach,
+      get clauses(): Clause[] {
+        clauses ??= compileClauses();
+        return clauses;
+      },
+    };
     this.#compiled[index] = rule;
     return rule;
   }

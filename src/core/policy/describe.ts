@@ -3,8 +3,8 @@ import type { Crawler, Purpose } from "../crawlers/crawler.ts";
 import { exampleOf, matches, type Pattern } from "../robots/pattern.ts";
 import { clip, count, series } from "../words.ts";
 import { wordsFor } from "./directives.ts";
-import { exampleFileOf, type Kind } from "./file-type.ts";
-import { isForAllPaths, pathsOf, type Rule, SWITCH_DEFINITIONS, SWITCHES } from "./policy.ts";
+import { exampleFileOf, isExtension, type Kind } from "./file-type.ts";
+import { entriesOfRule, isForAllPaths, type Rule, SWITCH_DEFINITIONS, SWITCHES } from "./policy.ts";
 
 export const PURPOSE_WORDS: Readonly<Record<Purpose, string>> = {
   search: "Search engines",
@@ -51,7 +51,11 @@ export function effectsOf(rule: Rule): Effect[] {
 }
 
 export function typeWords(type: string): string {
-  return Object.hasOwn(KIND_WORDS, type) ? KIND_WORDS[type as Kind] : type;
+  return Object.hasOwn(KIND_WORDS, type)
+    ? KIND_WORDS[type as Kind]
+    : isExtension(type)
+      ? `${type} files`
+      : type;
 }
 
 export function audienceWords({ crawlers }: Rule, catalogue: Catalogue, most = 3): string {
@@ -74,14 +78,14 @@ export function placesOf(rule: Rule): string[] {
   const sent = Object.keys(header).length ? ` with ${series(Object.keys(header))}` : "";
   const places = isForAllPaths(rule)
     ? [host ? `all of ${host}` : "the whole site"]
-    : pathsOf(rule).map((path) => (host ?? "") + clip(readablePath(path), 80));
+    : entriesOfRule(rule).map((path) => (host ?? "") + clip(readablePath(path), 80));
   return places.map((place) => kinds + place + sent);
 }
 
 /** A rule on one line, as in `noindex on /reports/ (pdf) for googlebot`. */
 export function summarise(rule: Rule): string {
   const effects = effectsOf(rule).map(({ code }) => code);
-  const where = series(pathsOf(rule).map((path) => (rule.host ?? "") + readablePath(path)));
+  const where = series(entriesOfRule(rule).map((path) => (rule.host ?? "") + readablePath(path)));
   const types = rule.types ? ` (${rule.types.join(", ")})` : "";
   return `${effects.join(", ")} on ${where}${types}${rule.crawlers ? ` for ${series(rule.crawlers)}` : ""}`;
 }

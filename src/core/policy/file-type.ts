@@ -1,3 +1,5 @@
+import { pathOf } from "../location.ts";
+
 /** Each kind of file, with the extensions that show it and their media types. */
 const KINDS = {
   pdf: { pdf: "application/pdf" },
@@ -104,8 +106,23 @@ export function kindOf(mediaType: string): Kind | undefined {
   return KIND_BY_MEDIA.find((entry) => entry[0].test(mediaType))?.[1];
 }
 
+/** In a rule's `types`, `.pdf` is the extension of the URL's path. */
+export function isExtension(type: string): boolean {
+  return type.startsWith(".");
+}
+
+/** Whether a rule's `types` take in a response of this media type, at this canonical target. */
+export function isOfTypes(types: readonly string[], mediaType: string, target: string): boolean {
+  const kind = kindOf(mediaType);
+  return types.some((type) =>
+    isExtension(type) ? pathOf({ target }).toLowerCase().endsWith(type) : type === mediaType || type === kind,
+  );
+}
+
 /** A file that an entry of a rule's `types` would match, for showing what the rule does. */
 export function exampleFileOf(type: string): { name: string; mediaType: string } {
+  if (isExtension(type))
+    return { name: `example${type}`, mediaType: mediaTypeByName(type) ?? "application/octet-stream" };
   const known = [...MEDIA_BY_EXTENSION].find(([, media]) => media === type || kindOf(media) === type);
   return known ? { name: `example.${known[0]}`, mediaType: known[1] } : { name: "example", mediaType: type };
 }

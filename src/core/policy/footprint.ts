@@ -3,7 +3,7 @@ import { VERSION } from "../platform.ts";
 import type { Clause, CompiledPolicy } from "./compile.ts";
 import type { Spelling } from "./marks.ts";
 import type { Policy, Rule } from "./policy.ts";
-import { isInRobotsTxt, pathsOf } from "./policy.ts";
+import { isInRobotsTxt, patternsOf } from "./policy.ts";
 
 // What a policy does to responses, in a form that shows when that changes. A 304 must never hide such a change.
 
@@ -28,11 +28,11 @@ export function footprintOf(policy: Policy): Footprint {
   const { rules = [], licenseUrl } = policy;
   const marking = rules.filter(mayMark);
   const sumOver = (some: readonly Rule[], textOf: (rule: Rule) => string): number =>
-    some.reduce((sum, rule) => sum + fingerprint(JSON.stringify(pathsOf(rule)) + textOf(rule)), 0);
+    some.reduce((sum, rule) => sum + fingerprint(JSON.stringify(patternsOf(rule)) + textOf(rule)), 0);
   const inFiles = rules.filter(isInRobotsTxt);
   return {
     marks: marking.length && wordingOf(policy) + sumOver(marking, marksTextOf),
-    places: marking.flatMap((rule) => pathsOf(rule).map((path) => fingerprint(`${rule.host} ${path}`))),
+    places: marking.flatMap((rule) => patternsOf(rule).map((path) => fingerprint(`${rule.host} ${path}`))),
     files:
       (inFiles.length && wordingOf(policy)) +
       fingerprint(licenseUrl ?? "") +

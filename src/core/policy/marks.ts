@@ -1,6 +1,6 @@
 import { BoundedMap, remember } from "../collections.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "./compile.ts";
-import { kindOf, mediaTypeOf, type ResponseHead } from "./file-type.ts";
+import { isOfTypes, mediaTypeOf, type ResponseHead } from "./file-type.ts";
 import { SWITCHES, signalsOf } from "./policy.ts";
 import { restrictionsInForce } from "./precedence.ts";
 import { type Selections, type TagLine, tagLines } from "./tag-lines.ts";
@@ -53,7 +53,7 @@ export function selectingClauses({ clauses, target }: Spelling, response: Respon
     if (header && headersSent(header, response).length < Object.keys(header).length) return false;
     if (!types) return true;
     mediaType ??= mediaTypeOf(response, target);
-    return types.includes(mediaType) || types.includes(kindOf(mediaType) ?? "");
+    return isOfTypes(types, mediaType, target);
   });
 }
 

@@ -26,13 +26,15 @@ export interface Policy {
 export interface Rule {
   note?: string;
 
-  /** A robots.txt pattern, or several. The default is `/`. */
+  /** A robots.txt pattern, or several. The default is `/`, unless there are `urls`. */
   path?: string | string[];
+  /** Exact pages, as paths. `/a.pdf` takes any query, and `/news?id=1` any further parameters. */
+  urls?: string[];
   /** One host name, or `*.example.com`. */
   host?: string;
   /** Crawler ids or purposes. Absent means all. */
   crawlers?: string[];
-  /** `pdf`, `image`, `video`, `audio`, `document`, `html` or media types. */
+  /** `pdf`, `image`, `video`, `audio`, `document`, `html`, media types, or extensions such as `.pdf`. */
   types?: string[];
   /** Response headers that the origin must have sent, with these values. */
   header?: Record<string, string>;
@@ -59,6 +61,7 @@ export const LIMITS = {
   bytes: 1024 * 1024,
   rules: 2000,
   patterns: 10_000,
+  urls: 10_000,
   patternLength: 2000,
   noteLength: 500,
   customCrawlers: 200,
@@ -70,8 +73,24 @@ export const LIMITS = {
   list: 200,
 } as const;
 
-export function pathsOf({ path = "/" }: Rule): string[] {
+/** A rule's `path`, as a list. */
+export function pathsOf({ urls, path = urls ? [] : "/" }: Rule): string[] {
   return typeof path === "string" ? [path] : path;
+}
+
+/** The robots.txt patterns that together say where a rule applies. An exact page takes two. */
+export function patternsOf(rule: Rule): string[] {
+  return rule.urls ? [...pathsOf(rule), ...rule.urls.flatMap(patternsOfUrl)] : pathsOf(rule);
+}
+
+export function patternsOfUrl(url: string): [alone: string, withMore: string] {
+  const plain = url.replaceAll("*", "%2A").replaceAll("$", "%24");
+  return [`${plain}$`, plain + (url.includes("?") ? "&" : "?")];
+}
+
+/** A rule's paths and exact pages, as its owner listed them. */
+export function entriesOfRule(rule: Rule): string[] {
+  return [...pathsOf(rule), ...(rule.urls ?? [])];
 }
 
 export function saysNoindex({ directives = [] }: Rule): boolean {

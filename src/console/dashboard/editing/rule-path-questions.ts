@@ -1,5 +1,4 @@
-import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
-import { adviceForRegex } from "../../../analysis/lint/rules.ts";
+import { adviceFor, patternsMeantBy } from "../../../core/policy/input/path.ts";
 import { count, quote, series } from "../../../core/words.ts";
 import { placeholderIn, withoutRemark } from "./typed-path.ts";
 
@@ -57,12 +56,12 @@ export function placeholdersQuestion(paths: readonly string[]): Question {
 }
 
 export function regexQuestion(regexes: readonly string[]): Question {
-  const canTranslate = regexes.slice(0, MAX_REGEXES).some((regex) => patternsForRegex(regex).patterns);
+  const canTranslate = regexes.slice(0, MAX_REGEXES).some((regex) => patternsMeantBy(regex));
   return {
     name: "regex",
     text: aboutEach(
       regexes,
-      (regex) => `${quote(regex)} looks like a regular expression. ${adviceForRegex(regex)}`,
+      (regex) => `${quote(regex)} looks like a regular expression. ${adviceFor(patternsMeantBy(regex))}`,
     ),
     answers: { ...(canTranslate && { translate: "Translate to path patterns" }), keep: KEEP_CHARACTERS },
   };

@@ -1,7 +1,5 @@
-import { patternsForRegex } from "../../../analysis/import/regex-patterns.ts";
-import { adviceForRegex } from "../../../analysis/lint/rules.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
-import { looksLikeRegex, readPath } from "../../../core/policy/input/path.ts";
+import { adviceFor, looksLikeRegex, patternsMeantBy, readPath } from "../../../core/policy/input/path.ts";
 import type { Fault, Reading } from "../../../core/policy/input/reading.ts";
 import { LIMITS, type Rule } from "../../../core/policy/policy.ts";
 import { count, figure, quote } from "../../../core/words.ts";
@@ -120,8 +118,6 @@ function patternsFor(typed: string, pattern: string): readonly Reading[] {
 
 function translated(regex: string): readonly Reading[] {
   return (
-    patternsForRegex(regex).patterns ?? [
-      { message: `${quote(regex)} cannot be translated. ${adviceForRegex(regex)}` },
-    ]
+    patternsMeantBy(regex) ?? [{ message: `${quote(regex)} cannot be translated. ${adviceFor(undefined)}` }]
   );
 }

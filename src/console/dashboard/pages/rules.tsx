@@ -5,8 +5,8 @@ import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { locationOf } from "../../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.ts";
 import { audienceWords, effectsOf, readablePath, typeWords } from "../../../core/policy/describe.ts";
-import { kindOf, mediaTypeByName } from "../../../core/policy/file-type.ts";
-import { pathsOf } from "../../../core/policy/policy.ts";
+import { isOfTypes, kindOf, mediaTypeByName } from "../../../core/policy/file-type.ts";
+import { entriesOfRule } from "../../../core/policy/policy.ts";
 import { count, figure } from "../../../core/words.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { type RuleProgress, ruleProgress } from "../../admin/rule-progress.ts";
@@ -201,7 +201,7 @@ function folded(text: string): string {
 
 function wordsOf({ source }: CompiledRule, { catalogue }: CompiledPolicy): string[] {
   const { note = "", host = "", types = [], crawlers = [], header = {} } = source;
-  const paths = pathsOf(source);
+  const paths = entriesOfRule(source);
   const kindsInPaths = paths.flatMap(
     (path) => kindOf(mediaTypeByName(path.replace(/[$?*]+$/, "")) ?? "") ?? [],
   );
@@ -225,7 +225,7 @@ function rulesAt(policy: CompiledPolicy, typed: string, home: string): Set<Compi
   const { host, target } = locationOf(url.href);
   const mediaType = mediaTypeByName(url.pathname) ?? "text/html";
   const isOfType = ({ source: { types } }: CompiledRule): boolean =>
-    types?.some((type) => type === mediaType || type === kindOf(mediaType)) ?? true;
+    !types || isOfTypes(types, mediaType, target);
   return new Set(
     policy
       .match(host, target)

@@ -151,9 +151,13 @@ export const Effects: FC<{ rule: Rule }> = ({ rule }) => (
 );
 
 export const Where: FC<{ rule: Rule; mostPaths: number }> = ({ rule, mostPaths }) => {
-  const paths = pathsOf(rule);
+  const [paths, urls] = [pathsOf(rule), rule.urls ?? []];
+  const shownUrls = urls.slice(0, Math.max(0, mostPaths - paths.length));
   const details = [
     paths.length > mostPaths && `and ${count(paths.length - mostPaths, "more path")}`,
+    urls.length > shownUrls.length
+      ? `and ${count(urls.length - shownUrls.length, "more exact page")}`
+      : urls.length > 0 && count(urls.length, "exact page"),
     rule.types?.map(typeWords).join(", "),
     rule.host && `on ${rule.host}`,
     ...Object.entries(rule.header ?? {}).map(([name, value]) => `with ${name}: ${value}`),
@@ -162,6 +166,11 @@ export const Where: FC<{ rule: Rule; mostPaths: number }> = ({ rule, mostPaths }
     <div>
       {paths.slice(0, mostPaths).map((path) => (
         <div>{path === "/" ? "All paths" : <code>{clip(readablePath(path), 120)}</code>}</div>
+      ))}
+      {shownUrls.map((url) => (
+        <div>
+          <code>{clip(readablePath(url), 120)}</code>
+        </div>
       ))}
       {details.length > 0 && <p class="hint">{details.join(" · ")}</p>}
     </div>

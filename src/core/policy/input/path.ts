@@ -12,6 +12,40 @@ const TOO_LONG = `is longer than the limit of ${figure(LIMITS.patternLength)} ch
 
 /** Reads a path pattern as people type it. Whatever passes is safe to put in a robots.txt line. */
 export function readPath(typed: string): Reading {
+  return readEntry(typed, true);
+}
+
+/** Reads an exact page, in which `*` and `$` are plain characters. */
+export function readUrl(typed: string): Reading {
+  const reading = readEntry(typed, false);
+  return typeof reading === "string" ? reading.replace(/^([^?]*)\?$/, "$1") : reading;
+}
+
+/**
+ * The ways in which URLs spell a path, for `readPath` or `readUrl` to read one by one: accents may be composed or not,
+ * and in a query a space may be a `+` and a lone `%` may be escaped.
+ */
+export function spellingsOf(typed: string): string[] {
+  if (!/[^!-~]|%/.test(typed) || typeof readEntry(typed, false) !== "string") return [typed];
+  const path = typed.trim().toWellFormed();
+  const spellings = [path.replace(LONE_PERCENT, "%25"), path]
+    .flatMap((each) => [each, each.replace(/\?.*/s, (query) => query.replaceAll(" ", "+"))])
+    .flatMap((each) => [each, each.normalize()]);
+  return [...new Set(spellings.map(encoded))];
+}
+
+/** One that starts no escape. Before a wildcard or the end, it may be the start of any. */
+const LONE_PERCENT = /%(?![\da-f]{2}|[\da-f]?(?:\*|$))/gi;
+
+/** As a browser asks for it. It sends a query's lone `%` as it is, and servers refuse one before the query. */
+function encoded(path: string): string {
+  return path
+    .replace(/^[^?]*/, (beforeQuery) => beforeQuery.replace(LONE_PERCENT, "%25"))
+    .replace(/[^!-~]+/g, encodeURIComponent)
+    .replace(/^(?!\/)/, "/");
+}
+
+function readEntry(typed: string, isPattern: boolean): Reading {
   if (typed.trim().length > LIMITS.patternLength) return fault(typed.trim(), TOO_LONG);
   const path = typed.trim().toWellFormed().normalize();
   if (!path) return { message: 'A path cannot be empty. Use "/" for the whole site.' };
@@ -22,14 +56,14 @@ export function readPath(typed: string): Reading {
       'holds a "#", and what follows one never reaches a server. Write %23 for the character',
     );
   if (QUOTED.test(path)) return fault(path, "has quotation marks around it", path.slice(1, -1));
-  const slip = slipIn(path);
+  const slip = slipIn(path, isPattern);
   if (slip) return slip;
-  const encoded = (path.startsWith("/") ? path : `/${path}`).replace(/[^!-~]+/g, encodeURIComponent);
-  return encoded.length <= LIMITS.patternLength ? encoded : fault(path, TOO_LONG);
+  const stored = encoded(path);
+  return stored.length <= LIMITS.patternLength ? stored : fault(path, TOO_LONG);
 }
 
 /** Text that would be a valid pattern, but is far more likely meant as something else and would never match. */
-function slipIn(path: string): Fault | undefined {
+function slipIn(path: string, isPattern: boolean): Fault | undefined {
   const afterHost = /^(?:https?:\/\/[^/?]*\/?|[\w-]+(?:\.[\w-]+)+\/)(.*)/i.exec(path)?.[1];
   if (afterHost !== undefined)
     return fault(path, "starts with a host name, which belongs in the rule's host", `/${afterHost}`);
@@ -41,42 +75,74 @@ function slipIn(path: string): Fault | undefined {
   if (second) return fault(path, "has more than a path in it", second);
   // `reports/` and `thanks.html` can only be paths, but `example.com` and `.pdf` may be something else.
   const isPath =
-    /^(?:[/*]|[^./?\\]+(?:\/|$))/.test(path) || (/^\w/.test(path) && mediaTypeByName(path) !== undefined);
+    /^(?:[/*]|[^./?\\]+(?:\/|$))/.test(path) ||
+    (/^[\p{L}\p{N}_]/u.test(path) && mediaTypeByName(path.replace(/\$$/, "")) !== undefined);
   // Other text that looks like a regular expression is a valid pattern too, so it is left to lint.
-  if (/^\^|\(\.[*+]\)/.test(path) || (!isPath && looksLikeRegex(path))) return regexFault(path);
+  if (isPattern && (/^\^|\(\.[*+]\)/.test(path) || (!isPath && looksLikeRegex(path))))
+    return regexFault(path);
   return isPath
     ? undefined
     : fault(path, 'must start with "/"', /^[.?]/.test(path) ? `/*${path}` : `/${path}`);
 }
 
 function regexFault(path: string): Fault {
-  const problem = "looks like a regular expression";
-  const patterns = alternativesOf(path.replaceAll("(.*)", ".*"));
-  if (!patterns.every((each) => PLAIN_REGEX.test(each)))
-    return fault(
-      path,
-      `${problem}. A path pattern has * for any text and $ for the end, and cannot express more`,
-    );
-  const written = patterns.map(asPattern);
-  return written.length === 1
-    ? fault(path, problem, written[0])
-    : fault(path, `${problem}. Write ${series(written, 10)} instead`);
+  const patterns = patternsMeantBy(path);
+  return patterns?.length === 1
+    ? fault(path, "looks like a regular expression", patterns[0])
+    : fault(path, `looks like a regular expression. ${adviceFor(patterns)}`);
 }
 
-/** Nothing but anchors, `.*`, escaped punctuation and text. */
-const PLAIN_REGEX = /^\^?(?:\\[./?-]|\.\*|[^\\^$*+?()[\]{}|])+\$?$/;
-
-/** Spells out one `(a|b)`, or else a bare `a|b`. */
-function alternativesOf(regex: string): string[] {
-  const [, before = "", choices = regex, after = ""] =
-    /^([^(]*)\((?:\?:)?([^()]*)\)([^(]*)$/.exec(regex) ?? [];
-  return choices.split("|").map((choice) => before + choice + after);
+/** What to write in place of a regular expression, in a sentence that lacks its full stop. */
+export function adviceFor(patterns: readonly string[] | undefined): string {
+  return patterns
+    ? `Write ${series(patterns, 10)} instead`
+    : "A path pattern has * for any text and $ for the end, and cannot express more";
 }
 
-function asPattern(regex: string): string {
-  const text = regex.replace(/\\(.)|\.\*/g, (_, escaped?: string) => escaped ?? "*");
-  const rooted = text.replace(/^\^\/?|^\//, "/").replace(/^(?!\/)\*?/, "/*");
-  return rooted.replace(/\*\$?$/, "");
+const MAX_ALTERNATIVES = 50;
+/** `(a|b)`, `{a,b}`, `[5-9]` and `[Pp]`. */
+const CHOICE = /\((?:\?:)?([^()]*\|[^()]*)\)(?![?*+{])|\{([^{}]*,[^{}]*)\}|\[(\d-\d|\w{2})\](?![?*+{])/;
+/** `{slug}`, `<slug>`, and `:slug` or `[slug]` as a whole segment. */
+export const PLACEHOLDER = /\{[^{}]*\}|<[^<>]*>|(?<=\/)(?::[a-z_]\w*|\[[.a-z_]{3,}\](?=[/$]|$))/i;
+
+/**
+ * The patterns that were probably meant by a simple regular expression, a shell's glob, a router's path or a mix of those.
+ *
+ * @example
+ * patternsMeantBy("/docs/*.(pdf|doc)"); // ["/docs/*.pdf", "/docs/*.doc"]
+ */
+export function patternsMeantBy(typed: string): string[] | undefined {
+  const pending = [typed.replace(/\(\.[*+]\)|\.\+/g, ".*")];
+  const whole: string[] = [];
+  for (const text of pending) {
+    if (pending.length > 4 * MAX_ALTERNATIVES) return undefined;
+    const choice = CHOICE.exec(text);
+    if (choice) pending.push(...alternativesIn(choice).map((each) => text.replace(choice[0], () => each)));
+    else whole.push(text);
+  }
+  const patterns = whole.flatMap((text) => {
+    // In `/docs/*.pdf|*.doc`, both are in the folder.
+    const folder = /^\/[^*|]*\/(?=\*)/.exec(text)?.[0] ?? "";
+    return text.split("|").flatMap((each) => asPatterns(each.startsWith("*") ? folder + each : each));
+  });
+  const isPlain = patterns.every((each) => !/[\\^()[\]{}]|\$./.test(each));
+  return isPlain && patterns.length <= MAX_ALTERNATIVES ? [...new Set(patterns)] : undefined;
+}
+
+function alternativesIn([, piped, listed, set = ""]: RegExpExecArray): string[] {
+  if (piped ?? listed) return piped?.split("|") ?? listed?.split(",") ?? [];
+  return set[1] === "-" ? [..."0123456789".slice(Number(set[0]), Number(set[2]) + 1)] : [...set];
+}
+
+function asPatterns(regex: string): string[] {
+  const text = regex
+    .replace(new RegExp(PLACEHOLDER, "gi"), "*")
+    .replace(/\\([./?-])|\.\*/g, (_, escaped?: string) => escaped ?? "*")
+    .replace(/^\/?\^\/?/, "/")
+    .replace(/^(?!\/)\*?/, "/*");
+  const [, folder, end] = /^(.+)\/\?(\$?)$/.exec(text) ?? [];
+  if (folder) return end ? [`${folder}$`, `${folder}/$`] : [folder];
+  return [text.replace(/\*\$?$/, "")];
 }
 
 /** Each is common in a regular expression, and next to unknown in a URL. Brackets or a plus alone are no sign. */

@@ -6,7 +6,7 @@ import { figure } from "../../words.ts";
 import { DIRECTIVE_EXAMPLES, isDefault, readDate, readDirective, splitDirectives } from "../directives.ts";
 import { KIND_NAMES } from "../file-type.ts";
 import { LIMITS, type Policy, type RateLimit, type Rule, SETTINGS } from "../policy.ts";
-import { readPath } from "./path.ts";
+import { readPath, readUrl, spellingsOf } from "./path.ts";
 import { choiceReader, fault, type Reading } from "./reading.ts";
 import { choice, dictionary, fields, list, text, words, yesOrNo } from "./schema-parts.ts";
 import {
@@ -78,10 +78,14 @@ function ruleSchema(customIds: readonly string[]): v.GenericSchema<unknown, Rule
   const paths = words(path, {
     most: LIMITS.patterns,
     ifEmpty: 'This list is empty. Leave "path" out for the whole site.',
-    split: (entry) => [entry],
+    split: spellingsOf,
   });
   const onePathOrMany = v.lazy((value) =>
-    value === undefined ? v.union([path, paths]) : Array.isArray(value) ? paths : path,
+    value === undefined
+      ? v.union([path, paths])
+      : Array.isArray(value) || (typeof value === "string" && spellingsOf(value).length > 1)
+        ? paths
+        : path,
   );
   const headerValue = v.pipe(
     v.unknown(),
@@ -92,14 +96,25 @@ function ruleSchema(customIds: readonly string[]): v.GenericSchema<unknown, Rule
 
   const rule = fields({
     note: optional("Why the rule exists.", text(readNote)),
-    path: optional("A robots.txt pattern, or a list of them. The default is /.", onePathOrMany),
+    path: optional(
+      "A robots.txt pattern, or a list of them. The default is /, unless there are urls.",
+      onePathOrMany,
+    ),
+    urls: optional(
+      "Exact pages, as paths. Each is that page with any query, or any further parameters.",
+      words(text(readUrl, ["/reports/2026.pdf", "/news?id=1"]), {
+        most: LIMITS.urls,
+        ifEmpty: 'This list is empty. Name a page, such as "/a.pdf".',
+        split: spellingsOf,
+      }),
+    ),
     host: optional("One host name, or *.example.com.", text(readHost)),
     crawlers: optional(
       "Crawler ids or purposes. Absent means all.",
       words(crawler, { most, ifEmpty: 'This list is empty. Leave "crawlers" out for all of them.' }),
     ),
     types: optional(
-      "Kinds of file, or media types.",
+      "Kinds of file, media types, or extensions such as .pdf.",
       words(text(readType, KIND_NAMES), {
         most,
         ifEmpty: 'This list is empty. Leave "types" out for all files.',

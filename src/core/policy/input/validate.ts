@@ -18,6 +18,10 @@ export type Validated =
   | { readonly policy?: undefined; readonly issues: readonly PolicyIssue[]; readonly isTooLarge?: true };
 
 const MAX_ISSUES = 100;
+const LIMITS_IN_ALL = [
+  ["path", "path patterns", LIMITS.patterns],
+  ["urls", "exact pages", LIMITS.urls],
+] as const;
 
 /**
  * Checks a policy, and puts what people type in its normal form.
@@ -28,15 +32,10 @@ const MAX_ISSUES = 100;
  */
 export function validatePolicy(input: unknown): Validated {
   const document = v.parse(Outline, input);
-  const patterns = document.rules.reduce(
-    (sum: number, rule) => sum + [isObject(rule) ? rule.path : ""].flat().length,
-    0,
-  );
-  if (patterns > LIMITS.patterns && document.rules.length <= LIMITS.rules) {
-    return refused(
-      "rules",
-      `There are ${figure(patterns)} path patterns, and the limit is ${figure(LIMITS.patterns)}.`,
-    );
+  for (const [key, noun, limit] of LIMITS_IN_ALL) {
+    const total = document.rules.flatMap((rule) => (isObject(rule) && rule[key]) || []).length;
+    if (total > limit && document.rules.length <= LIMITS.rules)
+      return refused("rules", `There are ${figure(total)} ${noun}, and the limit is ${figure(limit)}.`);
   }
   const customIds = document.customCrawlers.slice(0, LIMITS.customCrawlers).map((crawler) =>
     String(isObject(crawler) && crawler.token)

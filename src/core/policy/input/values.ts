@@ -3,7 +3,7 @@ import { BUILT_IN } from "../../crawlers/catalogue.ts";
 import { PURPOSES } from "../../crawlers/crawler.ts";
 import { formatPrefix, parsePrefix } from "../../prefix.ts";
 import { quote } from "../../words.ts";
-import { KIND_NAMES, kindOf, mediaTypeByName } from "../file-type.ts";
+import { KIND_NAMES, mediaTypeByName } from "../file-type.ts";
 import { LIMITS } from "../policy.ts";
 import { fault, lazyFault, type Reading, unknownWord } from "./reading.ts";
 
@@ -49,13 +49,10 @@ function hostNameOf(text: string): string | undefined {
 export function readType(typed: string): Reading {
   const type = typed.trim().toLowerCase().replace(/\/\*$/, "");
   if ((KIND_NAMES as string[]).includes(type) || /^[\w.+-]{1,60}\/[\w.+-]{1,120}$/.test(type)) return type;
+  if (/^\*?(?:\.[\w-]{1,20}){1,3}$/.test(type)) return type.replace("*", "");
   const media = mediaTypeByName(`.${type}`);
-  if (!media) return unknownWord(typed.trim(), "a kind of file or a media type", KIND_NAMES);
-  return fault(
-    typed,
-    "is an extension, not a kind of file or a media type",
-    kindOf(media) === "pdf" ? "pdf" : media,
-  );
+  if (!media) return unknownWord(typed.trim(), "a kind of file, a media type or an extension", KIND_NAMES);
+  return fault(typed, "is an extension, which needs its dot", `.${type}`);
 }
 
 export function readPrefix(typed: string): Reading {
