@@ -9,6 +9,7 @@ import { crawlgate, folderWith, runProgram } from "../support/cli.ts";
 import { answer, sharedGate, siteOf, TOKEN } from "../support/gate.ts";
 
 const READ_TOKEN = "a-read-token-of-sufficient-length";
+const FORMAT_1_DIGEST = "f516940b26f8ccd767e8572f5ef68fc4c2c219a821973befa41c248c3e2eda42";
 const gate = await sharedGate({
   variables: { READ_TOKEN },
   site: siteOf({

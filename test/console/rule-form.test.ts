@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import example from "../../demo/policy.json";
 import { PRESETS, valuesFromPreset } from "../../src/console/dashboard/editing/presets.ts";
 import { draftWithRule, fieldOfRuleIssue } from "../../src/console/dashboard/editing/rule-form.ts";
+import { PathsReading } from "../../src/console/dashboard/editing/rule-paths.ts";
 import { valuesFromRule } from "../../src/console/dashboard/editing/rule-values.ts";
 import { evaluate } from "../../src/core/engine.ts";
 import { locationOf } from "../../src/core/location.ts";
@@ -10,17 +11,27 @@ import { readablePath } from "../../src/core/policy/describe.ts";
 import { compile } from "../support/policy.ts";
 
 const SITE = "https://www.example.com";
-const CONTEXT = { sites: [SITE], now: Date.parse("2027-01-10T12:34:56Z") };
+const KNOWN = ["/index.html", ...["-scaled", "", "-1024x683", "0"].map((size) => `/gala-1${size}.jpg`)];
+const CONTEXT = {
+  sites: [SITE],
+  now: Date.parse("2027-01-10T12:34:56Z"),
+  policy: { version: 1, rules: [{ path: "/downloads/*.pdf$", directives: ["noindex"] }] },
+  knownUrls: () => KNOWN.map((path) => locationOf(SITE + path)),
+};
 
 function submit(fields, opened) {
   const values = opened ? valuesFromRule(opened) : new URLSearchParams();
-  for (const [name, value] of new URLSearchParams(fields)) values.set(name, value);
+  const typed = new URLSearchParams(fields);
+  for (const name of typed.keys()) values.delete(name);
+  for (const [name, value] of typed) values.append(name, value);
   const { policy, issues } = draftWithRule({ version: 1 }, 0, values, { ...CONTEXT, opened });
   const errors = issues?.map((issue) => [fieldOfRuleIssue(issue), issue.message]);
   return { policy, rule: policy?.rules[0], errors };
 }
 
 const paste = (path, more) => submit({ directives: "noindex", path, ...more });
+const pastePages = (urls, more) => submit({ directives: "noindex", urls, ...more });
+const urlsOf = ({ rule, errors }) => errors ?? rule.urls;
 const pathsOf = ({ rule, errors }) => errors ?? [rule.path].flat();
 
 function hides({ policy }, path) {
@@ -55,14 +66,26 @@ describe("a pasted list", () => {
     "Export of 01/02/2027\n\nTitle;Page path\nAbout, us;/a\nBlog;/b",
     '"/a","About, us"\n"/b","Blog"',
     "URL\n/a\nURL\n/b\n/a",
-  ])("%j is /a and /b", (text) => expect(pathsOf(paste(text))).toEqual(["/a", "/b"]));
+    'URL\tTitle\n/a\t"Twelve inch\n/b\tSeven inch"',
+    "URL\tViews\n/a\t5\nN/A\t0\n01/02/2026\t0\n/b\t7",
+  ])("%j is /a and /b", (text) => {
+    expect(pathsOf(paste(text))).toEqual(["/a", "/b"]);
+    expect(urlsOf(pastePages(text))).toEqual(["/a", "/b"]);
+  });
+
+  test("the lines that are left out are kept for showing", () => {
+    const values = new URLSearchParams({ urls: "# March\nURL\n/a\nN/A" });
+    expect(new PathsReading(values, CONTEXT).dropped).toEqual(["# March", "URL", "N/A"]);
+  });
 
   test.each([
     ["/a,b", ["/a,b"]],
     ["/docs/Smith, John.pdf", ["/docs/Smith,%20John.pdf"]],
     ["/docs/Terms / Conditions.pdf", ["/docs/Terms%20/%20Conditions.pdf"]],
     ["Pages, March\n/a,b\n/c", [["path", expect.stringContaining("is not a path")]]],
-    ["/essays/#tides\n/essays/#moon\n/#pricing\n/a#top # old", ["/essays/$", "/$", "/a$"]],
+    ["/#pricing", [["path", expect.stringContaining("Put it under Exact pages")]]],
+    ["/courses/C# basics", ["/courses/C%23%20basics"]],
+    ["/index.*", ["/index.*"]],
     [
       "/Annual Reports/\n/Annual Reports/2026\n/v1.2 notes (old).pdf$",
       ["/Annual%20Reports/", "/Annual%20Reports/2026", "/v1.2%20notes%20(old).pdf$"],
@@ -70,7 +93,7 @@ describe("a pasted list", () => {
     ["/wiki/File:A\n/list?ids=1,2,3", ["/wiki/File:A", "/list?ids=1,2,3"]],
     ["pages\nposts", ["/pages", "/posts"]],
     ["/a[1].pdf\n/c++/\n/Mercury_(planet)", ["/a[1].pdf", "/c++/", "/Mercury_(planet)"]],
-    [`${SITE}\nhttp://example.com/a#top\nwww.example.com/b\n${SITE}/c/*`, ["/$", "/a$", "/b$", "/c/*"]],
+    [`http://example.com/a/\nwww.example.com/b\n${SITE}/c/*`, ["/a/", "/b", "/c/*"]],
   ])("%j is %j", (text, paths) => expect(pathsOf(paste(text))).toEqual(paths));
 
   test.each([
@@ -84,22 +107,45 @@ describe("a pasted list", () => {
     expect(urls.filter((url) => !hides(paste(text), url))).toEqual([]);
   });
 
-  test("whole URLs are exact pages, unless the owner chooses otherwise", () => {
-    const list = `${SITE}/news?id=1\n${SITE}/about`;
-    const hidden = (match) =>
-      ["/news?id=1", "/news?id=10", "/about", "/about-us"].filter((url) =>
-        hides(paste(list, { match }), url),
-      );
-    expect(hidden("")).toEqual(["/news?id=1", "/about"]);
-    expect(hidden("prefix")).toHaveLength(4);
-    expect(pathsOf(paste("/a\n/b$\n/*.pdf", { match: "exact" }))).toEqual(["/a$", "/b$", "/*.pdf"]);
+  test("exact pages lose their host and anchor, and need no $", () => {
+    const list = `${SITE}/news?id=1\n/essays/#tides\n/#pricing\n/a#top # old\n/b.pdf$`;
+    expect(urlsOf(pastePages(list))).toEqual(["/news?id=1", "/essays/", "/", "/a", "/b.pdf"]);
+    expect(pastePages(list).rule.path).toBeUndefined();
+  });
+
+  test.each([
+    ["https://staging.example.com/", "staging.example.com", "staging.example.com"],
+    ["example.com", "example.com", undefined],
+  ])("%s is asked about: the home page, or the whole host", (line, host, hostOfPage) => {
+    for (const field of ["urls", "path"]) {
+      const answered = (answer) =>
+        submit({ directives: "noindex", [field]: line, [`host-${field}`]: answer });
+      expect(answered("").errors).toEqual([[field, expect.stringContaining(`or all of ${host}`)]]);
+      expect(answered("host").rule).toEqual({ host, path: "/", directives: ["noindex"] });
+      expect(answered("page").rule).toEqual({ host: hostOfPage, urls: ["/"], directives: ["noindex"] });
+    }
+  });
+
+  test("other sizes of a picture are offered", () => {
+    expect(pastePages("/gala-1-scaled.jpg").errors).toEqual([
+      ["urls", expect.stringContaining("other sizes")],
+    ]);
+    expect(urlsOf(pastePages("/gala-1-scaled.jpg", { "sizes-urls": "add" }))).toEqual(KNOWN.slice(1, 4));
+    expect(urlsOf(pastePages("/gala-1-scaled.jpg", { "sizes-urls": "leave" }))).toEqual([KNOWN[1]]);
+    expect(pastePages(KNOWN.slice(1, 4).join("\n")).errors).toBeUndefined();
+  });
+
+  test("an exception that is too short is offered the path that works", () => {
+    const lift = (more) => paste("/downloads/free/", { directives: "all", ...more });
+    expect(lift().errors).toEqual([["path", expect.stringContaining("cannot lift")]]);
+    expect(pathsOf(lift({ "lift-path": "add" }))).toEqual(["/downloads/free/", "/downloads/free/*.pdf$"]);
   });
 
   test("a URL on another host needs that host in Host", () => {
     expect(paste("https://shop.example/a").errors).toEqual([
       ["path", expect.stringContaining("another site")],
     ]);
-    expect(pathsOf(paste("https://shop.example/a", { host: "shop.example" }))).toEqual(["/a$"]);
+    expect(pathsOf(paste("https://shop.example/a", { host: "shop.example" }))).toEqual(["/a"]);
   });
 
   test.each([
@@ -110,7 +156,7 @@ describe("a pasted list", () => {
     ["/docs/C#.pdf", "Write %23"],
     ["/docs/Invoice #12.pdf", '"/docs/Invoice #12.pdf" holds a "#"'],
     [`${SITE}/docs/Invoice #12`, '"/docs/Invoice #12" holds a "#"'],
-    ["/docs/.*\\.pdf$", '"/docs/.*\\.pdf$" looks like'],
+    ["N/A", "no path in this"],
     ["User-agent: *", "a line of robots.txt"],
     ["Disallow:/private/", 'Did you mean "/private/"'],
     ["Disallow: /private/", 'Did you mean "/private/"'],
@@ -130,15 +176,15 @@ describe("a pasted list", () => {
     expect(paste(`${SITE}/a`, { host: "example.com" }).errors).toEqual([
       ["path", expect.stringContaining("is on www.example.com, but the rule is only for example.com")],
     ]);
-    expect(pathsOf(paste(`${SITE}/a`, { host: "*.example.com" }))).toEqual(["/a$"]);
+    expect(pathsOf(paste(`${SITE}/a`, { host: "*.example.com" }))).toEqual(["/a"]);
   });
 
   test.each(["/a\tAbout us\n/b\t/c", "/a\n/b\t/c", "URL,Views\n/a,5\n/b, /c"])(
     "the path in another column of %j is asked about",
     (list) => {
-      expect(paste(list).errors).toEqual([["path", expect.stringContaining('has a path too: "/c"')]]);
-      expect(pathsOf(paste(list, { otherPaths: "drop" }))).toEqual(["/a", "/b"]);
-      expect(pathsOf(paste(list, { otherPaths: "keep" }))).toEqual(["/a", "/b", "/c"]);
+      expect(paste(list).errors).toEqual([["path", expect.stringContaining('has paths too: "/c"')]]);
+      expect(pathsOf(paste(list, { "otherPaths-path": "drop" }))).toEqual(["/a", "/b"]);
+      expect(pathsOf(paste(list, { "otherPaths-path": "keep" }))).toEqual(["/a", "/b", "/c"]);
     },
   );
 
@@ -151,44 +197,50 @@ describe("a pasted list", () => {
     ["/essays/tides;5;0", ["/essays/tides"]],
     ["/a.pdf replaced by b.pdf", ["/a.pdf"]],
     ["/Annual Report (old)", ["/Annual%20Report"]],
-    [`${SITE}/news?id=1 - old`, ["/news?id=1$"]],
+    [`${SITE}/news?id=1 - old`, ["/news?id=1"]],
   ])("the words after the path in %j are asked about", (text, paths) => {
     expect(paste(text).errors).toEqual([["path", expect.stringContaining("other words seem to follow")]]);
-    expect(pathsOf(paste(text, { remarks: "drop" }))).toEqual(paths);
-    expect(pathsOf(paste(text, { remarks: "keep" }))[0].length).toBeGreaterThan(paths[0].length);
+    expect(pathsOf(paste(text, { "remarks-path": "drop" }))).toEqual(paths);
+    expect(pathsOf(paste(text, { "remarks-path": "keep" }))[0].length).toBeGreaterThan(paths[0].length);
   });
-
-  test.each(["/reports/*.{pdf,doc}", "/blog/:slug", "/blog/{slug}/", "/blog/[slug]", "/blog/<id>/edit"])(
-    "the placeholder in %s is asked about",
-    (path) => {
-      expect(paste(path).errors).toEqual([["path", expect.stringContaining("Write * for any text")]]);
-      expect(pathsOf(paste(path, { placeholders: "keep" }))).toEqual([path]);
-    },
-  );
 
   test("commas that may be columns are asked about", () => {
     const list = "/a,120\n/b,85";
     expect(paste(list).errors).toEqual([["path", expect.stringContaining("Every line has a comma")]]);
-    expect(pathsOf(paste(list, { columns: "drop" }))).toEqual(["/a", "/b"]);
-    expect(pathsOf(paste(list, { columns: "keep" }))).toEqual(["/a,120", "/b,85"]);
+    expect(pathsOf(paste(list, { "columns-path": "drop" }))).toEqual(["/a", "/b"]);
+    expect(pathsOf(paste(list, { "columns-path": "keep" }))).toEqual(["/a,120", "/b,85"]);
   });
 
   test.each([
     ["/private/.*", ["/private/"]],
+    ["/private.*", ["/private"]],
     ["/docs/.*\\.pdf$", ["/docs/*.pdf$"]],
     [".*\\.pdf$", ["/*.pdf$"]],
     ["/(draft|tmp)/", ["/draft/", "/tmp/"]],
-    ["/blog/[0-9]+", [..."0123456789"].map((digit) => `/blog/${digit}`)],
+    ["/blog/201[7-9]/", ["/blog/2017/", "/blog/2018/", "/blog/2019/"]],
+    ["/docs/*.pdf|*.doc", ["/docs/*.pdf", "/docs/*.doc"]],
+    ["/docs/*.(pdf|doc)", ["/docs/*.pdf", "/docs/*.doc"]],
+    ["/docs/*.{pdf,doc}", ["/docs/*.pdf", "/docs/*.doc"]],
+    ["/shop/?", ["/shop"]],
+    ["/blog/:slug/edit", ["/blog/*/edit"]],
+    ["/blog/[slug]", ["/blog/"]],
     [`${SITE}/private/.*`, ["/private/"]],
-  ])("the regular expression %s is asked about, and translated", (regex, paths) => {
-    expect(paste(regex).errors).toEqual([["path", expect.stringContaining(`Write ${paths[0]}`)]]);
-    expect(pathsOf(paste(regex, { regex: "translate" }))).toEqual(paths);
+  ])("%s matches no known URL, so it is asked about and translated", (line, paths) => {
+    expect(paste(line).errors).toEqual([["path", expect.stringContaining("no known URL has them")]]);
+    expect(pathsOf(paste(line, { "signs-path": "translate" }))).toEqual(paths);
   });
 
-  test("a regular expression can be kept as typed, and one with no translation is never dropped", () => {
-    expect(pathsOf(paste("/.*", { regex: "keep" }))).toEqual(["/.*"]);
-    expect(paste("/a/.*\n/(?!b)", { regex: "translate" }).errors).toEqual([
-      ["path", expect.stringContaining("cannot be translated")],
+  test("a wildcard among exact pages is offered as a section", () => {
+    expect(pastePages("/a\n/docs/*.pdf", { "signs-urls": "translate" }).rule).toMatchObject({
+      urls: ["/a"],
+      path: "/docs/*.pdf",
+    });
+  });
+
+  test("such a line can be kept as typed, and one with no translation is never dropped", () => {
+    expect(pathsOf(paste("/.*", { "signs-path": "keep" }))).toEqual(["/.*"]);
+    expect(paste("/a/.*\n/blog/[0-9]+", { "signs-path": "translate" }).errors).toEqual([
+      ["path", expect.stringContaining("cannot express more")],
     ]);
   });
 });
@@ -202,7 +254,8 @@ describe("an error is at its field, in the form's words", () => {
     [{ path: "/a" }, "directives", "Choose what crawlers should be told."],
     [{ access: "block" }, "crawlers", "has to name the crawlers"],
     [{ paywalled: "true", header: "X-Paywall" }, "header", "a name, a colon and a value"],
-    [{ paywalled: "true", mediaTypes: "jpg" }, "mediaTypes", "image/jpeg"],
+    [{ paywalled: "true", mediaTypes: "jpg" }, "mediaTypes", ".jpg"],
+    ["directives=noindex&directives=all", "directives", "Choose one"],
     [{ access: "disallow", crawlerSearch: "goog" }, "crawlerSearch", "Tick one of those found"],
     [{ crawlers: "gptbot", perMinute: "0" }, "perMinute", "from 1 to 100,000"],
     [{ crawlers: "gptbot", until: "2027-02-01" }, "perMinute", "how many requests"],
@@ -236,7 +289,7 @@ describe("a stored rule", () => {
     "/a,",
     "/.*",
     "/URL",
-    "/50%%20off",
+    "/50%25%20off",
     "/?q=a%20b",
     "/%d1%81",
     "/%D1%81",
@@ -246,6 +299,7 @@ describe("a stored rule", () => {
   ];
   const { rules } = compile([
     ...example.rules.filter(({ crawlers }) => !crawlers),
+    { urls: ["/a*b", "/", "/a.jpg"], types: [".jpg"], directives: ["all", "noindex"] },
     { path: oddPaths, directives: ["nofollow", "noindex"] },
     { path: ["/*.pdf?***"], types: ["text/csv", "pdf"], directives: ["max-snippet:5", "max-snippet:50"] },
     { path: "/a", note: "", directives: ["unavailable_after:2020-01-01"], header: { A: "b: c" } },
@@ -269,11 +323,6 @@ describe("presets", () => {
     const refused = [...PRESETS.keys()].flatMap((name) => submit(valuesFromPreset(name)).errors ?? []);
     expect(refused.map(([field]) => field)).toEqual(["path", "host"]);
     expect(submit({ preset: "paywall", paywalled: "true", path: "/members/" }).errors).toBeUndefined();
-  });
-
-  test("signals are switched on only with No AI training", () => {
-    expect(submit({ aiTraining: "false", signals: "tdmrep" }).policy.signals).toEqual(["tdmrep"]);
-    expect(submit({ aiAnswers: "false", signals: "tdmrep" }).policy.signals).toBeUndefined();
   });
 });
 

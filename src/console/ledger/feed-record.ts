@@ -23,6 +23,7 @@ export class FeedRecordStore implements KeyValueStore, KeptInKv {
   readonly #last: StoredValue<Written | null>;
   /** How many records this object has written to KV. An isolate that sees it rise reads the feeds again. */
   writes = 0;
+  #writtenAt = 0;
 
   constructor(sql: Sql, kv: KeyValueStore, platform: Platform) {
     this.#kv = kv;
@@ -43,7 +44,7 @@ export class FeedRecordStore implements KeyValueStore, KeptInKv {
 
   async put(key: string, text: string): Promise<void> {
     const at = this.#platform.now();
-    const isSoon = at - (this.#last.read()?.at ?? 0) < KV_WRITE_SPACING_MS;
+    const isSoon = at - Math.max(this.#writtenAt, this.#last.read()?.at ?? 0) < KV_WRITE_SPACING_MS;
     try {
       this.#last.write(text.length > MAX_KEPT_LENGTH ? null : { key, text, at });
     } catch (error) {
@@ -55,6 +56,7 @@ export class FeedRecordStore implements KeyValueStore, KeptInKv {
       await sleep(KV_WRITE_SPACING_MS);
       await this.#kv.put(key, text);
     });
+    this.#writtenAt = this.#platform.now();
     this.writes++;
   }
 

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { lint } from "../../../src/analysis/lint/lint.ts";
 import { evaluate } from "../../../src/core/engine.ts";
 import { locationOf } from "../../../src/core/location.ts";
+import { CompiledPolicy } from "../../../src/core/policy/compile.ts";
 import { validatePolicy } from "../../../src/core/policy/input/validate.ts";
 import { servedRobots } from "../../../src/core/policy/robots-rules.ts";
 import { askRobots } from "../../../src/core/robots/match.ts";
@@ -79,4 +80,11 @@ test("an exception that is too short to lift anything is told the path that woul
     { fix: expect.stringContaining("/downloads/free/*.pdf$") },
   ]);
   expect(about("/downloads/free/*.pdf$")).toEqual([]);
+});
+
+test("a stored path with a lone % is found to miss its file", () => {
+  const stored = new CompiledPolicy({ version: 1, rules: [{ path: "/50%%20off.pdf", ...noindex }] });
+  expect(lint(stored, [])).toMatchObject([
+    { code: "path-misses-url", fix: "Write /50%25%20off.pdf instead." },
+  ]);
 });

@@ -29,7 +29,8 @@ describe("what people type is normalised", () => {
     ["crawlers", "Applebot, SEO", ["applebot", "seo"]],
     ["types", ["PDF", "image/*", " Text/CSV"], ["pdf", "image", "text/csv"]],
     ["path", " /annual reports/café ", "/annual%20reports/caf%C3%A9"],
-    ["path", "/cafe\u0301", "/caf%C3%A9"],
+    ["path", "/cafe\u0301", ["/cafe%CC%81", "/caf%C3%A9"]],
+    ["path", "/50% off.pdf", "/50%25%20off.pdf"],
     ["path", ["reports/", "*.pdf$", "/a,b", "thanks.html"], ["/reports/", "/*.pdf$", "/a,b", "/thanks.html"]],
     ["host", " https://Staging.Example.com/ ", "staging.example.com"],
     ["host", "*.bücher.example.", "*.xn--bcher-kva.example"],
@@ -76,7 +77,7 @@ describe("a bad field is named, with what is wrong", () => {
     [{ crawlers: ["applebot", "google-bot"] }, "crawlers[1]", "is not a known crawler", "googlebot"],
     [{ crawlers: [] }, "crawlers", "empty"],
     [{ types: ["pdfs"] }, "types[0]", "is not a kind of file", "pdf"],
-    [{ types: [".jpg"] }, "types[0]", "is an extension", "image/jpeg"],
+    [{ types: ["jpg"] }, "types[0]", "is an extension", ".jpg"],
     [{ path: "https://example.com/a/" }, "path", "starts with a host name", "/a/"],
     [{ path: "www.example.com/private" }, "path", "starts with a host name", "/private"],
     [{ path: "/a/, /b/" }, "path", "several paths"],
@@ -260,7 +261,7 @@ describe("a policy file", () => {
 });
 
 test.each([
-  ["example.com/blog", 'put "example.com" in Host and "/blog" in Paths', undefined],
+  ["example.com/blog", 'put "example.com" in Host and "/blog" in Sections', undefined],
   ["https://*.example.com:8443/blog/", 'put "*.example.com" in Host and "/blog/" in Paths', undefined],
   ["example.com/*", "Did you mean", "example.com"],
 ])("the whole host is suggested for %j only if it names no path", (host, words, suggestion) => {

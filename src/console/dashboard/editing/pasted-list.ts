@@ -1,4 +1,5 @@
 import { dsvFormat } from "d3-dsv";
+import { mediaTypeByName } from "../../../core/policy/file-type.ts";
 
 // Finds the paths and URLs in text that was typed, or pasted from a spreadsheet, a CSV file or a document.
 
@@ -6,6 +7,10 @@ const DELIMITERS = ["\t", ";", ","] as const;
 const ROOTED = /^(?:[/*]|https?:\/\/|[\w-]+(?:\.[\w-]+)+(?::\d+)?\/)/i;
 const COLUMN_TITLE =
   /^(?:[a-z]+ ){0,2}(?:ur[il]s?|paths?|pages?|address(?:es)?|links?|loc(?:ation)?s?|files?|slugs?)(?: [a-z ]+)?$/i;
+/** A comment, or the fence around a list that was copied from a chat. */
+const NO_ENTRY = /^(?:#(?:\s|$)|```)/;
+/** What a spreadsheet has in place of a path, though it holds a slash: `N/A`, `#N/A` or a date. */
+const NO_PATH = /^(?:#?n\/a|\d{1,4}\/\d\d?\/\d{1,4}(?: [\d: APM]+)?)$/i;
 const AFTER_QUOTED_CELL = /^"[^"]*"([,;])\s*"?[^/"\s]/;
 const BULLET = /^(?:[-–•*]|\d{1,5}[.)])\s+/;
 /** A slash with a space after it, as in `/docs/Terms / Conditions.pdf`, starts no new path. */
@@ -20,6 +25,8 @@ export type PastedList = Readonly<{
   entries: readonly string[];
   /** Paths and URLs that are only in the other columns, such as the targets of redirects. */
   otherPaths: readonly string[];
+  /** The lines that gave no entry: headings, comments and rows with no path. */
+  dropped: readonly string[];
 }>;
 
 /**
@@ -29,14 +36,21 @@ export type PastedList = Readonly<{
  * @example
  * listIn(["URL,Clicks", "/a,120", "/b,85"]).entries; // ["/a", "/b"]
  */
-export function listIn(lines: readonly string[], hasColumns = false): PastedList {
+export function listIn(allLines: readonly string[], hasColumns = false): PastedList {
+  const lines = allLines.filter((line) => !NO_ENTRY.test(line));
   const delimiter = evidentDelimiter(lines) ?? (hasColumns ? doubtfulDelimiter(lines) : undefined);
-  const rows = delimiter ? rowsIn(lines, delimiter) : lines.map((line) => [tidy(line)]);
+  const rows = lines.map((line) => (delimiter ? cellsIn(line, delimiter) : [tidy(line)]));
   const rooted = rows.flat().filter(isRooted);
   // One row that was copied sideways is a list too.
-  const entries = entriesIn(rows.length === 1 && rooted.length > 0 ? rooted : pathColumn(rows));
+  const cells = rows.length === 1 && rooted.length > 0 ? rooted : pathColumn(rows);
+  const entries = entriesIn(cells);
   const taken = new Set(entries);
-  return { entries, otherPaths: [...new Set(entriesIn(rooted))].filter((path) => !taken.has(path)) };
+  const kept = new Set(lines.filter((_, row) => cells[row]));
+  return {
+    entries,
+    otherPaths: [...new Set(entriesIn(rooted))].filter((path) => !taken.has(path)),
+    dropped: allLines.filter((line) => !kept.has(line)),
+  };
 }
 
 function entriesIn(cells: readonly string[]): string[] {
@@ -69,15 +83,16 @@ function isTitleRow(cells: readonly string[]): boolean {
   return !cells.some(isRooted) && cells.some((cell) => COLUMN_TITLE.test(cell));
 }
 
-function rowsIn(lines: readonly string[], delimiter: string): string[][] {
-  const opening = new RegExp(`(?<=^|${delimiter}) *(?:("[^"]*(?:""[^"]*)*") *(?=${delimiter}|$)|")`, "gm");
-  // A quotation mark that does not enclose a whole cell must not swallow the rest. After a space, it is plain text.
-  const text = lines.join("\n").replace(opening, (_, quoted?: string) => quoted ?? ' "');
+/** Each line is read by itself, so that a stray quotation mark never swallows the rows below it. */
+function cellsIn(line: string, delimiter: string): string[] {
+  const opening = new RegExp(`(?<=^|${delimiter}) *(?:("[^"]*(?:""[^"]*)*") *(?=${delimiter}|$)|")`, "g");
+  // After a space, a quotation mark that does not enclose a whole cell is plain text.
+  const text = line.replace(opening, (_, quoted?: string) => quoted ?? ' "');
   // Not `parse`, which needs `new Function`.
-  return dsvFormat(delimiter).parseRows(text, (row) => row.map(tidy));
+  return dsvFormat(delimiter).parseRows(text).flat().map(tidy);
 }
 
-/** Of each row below the titles, its first path or URL. A row without one gives the cell of the same column. */
+/** For each row, its first path or URL, or else the cell of the same column. Titles and empty cells give "". */
 function pathColumn(rows: readonly string[][]): string[] {
   const first = rows.findIndex((row) => row.some(isRooted));
   // In a list of bare names, `pages` may well be a folder.
@@ -88,10 +103,11 @@ function pathColumn(rows: readonly string[][]): string[] {
         : -1
       : rows.slice(0, first).findLastIndex(isTitleRow);
   const column = Math.max(0, rows[first]?.findIndex(isRooted) ?? 0);
-  return rows
-    .slice(titles + 1)
-    .filter((row) => row.join() !== rows[titles]?.join())
-    .map((row) => row[column] || (row.find(isRooted) ?? ""));
+  return rows.map((row, index) => {
+    const isTitle = index <= titles || row.join() === rows[titles]?.join();
+    const cell = NO_PATH.test(row[column] ?? "") ? "" : row[column];
+    return isTitle ? "" : cell || (row.find(isRooted) ?? "");
+  });
 }
 
 function tidy(cell: string): string {
@@ -103,4 +119,27 @@ function tidy(cell: string): string {
     .replace(/(?<![,;\s])[,;\s]+$|^[,;\s]+$/, "")
     .replace(/^["'“‘<]([^"“”]*)["'”’>]$/, "$1")
     .trim();
+}
+
+/** A space straight after a folder, a wildcard or a file's name, as in `/reports/ (old)`. */
+const AFTER_PATH_END = /(?<=^\/|\S\/|[*$]|\.(?:[a-z]{3}|html|[a-z]{3}x))[,;:]?\s/;
+/** A dash, a bracket or an arrow between spaces, or the cells of a row such as `/a,Title` or `/a,x,5`. */
+const BEFORE_REMARK = /\s(?:[-–—|→]|[-=]>)\s|\s[([]|[,;](?=\s|\p{Lu}|[^,;]*[,;])/u;
+
+/**
+ * A path without the words that seem to follow it. Spaces are usual in the name of a file or a folder, and in a query.
+ *
+ * @example
+ * withoutRemark("/essays/tides - old essay"); // "/essays/tides"
+ * withoutRemark("/docs/Annual Report.pdf"); // "/docs/Annual Report.pdf"
+ */
+export function withoutRemark(path: string): string {
+  const end = path.search(AFTER_PATH_END);
+  if (end >= 0) return path.slice(0, end);
+  const [beforeQuery = ""] = path.replace(/\$$/, "").split("?", 1);
+  if (beforeQuery.endsWith("*") || (!path.includes("?") && mediaTypeByName(beforeQuery))) return path;
+  const start = beforeQuery.lastIndexOf("/") + 1;
+  const found = [path.slice(start).search(BEFORE_REMARK), beforeQuery.slice(start).search(/\s/)];
+  const offset = found.find((index) => index > 0);
+  return offset === undefined || /\?\S*$/.test(path) ? path : path.slice(0, start + offset);
 }

@@ -44,7 +44,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
       needs: {
         field: "path",
         example: "/members/",
-        message: 'Enter the paths that are behind your paywall, or "/" for the whole site.',
+        message: 'Enter the sections that are behind your paywall, or "/" for the whole site.',
       },
     },
   ],

@@ -3,7 +3,7 @@ import { differenceOf, editOf, isSame } from "../../../analysis/changes/differen
 import { refused, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
 import type { Admin } from "../../admin/admin.ts";
-import { type Current, revisionNumbered } from "../../admin/revisions.ts";
+import { type Current, currentPolicy, revisionNumbered } from "../../admin/revisions.ts";
 import { sitesOf } from "../../admin/typed-url.ts";
 import { Card } from "../parts/basics.tsx";
 import { PartsDiff } from "../parts/changes.tsx";
@@ -36,7 +36,13 @@ const OWN_VERSIONS = {
 };
 
 export function contextOf(admin: Admin, values: URLSearchParams): RuleContext {
-  return { sites: sitesOf(admin), now: admin.platform.now(), opened: ruleIn(admin, values, "opened")?.rule };
+  return {
+    policy: currentPolicy(admin).policy,
+    knownUrls: () => admin.ledger.urls.all(),
+    sites: sitesOf(admin),
+    now: admin.platform.now(),
+    opened: ruleIn(admin, values, "opened")?.rule,
+  };
 }
 
 /** The policy with the rule as typed, and that rule's index in it. */

@@ -20,7 +20,7 @@ export const RuleFields: FC<{
   return (
     <div class="rule-fields">
       <Hidden values={form.values.getAll("preset").map((name) => ["preset", name] as const)} />
-      <What form={form} policy={policy.source} now={context.now} />
+      <What form={form} now={context.now} />
       <Where form={form} context={context} />
       <Who
         form={form}
@@ -44,7 +44,6 @@ export const RuleFields: FC<{
 function filledIn(typed: URLSearchParams, catalogue: Catalogue, now: number): URLSearchParams {
   const values = new URLSearchParams(typed);
   const { names, searches } = crawlerChoice(typed, catalogue);
-  values.set("match", typed.get("match") ?? "");
   values.delete("crawlers");
   for (const name of names) values.append("crawlers", name);
   values.set("crawlerSearch", searches.map(({ text }) => text).join(", "));

@@ -3,22 +3,17 @@ import { extendCatalogue } from "../../../core/crawlers/catalogue.ts";
 import { readDate, readDirectiveValue, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy, Rule } from "../../../core/policy/policy.ts";
-import { SWITCHES } from "../../../core/policy/policy.ts";
+import { SWITCHES, saysNoindex } from "../../../core/policy/policy.ts";
 import { HOUR } from "../../../core/time.ts";
 import { quote } from "../../../core/words.ts";
 import { linesIn } from "../parts/fields.tsx";
 import { PRESETS } from "./presets.ts";
 import { type CrawlerChoice, crawlerChoice, namesSearchEngine } from "./rule-crawlers.ts";
-import { readPaths } from "./rule-paths.ts";
+import type { PathContext } from "./rule-paths.ts";
+import { PathsReading } from "./rule-paths.ts";
 import { SINGLE_FIELDS, valuesFromRule } from "./rule-values.ts";
 
-export type RuleContext = Readonly<{
-  /** The site's origins, whose URLs may be pasted as paths. */
-  sites: readonly string[];
-  now: number;
-  /** The stored rule that the form was opened from. */
-  opened?: Rule;
-}>;
+export type RuleContext = PathContext & Readonly<{ now: number }>;
 
 /** Says what is wrong at one of the form's fields. */
 type Report = (field: string, message: string) => void;
@@ -26,7 +21,8 @@ type Report = (field: string, message: string) => void;
 /** For each key of a rule, the fields that it is read from. An issue with the key belongs at the first. */
 const FIELDS_OF: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(SINGLE_FIELDS.map((key) => [key, [key]])),
-  path: ["path", "match"],
+  path: ["path", "urls"],
+  urls: ["urls", "path"],
   crawlers: ["crawlers", "crawlerSearch"],
   types: ["types", "mediaTypes"],
   header: ["header"],
@@ -48,10 +44,8 @@ export function draftWithRule(
   const report: Report = (path, message) => issues.push({ path, message });
   const rule = ruleIn(values, policy, context, report);
   const rules: unknown[] = policy.rules ?? [];
-  const signals = values.get("aiTraining") === "false" ? values.getAll("signals") : [];
   const draft = validatePolicy({
     ...policy,
-    ...(signals.length > 0 && { signals: [...(policy.signals ?? []), ...signals] }),
     rules: rules.toSpliced(position, 1, rule),
   });
   for (const issue of draft.issues ?? []) {
@@ -91,9 +85,16 @@ function fieldAt(path: string, position: number): string {
 function ruleIn(values: URLSearchParams, policy: Policy, context: RuleContext, report: Report): object {
   const catalogue = extendCatalogue(policy.customCrawlers);
   const choice = crawlerChoice(values, catalogue);
+  const paths = new PathsReading(values, context);
+  const sections = paths.listOf("path");
+  for (const { field, message } of paths.faults) report(field, message);
+  for (const { field, name, text, answers } of paths.questions)
+    if (!Object.hasOwn(answers, values.get(name) ?? "")) report(field, `${text} Choose what to do.`);
   const readers: Record<string, () => string | object> = {
     ...Object.fromEntries(SINGLE_FIELDS.map((key) => [key, () => values.get(key)?.trim() ?? ""])),
-    path: () => pathIn(values, context, report),
+    host: () => values.get("host")?.trim() || (paths.host ?? ""),
+    path: () => (sections.length === 1 ? (sections[0] ?? "") : sections),
+    urls: () => paths.listOf("urls"),
     crawlers: () => crawlersIn(choice, report),
     types: () => [...values.getAll("types"), ...linesIn(values.get("mediaTypes"))],
     header: () => headerIn(values, report),
@@ -101,7 +102,7 @@ function ruleIn(values: URLSearchParams, policy: Policy, context: RuleContext, r
     rateLimit: () => rateLimitIn(values, namesSearchEngine(choice.names, catalogue), context, report),
   };
   const { needs } = PRESETS.get(values.get("preset") ?? "") ?? {};
-  if (needs && !hasAny(values, ["path", "host", "header"])) report(needs.field, needs.message);
+  if (needs && !hasAny(values, ["path", "urls", "host", "header"])) report(needs.field, needs.message);
 
   const before = valuesFromRule(context.opened ?? {});
   const textOf = (form: URLSearchParams, key: string): string =>
@@ -113,14 +114,6 @@ function ruleIn(values: URLSearchParams, policy: Policy, context: RuleContext, r
     return Object.keys(value).length > 0 ? [[key, value]] : [];
   });
   return Object.fromEntries(entries);
-}
-
-function pathIn(values: URLSearchParams, { sites, opened }: RuleContext, report: Report): string | object {
-  const { paths, faults, questions } = readPaths(values, sites, opened);
-  for (const { message } of faults) report("path", message);
-  for (const { name, text, answers } of questions)
-    if (!Object.hasOwn(answers, values.get(name) ?? "")) report("path", `${text} Choose how to read it.`);
-  return paths.length === 1 ? (paths[0] ?? "") : paths;
 }
 
 /** A search that led to no tick is refused, since the rule would then be for others than were meant, or for all. */
@@ -146,6 +139,11 @@ function headerIn(values: URLSearchParams, report: Report): object {
 
 function directivesIn(values: URLSearchParams, { now, opened }: RuleContext, report: Report): string[] {
   const directives = values.getAll("directives");
+  if (directives.includes("all") && saysNoindex({ directives }))
+    report(
+      "directives",
+      'Choose one: "Keep out of search results" hides the pages, and "Lift" lets them back in.',
+    );
   for (const { name } of VALUED_DIRECTIVES) {
     const typed = values.get(name)?.trim();
     if (!typed) continue;

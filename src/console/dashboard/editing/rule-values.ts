@@ -3,7 +3,7 @@ import { KIND_NAMES } from "../../../core/policy/file-type.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
 import { SWITCHES } from "../../../core/policy/policy.ts";
 import type { Form } from "../parts/fields.tsx";
-import { pathLines } from "./rule-paths.ts";
+import { PATH_FIELDS, pathLines } from "./rule-paths.ts";
 
 /** The keys of a rule that are one field each, of the same name. */
 export const SINGLE_FIELDS = ["note", "host", ...SWITCHES] as const;
@@ -12,7 +12,7 @@ export const SINGLE_FIELDS = ["note", "host", ...SWITCHES] as const;
 export function valuesFromRule(rule: Rule): URLSearchParams {
   const values = new URLSearchParams();
   for (const key of SINGLE_FIELDS) if (rule[key] !== undefined) values.set(key, String(rule[key]));
-  values.set("path", [...pathLines(rule).keys()].join("\n"));
+  for (const field of PATH_FIELDS) values.set(field, [...pathLines(rule, field).keys()].join("\n"));
   values.set(
     "header",
     Object.entries(rule.header ?? {})

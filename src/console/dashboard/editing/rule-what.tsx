@@ -1,9 +1,6 @@
 import type { FC } from "hono/jsx";
-import { SIGNAL_NAMES, SIGNALS } from "../../../core/crawlers/signals.ts";
 import { FLAGS, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
-import type { Policy } from "../../../core/policy/policy.ts";
 import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
-import { to } from "../document.ts";
 import { Card } from "../parts/basics.tsx";
 import { Check, type Form, Group, Input, Select } from "../parts/fields.tsx";
 import { defaultEnd } from "./rule-form.ts";
@@ -23,7 +20,7 @@ const Flags: FC<{ form: Form; flags: readonly string[] }> = ({ form, flags }) =>
   </>
 );
 
-export const What: FC<{ form: Form; policy: Policy; now: number }> = ({ form, policy, now }) => (
+export const What: FC<{ form: Form; now: number }> = ({ form, now }) => (
   <Card title="What should crawlers be told?">
     <Group form={form} name="directives" label="In search">
       <Flags form={form} flags={COMMON_FLAGS} />
@@ -60,38 +57,8 @@ export const What: FC<{ form: Form; policy: Policy; now: number }> = ({ form, po
         return <Select form={form} name={setting} label={label} options={{ ...UNSET, ...words }} />;
       })}
     </div>
-    <Signals form={form} policy={policy} />
     <RateLimit form={form} now={now} />
   </Card>
-);
-
-/** rule-form.css shows this only while "No AI training" is chosen. */
-const Signals: FC<{ form: Form; policy: Policy }> = ({ form, policy }) => (
-  <div class="signal-offer">
-    <Group
-      form={form}
-      name="signals"
-      label="Also reserve your rights against crawlers that nobody has named"
-      hint={
-        <>
-          No large operator has promised to read these signals: they put your refusal on record, in a form
-          that machines can read. Each applies to every rule about AI use, and is switched off in{" "}
-          <a href={to("/settings")}>Settings</a>.
-        </>
-      }
-    >
-      {SIGNAL_NAMES.map((name) => {
-        const { label, description } = SIGNALS[name];
-        return policy.signals?.includes(name) ? (
-          <p class="check">{label} is already on.</p>
-        ) : (
-          <Check form={form} name="signals" value={name}>
-            {label} <span class="hint">{description}</span>
-          </Check>
-        );
-      })}
-    </Group>
-  </div>
 );
 
 const RateLimit: FC<{ form: Form; now: number }> = ({ form, now }) => (

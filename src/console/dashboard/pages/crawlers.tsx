@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { mainCrawlers } from "../../../analysis/main-crawlers.ts";
+import { MAIN_CRAWLERS } from "../../../analysis/main-crawlers.ts";
 import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import { type Crawler, canBeDisproved } from "../../../core/crawlers/crawler.ts";
 import type { CompiledPolicy } from "../../../core/policy/compile.ts";
@@ -104,7 +104,8 @@ function crawlersToList(
   purpose: string,
 ): Crawler[] {
   const { crawlers } = catalogue;
-  const main = mainCrawlers(catalogue).flatMap(({ id, trainingTokens = [] }) => [id, ...trainingTokens]);
+  // Besides the main ones, those that owners most often come here to shut out.
+  const main = [...MAIN_CRAWLERS, "applebot-extended", "google-extended", "chatgpt-user", "ahrefsbot"];
   const named = source.rules?.flatMap((rule) => rule.crawlers ?? []) ?? [];
   const own = source.customCrawlers?.map(({ token }) => token.toLowerCase()) ?? [];
   const rest = text || purpose ? crawlers.keys() : [];

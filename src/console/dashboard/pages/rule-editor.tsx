@@ -1,7 +1,5 @@
 import { Hono } from "hono";
-import type { Child, FC } from "hono/jsx";
-import { readablePath } from "../../../core/policy/describe.ts";
-import type { Rule } from "../../../core/policy/policy.ts";
+import type { Child } from "hono/jsx";
 import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { previewOf } from "../../admin/sites.ts";
@@ -21,11 +19,10 @@ import {
 } from "../editing/rule-edit.tsx";
 import { RuleFields } from "../editing/rule-fields.tsx";
 import { isBlank } from "../editing/rule-form.ts";
-import { MATCH_WORDS } from "../editing/rule-paths.ts";
 import { type Referenced, referenceTo, ruleAt, ruleNow } from "../editing/rule-reference.ts";
 import { valuesFromRule } from "../editing/rule-values.ts";
+import { LinesRead } from "../editing/rule-where.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
-import { Where } from "../parts/changes.tsx";
 import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { PreviewView } from "../parts/preview.tsx";
@@ -55,6 +52,7 @@ export const ruleEditorRoutes = new Hono<AdminEnv>()
   })
   .post("/save", async (c) => {
     const values = await valuesOf(c);
+    if (values.get("intent") === "enter") values.set("intent", intentOfEnter(values));
     if (values.get("intent") === "find")
       return showEditor(c, { current: currentPolicy(c.env), form: { values } });
     return runEdit(c, values, {
@@ -77,6 +75,12 @@ function openedFrom({ rule, index, revision }: Referenced): URLSearchParams {
   return values;
 }
 
+/** Enter saves, unless it was pressed after typing in one of the two fields that have a button of their own. */
+function intentOfEnter(values: URLSearchParams): string {
+  if (values.get("crawlerSearch")?.trim()) return "find";
+  return values.get("sample")?.trim() ? "edit" : "save";
+}
+
 /** What saving the form would do to the newest revision. */
 async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Child> {
   if (isBlank(values))
@@ -93,12 +97,8 @@ async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Chi
     const preview = await previewOf(c.env, current.compiled, policy, { url: values.get("sample"), rule });
     return (
       <div class="preview">
-        <div>
-          <h3>Applies to</h3>
-          <Where rule={rule} mostPaths={8} />
-        </div>
-        <FolderPageNotice rule={rule} />
         <PreviewView preview={preview} hasSample />
+        <LinesRead values={values} context={contextOf(c.env, values)} />
       </div>
     );
   } catch (error) {
@@ -106,21 +106,6 @@ async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Chi
     return <p class="hint">{error.message}</p>;
   }
 }
-
-/** The URL of a folder is saved as one exact page, though whoever pastes it often means the files in it. */
-const FolderPageNotice: FC<{ rule: Rule }> = ({ rule }) => {
-  const paths = [rule.path ?? []].flat();
-  const prefixes = new Set(paths);
-  const folder = paths.find((path) => /.\/\$$/.test(path) && !prefixes.has(path.slice(0, -1)));
-  if (!folder) return null;
-  const prefix = readablePath(folder.slice(0, -1));
-  return (
-    <Notice tone="plain">
-      <code>{prefix}$</code> is only the folder's own page. To cover the files under it, write{" "}
-      <code>{prefix}</code> in Paths, or choose "{MATCH_WORDS.prefix}".
-    </Notice>
-  );
-};
 
 async function showEditor(c: AdminContext, { current, form, notice, status }: Attempt): Promise<Response> {
   const kept = KEPT_FIELDS.flatMap((name) => form.values.getAll(name).map((value) => [name, value] as const));
@@ -136,6 +121,8 @@ async function showEditor(c: AdminContext, { current, form, notice, status }: At
     <>
       {notice}
       <PostForm action={to("/rules/save")} data-preview={to("/rules/preview")}>
+        {/* Enter presses a form's first button. */}
+        <button type="submit" name="intent" value="enter" hidden />
         <Hidden values={kept} />
         <DisputedRule admin={c.env} form={form} current={current} />
         <div class="columns editor">

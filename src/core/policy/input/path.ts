@@ -67,7 +67,7 @@ function slipIn(path: string, isPattern: boolean): Fault | undefined {
   const afterHost = /^(?:https?:\/\/[^/?]*\/?|[\w-]+(?:\.[\w-]+)+\/)(.*)/i.exec(path)?.[1];
   if (afterHost !== undefined)
     return fault(path, "starts with a host name, which belongs in the rule's host", `/${afterHost}`);
-  const [first = "", second, ...rest] = path.split(/\s(?=\/)/);
+  const [first = "", second, ...rest] = path.split(/\s(?=\/(?! ))/);
   if (second && (first.startsWith("/") || rest.length > 0)) {
     return fault(path, "looks like several paths. List them one by one, or write the space as %20");
   }

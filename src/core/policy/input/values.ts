@@ -25,7 +25,7 @@ export function readHost(typed: string): Reading {
   if (suggestion && path)
     return fault(
       typed,
-      `is not a host name, since it has a path. In a rule, put ${quote(suggestion)} in Host and ${quote(path)} in Paths`,
+      `is not a host name, since it has a path. In a rule, put ${quote(suggestion)} in Host and ${quote(path)} in Sections`,
     );
   return fault(
     typed,
