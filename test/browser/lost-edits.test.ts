@@ -61,7 +61,7 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     await sees("Saved as revision 1");
   });
 
-  test("a copy that is deleted in one tab and edited in another leaves the original alone", async () => {
+  test("a copy that is deleted in one tab and edited in another asks before it changes the original", async () => {
     const { gate, page, go, press, sees, newTab, policy } = await signedIn();
     const other = await newTab();
     await gate.save([RULE, RULE]);
@@ -71,10 +71,10 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     await other.sees("Saved as revision 2");
     await page.getByLabel("Paths").fill("/copy");
     await press("Save rule");
-    await sees("They deleted this very rule");
+    await sees("This now applies to rule 1");
     await press("Save rule");
     await sees("Saved as revision 3");
-    expect((await policy()).rules).toEqual([RULE, { ...RULE, path: "/copy" }]);
+    expect((await policy()).rules).toEqual([{ ...RULE, path: "/copy" }]);
   });
 
   test("a double click on Save, and Back and Save again, are one save", async () => {

@@ -48,16 +48,47 @@ describe("a form that is sent again is the same save", () => {
     expect((await policy()).rules).toHaveLength(1);
   });
 
-  test("but not once that save has been taken back", async () => {
+  test("even once that save has been taken back, which the page says", async () => {
     await gate.save([]);
-    const page = await open("/crawlers");
-    await page.press("Block AhrefsBot");
+    const form = await open("/rules/new?preset=pdfs");
+    await form.press("Save rule");
     await gate.save([]);
-    expect(await page.press("Block AhrefsBot")).toMatchObject({
-      status: 409,
-      text: expect.stringContaining("not saved yet"),
-    });
+    expect((await form.press("Save rule")).text).toContain("no longer the newest");
+    expect((await policy()).rules ?? []).toEqual([]);
   });
+
+  test("the form that led to a review, once that is confirmed", async () => {
+    const revision = (await gate.save([RULE, RULE])) + 1;
+    const list = await open("/rules");
+    await (await list.press("Delete rule 1")).press("Confirm and save");
+    expect((await list.press("Delete rule 1")).text).toContain(`Saved as revision ${revision}.`);
+    expect((await list.press("Delete rule 2")).text).toContain("not saved yet");
+    expect((await policy()).rules).toEqual([RULE]);
+  });
+
+  test("but a form with no id is never taken for another", async () => {
+    await gate.save([RULE]);
+    for (const path of ["/b", "/c"]) await review("/rules/1", "Save rule", { path, "form-id": "" });
+    expect((await policy()).rules).toEqual([{ ...RULE, path: "/c" }]);
+  });
+});
+
+test("an edit that is changed after Back offers to replace what it saved, and not that rule's twin", async () => {
+  await gate.save([RULE, RULE]);
+  const form = await open("/rules/2");
+  await (await form.press("Preview")).press("Save rule", { path: "/b" });
+  const offer = await form.press("Save rule", { path: "/c" });
+  expect(offer.text).toContain("Replace rule 2, which you have just saved?");
+  await offer.press("Save rule", { keep: "mine" });
+  expect((await policy()).rules).toEqual([RULE, { ...RULE, path: "/c" }]);
+});
+
+test("a new rule from another tab is not taken for a correction", async () => {
+  await gate.save([]);
+  const form = await open("/rules/new?preset=pdfs");
+  await review("/rules/new?preset=pdfs", "Save rule", { path: "/a" });
+  await (await form.press("Save rule", { path: "/b" })).press("Save rule");
+  expect((await policy()).rules.map(({ path }) => path)).toEqual(["/a", "/b"]);
 });
 
 test.each([
@@ -84,13 +115,63 @@ test("the preview of a folder's URL says how to cover the files under it", async
 });
 
 describe("two tabs", () => {
-  test.each([1, 2])("that both delete rule %i of two identical ones delete one", async (number) => {
+  test.each([1, 2])(
+    "that both delete rule %i of two identical ones ask before the second goes",
+    async (number) => {
+      await gate.save([RULE, RULE, OTHER]);
+      const second = await review("/rules", `Delete rule ${number}`);
+      await (await review("/rules", `Delete rule ${number}`)).press("Confirm and save");
+      const asked = await second.press("Confirm and save");
+      expect([asked.status, (await policy()).rules]).toEqual([409, [RULE, OTHER]]);
+      await asked.press("Confirm and save");
+      expect((await policy()).rules).toEqual([OTHER]);
+    },
+  );
+
+  test("that make the same edit to each of two identical rules change both", async () => {
     await gate.save([RULE, RULE]);
-    const second = await review("/rules", `Delete rule ${number}`);
-    await gate.save([RULE, RULE, OTHER]);
-    await (await review("/rules", `Delete rule ${number}`)).press("Confirm and save");
+    const second = await open("/rules/2");
+    await review("/rules/1", "Save rule", { path: "/b" });
+    await (await second.press("Save rule", { path: "/b" })).press("Save rule");
+    expect((await policy()).rules.map(({ path }) => path)).toEqual(["/b", "/b"]);
+  });
+
+  test.each([false, true])(
+    "an edit replaces its rule after a delete and a restore (told of the delete: %s)",
+    async (isTold) => {
+      const revision = await gate.save([RULE, OTHER]);
+      let form = await open("/rules/1");
+      await (await review("/rules", "Delete rule 1")).press("Confirm and save");
+      if (isTold) form = await form.press("Save rule", { path: "/b" });
+      await (await review(`/history/${revision}`, `Restore revision ${revision}`)).press("Confirm and save");
+      await (await form.press("Save rule", { path: "/b" })).press("Save rule");
+      expect((await policy()).rules).toEqual([{ ...RULE, path: "/b" }, OTHER]);
+    },
+  );
+
+  test("an edit of a deleted rule keeps its typing, and is added if the owner says so", async () => {
+    const neighbour = { ...RULE, path: "/neighbour" };
+    await gate.save([RULE, neighbour]);
+    const form = await open("/rules/1");
+    await gate.save([neighbour]);
+    const asked = await form.press("Save rule", { path: "/b" });
+    expect(asked.text).toContain("Your rule is no longer there");
+    await asked.press("Save rule");
+    expect((await policy()).rules).toEqual([neighbour, { ...RULE, path: "/b" }]);
+  });
+
+  test("the deletion of a rule that has changed asks about the new version, and of one that has gone does nothing", async () => {
+    await gate.save([RULE, OTHER]);
+    const [first, second] = [
+      await review("/rules", "Delete rule 1"),
+      await review("/rules", "Delete rule 1"),
+    ];
+    await gate.save([OTHER, { ...RULE, note: "Theirs" }]);
+    const asked = await first.press("Confirm and save");
+    expect(asked.text).toContain("Rule 2 is the most like it");
+    await asked.press("Confirm and save");
     expect((await second.press("Confirm and save")).text).toContain("Nothing needed saving");
-    expect((await policy()).rules).toEqual([RULE, OTHER]);
+    expect((await policy()).rules).toEqual([OTHER]);
   });
 
   test("an edit follows its rule when an identical one is deleted", async () => {

@@ -1,5 +1,13 @@
-import { type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
-import { type Change, entriesOf, isSame, SINGLE_VALUED, settingKey } from "./difference.ts";
+import type { Policy, Rule } from "../../core/policy/policy.ts";
+import {
+  type Change,
+  differenceOf,
+  entriesOf,
+  isSame,
+  partsOf,
+  SINGLE_VALUED,
+  settingKey,
+} from "./difference.ts";
 
 /** One thing that Settings holds: the mode, a trusted address, an own crawler, a moved feed, a signal or a URL. */
 export type Setting = Readonly<{
@@ -58,40 +66,25 @@ export function takingFrom(source: Settings, keys: readonly string[], settings: 
   return result;
 }
 
+/** Where a policy has this very rule: at `index` if it is still there, and otherwise at its first copy. */
+export function indexOfEqual({ rules = [] }: Policy, rule: Rule, index: number): number | undefined {
+  const found = isSame(rules[index], rule) ? index : rules.findIndex((other) => isSame(other, rule));
+  return found < 0 ? undefined : found;
+}
+
 /**
- * The index that the rule at `before[index]` has after one save, changed or not, or `undefined` if it is gone.
- * Rules have no ids, so this goes by their content and their place. Where that leaves a doubt, as when one of two
- * identical neighbours is gone, the rule counts as gone: an edit must never land on another rule.
+ * The index of the rule in `after` that has most in common with one that has gone from `before`. It is a guess, to put
+ * to the owner. A rule that both policies have is no candidate, since it was there beside the one that has gone.
  */
-export function traceRule(
-  before: readonly Rule[],
-  after: readonly Rule[],
-  index: number,
-): number | undefined {
-  const [old = [], now = []] = [before, after].map((rules) => rules.map((rule) => JSON.stringify(rule)));
-  const text = old[index];
-  const isSameLength = old.length === now.length;
-  const differing = indexesOf(now, (other, at) => other !== old[at]);
-  if (isSameLength && differing.length <= 1) return index;
-
-  const [copiesBefore = [], copiesNow = []] = [old, now].map((texts) =>
-    indexesOf(texts, (other) => other === text),
-  );
-  if (copiesNow.length >= copiesBefore.length) return copiesNow[copiesBefore.indexOf(index)];
-  if (copiesBefore.length > 1) return undefined;
-
-  const known = new Set(old);
-  const added = indexesOf(now, (other) => !known.has(other));
-  const alike = added.filter((at) => placeOf(after[at]) === placeOf(before[index]));
-  if (alike.length === 1) return alike[0];
-  return isSameLength && added.includes(index) ? index : undefined;
-}
-
-/** Where and to whom a rule applies. */
-function placeOf(rule: Rule = {}): string {
-  return JSON.stringify([pathsOf(rule), rule.urls, rule.host, rule.crawlers, rule.types]);
-}
-
-function indexesOf(texts: readonly string[], isWanted: (text: string, index: number) => boolean): number[] {
-  return texts.flatMap((text, index) => (isWanted(text, index) ? [index] : []));
+export function indexOfSimilar(before: Policy, after: Policy, rule: Rule): number | undefined {
+  const parts = partsOf(rule);
+  const [best] = differenceOf(before, after)
+    .filter(({ kind, field }) => kind === "added" && field === "rules")
+    .map(({ value }) => ({
+      value,
+      shared: [...partsOf(value).keys()].filter((key) => parts.has(key)).length,
+    }))
+    .filter(({ shared }) => shared > 0)
+    .sort((a, b) => b.shared - a.shared);
+  return best && after.rules?.indexOf(best.value as Rule);
 }

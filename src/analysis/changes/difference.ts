@@ -25,14 +25,6 @@ export function isSame(a: unknown, b: unknown): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-/** Whether any of the `later` changes takes back one of `changes`. */
-export function undoesAny(later: readonly Change[], changes: readonly Change[]): boolean {
-  const signOf = ({ field, value }: Change, isAdded: boolean): string =>
-    JSON.stringify([field, value, isAdded]);
-  const made = new Set(changes.map((change) => signOf(change, change.kind === "added")));
-  return later.some((change) => made.has(signOf(change, change.kind === "removed")));
-}
-
 export function entriesOf(policy: Policy): Record<Change["field"], readonly unknown[]> {
   return {
     mode: [policy.mode ?? "enforce"],

@@ -1,10 +1,9 @@
-import { traceRule } from "../../analysis/changes/concurrent-edits.ts";
-import { type Change, differenceOf, undoesAny } from "../../analysis/changes/difference.ts";
+import { type Change, differenceOf } from "../../analysis/changes/difference.ts";
 import { messageOf } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import type { Policy } from "../../core/policy/policy.ts";
 import { FIRST_REVISION, type Revision } from "../../gate/policy-store.ts";
 import type { RevisionSummary, Save } from "../ledger/history.ts";
+import type { SavedForm } from "../ledger/stores.ts";
 import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 
 export interface Current extends Revision {
@@ -23,8 +22,16 @@ export function policyAt({ ledger }: Installation, revision: number): Current {
   return { revision, policy: compiled.source, compiled };
 }
 
+export type SentForm = Omit<SavedForm, "revision">;
+
+const MAX_SAVED_FORMS = 300;
+
 /** Gives the new revision's number, or `undefined` if someone else has saved since `basedOn`. */
-export async function savePolicy(admin: Admin, save: Omit<Save, "author">): Promise<number | undefined> {
+export async function savePolicy(
+  admin: Admin,
+  save: Omit<Save, "author">,
+  form?: SentForm,
+): Promise<number | undefined> {
   requireRightToChange(admin);
   const { ledger, caller, platform } = admin;
   await ledger.publisher.adoptIfNew().catch((error: unknown) => {
@@ -36,6 +43,11 @@ export async function savePolicy(admin: Admin, save: Omit<Save, "author">): Prom
   const before = currentPolicy(admin).policy;
   const { isSaved, revision } = ledger.history.append({ ...save, author: caller.author }, platform.now());
   if (!isSaved) return undefined;
+  // Nothing is awaited since the append, so the second request of a double click finds both or neither.
+  if (form) {
+    const others = ledger.savedForms.read().filter(({ id }) => id !== form.id);
+    ledger.savedForms.write([...others, { ...form, revision }].slice(-MAX_SAVED_FORMS));
+  }
   ledger.facts.noteSave(before, save.policy);
   await ledger.publisher.schedule();
   return revision;
@@ -64,40 +76,8 @@ export function changesIn(installation: Installation, { revision, policy }: Revi
   return differenceOf(revisionNumbered(installation, previous?.revision ?? 0).policy, policy);
 }
 
-/**
- * The revision that already saved this very draft of `seen`, unless a later one has taken some of it back.
- * A form that arrives twice, by a double click, a reload or Back, is one save.
- */
-export function earlierSaveOf(installation: Installation, seen: Revision, draft: Policy): number | undefined {
-  const [next] = installation.ledger.history.after(seen.revision, 1);
-  if (!next) return undefined;
-  const { policy } = revisionNumbered(installation, next.revision);
-  if (differenceOf(policy, draft).length > 0) return undefined;
-  const later = differenceOf(policy, currentPolicy(installation).policy);
-  return undoesAny(later, differenceOf(seen.policy, draft)) ? undefined : next.revision;
-}
-
-/** A rule is followed through this many saves one by one. Any more are taken as a single step. */
-const MAX_STEPS = 100;
-
-/** The index that a rule of an earlier revision has now, changed or not, or `undefined` if it has been deleted. */
-export function currentIndexOf(
-  installation: Installation,
-  seen: Revision,
-  index: number,
-): number | undefined {
-  const { history } = installation.ledger;
-  const steps = history.after(seen.revision, MAX_STEPS);
-  if (steps.length === MAX_STEPS) steps.push({ revision: history.latestNumber(), deletedRule: null });
-  let before = seen.policy.rules ?? [];
-  let place: number | undefined = index;
-  for (const { revision, deletedRule } of steps) {
-    if (place === undefined || place === deletedRule) return undefined;
-    const after = revisionNumbered(installation, revision).policy.rules ?? [];
-    place = deletedRule === null ? traceRule(before, after, place) : place - Number(deletedRule < place);
-    before = after;
-  }
-  return place;
+export function lastSaveOf({ ledger }: Installation, formId: string | null): SavedForm | undefined {
+  return ledger.savedForms.read().find(({ id }) => id === formId);
 }
 
 export const HISTORY_PAGE = 50;

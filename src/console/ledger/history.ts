@@ -23,8 +23,6 @@ export type Save = Readonly<{
   message?: string;
   /** The revision that this one brings back. */
   restored?: number;
-  /** The index of the one rule that it deletes. Of two identical rules, nothing else tells which went. */
-  deletedRule?: number;
   /** The git commit that `push` ran on, and its time in milliseconds. */
   commit?: string;
   committedAt?: number;
@@ -83,20 +81,9 @@ export class History {
     return this.#storage.sql.exec<Row>(query, before, most).toArray().map(summaryIn);
   }
 
-  /** The revisions that followed one, oldest first, with the rule that each is known to have deleted. */
-  after(revision: number, most: number): { revision: number; deletedRule: number | null }[] {
-    const query = `
-      SELECT revision, deleted_rule AS deletedRule FROM ${REVISIONS}
-      WHERE revision > ? ORDER BY revision LIMIT ?
-    `;
-    return this.#storage.sql
-      .exec<{ revision: number; deletedRule: number | null }>(query, revision, most)
-      .toArray();
-  }
-
   /** The new revision gets the next number, or `atLeast` if that is higher. */
   append(save: Save, now: number, atLeast = 0): Saved {
-    const { policy, basedOn, author, via, message, restored, deletedRule, commit, committedAt } = save;
+    const { policy, basedOn, author, via, message, restored, commit, committedAt } = save;
     return this.#storage.transactionSync(() => {
       const latest = this.latest();
       if (basedOn !== "any" && basedOn !== latest.revision)
@@ -116,13 +103,12 @@ export class History {
         JSON.stringify(policy),
       );
       sql.exec(
-        `INSERT INTO revision_details (revision, via, message, restored, deleted_rule, git_commit, committed_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?)`,
+        `INSERT INTO revision_details (revision, via, message, restored, git_commit, committed_at)
+         VALUES (?, ?, ?, ?, ?, ?)`,
         revision,
         via ?? null,
         why || null,
         restored ?? null,
-        deletedRule ?? null,
         commit ?? null,
         committedAt ?? null,
       );

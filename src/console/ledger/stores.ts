@@ -16,6 +16,8 @@ import { UrlStore } from "./url-store.ts";
 export type LedgerStores = Readonly<{
   kv: KeyValueStore;
   history: History;
+  /** The forms that saved most recently, oldest first. */
+  savedForms: StoredValue<readonly SavedForm[]>;
   facts: FactStore;
   publisher: Publisher;
   feedRecord: FeedRecordStore;
@@ -28,6 +30,9 @@ export type LedgerStores = Readonly<{
   sessions: Sessions;
   usage: Usage;
 }>;
+
+/** The last save that a form of the dashboard made, with a fingerprint of the fields that it sent. */
+export type SavedForm = Readonly<{ id: string; fingerprint: number; revision: number }>;
 
 /** How far the last reading of the site's sitemaps got. */
 export type SitemapImport = Readonly<{
@@ -63,6 +68,7 @@ export function openLedger(
   return {
     kv,
     history,
+    savedForms: new StoredValue(sql, "saved-forms", []),
     facts,
     publisher: new Publisher(storage, history, facts, kv, platform),
     feedRecord: new FeedRecordStore(sql, kv, platform),

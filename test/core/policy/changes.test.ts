@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traceRule } from "../../../src/analysis/changes/concurrent-edits.ts";
+import { indexOfEqual, indexOfSimilar } from "../../../src/analysis/changes/concurrent-edits.ts";
 import { differenceOf, pairEdits } from "../../../src/analysis/changes/difference.ts";
 
 /** A letter is a rule for that path, and its capital is that rule with another directive. */
@@ -12,15 +12,22 @@ const rulesOf = (letters) =>
 test.each([
   ["ab", "xab", [1, 2]],
   ["ab", "ba", [1, 0]],
-  ["ab", "b", [undefined, 0]],
-  ["ab", "xb", [0, 1]],
-  ["ab", "xbA", [2, 1]],
-  ["ab", "bx", [undefined, 0]],
-  ["aa", "aA", [0, 1]],
-  ["aa", "xaa", [1, 2]],
-  ["aa", "a", [undefined, undefined]],
-])("from %s to %s the rules go to %j", (before, after, places) => {
-  expect(places.map((_, index) => traceRule(rulesOf(before), rulesOf(after), index))).toEqual(places);
+  ["ab", "Ab", [undefined, 1]],
+  ["aa", "aa", [0, 1]],
+  ["aa", "aA", [0, 0]],
+  ["aa", "a", [0, 0]],
+])("from %s to %s the equal rules are at %j", (before, after, places) => {
+  const policy = { version: 1, rules: rulesOf(after) };
+  expect(rulesOf(before).map((rule, index) => indexOfEqual(policy, rule, index))).toEqual(places);
+});
+
+test.each([
+  ["ab", "bA", 1],
+  ["ab", "b", undefined],
+  ["ab", "bX", undefined],
+])("from %s to %s the new rule that is most like the first is at %s", (before, after, place) => {
+  const policyOf = (letters) => ({ version: 1, rules: rulesOf(letters) });
+  expect(indexOfSimilar(policyOf(before), policyOf(after), rulesOf(before)[0])).toBe(place);
 });
 
 test("an edit is shown as the entries that differ, and what is unrelated as removed and added", () => {

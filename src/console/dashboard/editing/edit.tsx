@@ -1,16 +1,24 @@
 import type { Child } from "hono/jsx";
 import { consequencesOf } from "../../../analysis/changes/consequences.ts";
 import { differenceOf } from "../../../analysis/changes/difference.ts";
+import { fingerprint } from "../../../core/collections.ts";
 import type { PolicyIssue, Validated } from "../../../core/policy/input/validate.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
 import { Problem } from "../../admin/admin.ts";
-import { type Current, currentPolicy, earlierSaveOf, policyAt, savePolicy } from "../../admin/revisions.ts";
+import {
+  type Current,
+  currentPolicy,
+  lastSaveOf,
+  policyAt,
+  type SentForm,
+  savePolicy,
+} from "../../admin/revisions.ts";
 import type { AdminContext } from "../../api/answers.ts";
 import { FORM_TOKEN } from "../../api/site-scripts.ts";
 import type { Save } from "../../ledger/history.ts";
 import { to } from "../document.ts";
 import { Notice } from "../parts/basics.tsx";
-import type { Form } from "../parts/fields.tsx";
+import { FORM_ID, type Form } from "../parts/fields.tsx";
 import type { Section } from "../parts/layout.tsx";
 import { NOTHING_SAVED } from "../parts/layout.tsx";
 import { Conflict, dangersOf, showReview } from "./review.tsx";
@@ -54,7 +62,7 @@ export type Edit = Readonly<{
   /** What the owner should read first, beyond what any draft is checked for. With one, there is always a review. */
   caution?: (current: Current, draft: Policy) => Child;
   /** What History records beside the policy. */
-  details?: (values: URLSearchParams) => Pick<Save, "restored" | "deletedRule">;
+  details?: (values: URLSearchParams) => Pick<Save, "restored">;
   /** The form that the change was typed in, if it was typed. */
   showForm?: (attempt: Attempt) => Response | Promise<Response>;
   /** The field that an issue belongs at. */
@@ -74,17 +82,19 @@ export type Edit = Readonly<{
  * - `confirm`: saved, from the review that every other case leads to
  */
 export async function runEdit(c: AdminContext, values: URLSearchParams, edit: Edit): Promise<Response> {
+  const intent = values.get("intent");
+  const sent = sentFormOf(values);
+  const earlier = sent && lastSaveOf(c.env, sent.id);
+  if (earlier && earlier.fingerprint === sent.fingerprint && intent !== "edit")
+    return done(c, edit, earlier.revision);
+
   const current = currentPolicy(c.env);
   const seen = policyAt(c.env, revisionIn(values));
-  const { policy, issues } = edit.draft(seen, values);
-  if (seen.revision !== current.revision) {
-    const saved = policy && earlierSaveOf(c.env, seen, policy);
-    return saved ? done(c, edit, saved) : afterOtherSave(c, edit, seen, values);
-  }
+  if (seen.revision !== current.revision) return afterOtherSave(c, edit, seen, values);
+  const { policy, issues } = edit.draft(current, values);
   if (!policy) return showIssues(edit, { current, form: { values } }, issues);
 
   const attempt: Attempt = { current, form: { values } };
-  const intent = values.get("intent");
   if (intent === "edit" && edit.showForm) return edit.showForm(attempt);
   const changes = differenceOf(current.policy, policy);
   if (changes.length === 0) return done(c, edit, NOTHING_SAVED);
@@ -97,21 +107,33 @@ export async function runEdit(c: AdminContext, values: URLSearchParams, edit: Ed
   if (!c.env.caller.mayChange) return showReview(c, edit, { ...attempt, status: 403 }, policy);
 
   const save = { policy, basedOn: current.revision, via: "dashboard", ...edit.details?.(values) } as const;
-  const saved = await savePolicy(c.env, save);
+  const saved = await savePolicy(c.env, save, sent);
   // Someone saved in the last instant, perhaps this same form. Going round again tells which.
   return saved === undefined ? runEdit(c, values, edit) : done(c, edit, saved);
 }
+
+const MAX_ID_LENGTH = 64;
 
 /** A form's text fields, as they were sent. */
 export async function valuesOf(c: AdminContext): Promise<URLSearchParams> {
   const form = await c.req.formData().catch(() => {
     throw new Problem("bad-request", "The form could not be read.");
   });
-  return new URLSearchParams(
+  const values = new URLSearchParams(
     [...form].filter(
       (entry): entry is [string, string] => typeof entry[1] === "string" && entry[0] !== FORM_TOKEN,
     ),
   );
+  const id = values.getAll(FORM_ID).at(-1);
+  if (id) values.set(FORM_ID, id.slice(0, MAX_ID_LENGTH));
+  return values;
+}
+
+/** A program's form has no id. The intent is left out, since a form and its review differ only in that. */
+function sentFormOf(values: URLSearchParams): SentForm | undefined {
+  const id = values.get(FORM_ID);
+  const fields = [...values].filter(([name]) => name !== "intent");
+  return id ? { id, fingerprint: fingerprint(JSON.stringify(fields)) } : undefined;
 }
 
 /** A form that names no revision counts as older than any. */

@@ -10,7 +10,6 @@ import { type Current, historyPage, revisionNumbered } from "../../admin/revisio
 import { previewOf } from "../../admin/sites.ts";
 import { sitesOf } from "../../admin/typed-url.ts";
 import type { AdminContext } from "../../api/answers.ts";
-import type { RevisionSummary } from "../../ledger/history.ts";
 import { to } from "../document.ts";
 import { Card, Notice } from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
@@ -105,11 +104,6 @@ const MAX_CHANGES = 6;
 
 export const CHOOSE_A_VERSION = "Choose which version to keep.";
 
-/** Whether a revision was saved in the dashboard under the caller's name. */
-export function isOwnSave({ caller }: Admin, { author, via }: RevisionSummary): boolean {
-  return via === "dashboard" && author === caller.author;
-}
-
 /** What was saved between the revision that a form was opened on and the newest. */
 export const Conflict: FC<{ admin: Admin; seen: Current; current: Current; remark?: string }> = ({
   admin,
@@ -121,7 +115,9 @@ export const Conflict: FC<{ admin: Admin; seen: Current; current: Current; remar
   // Everyone who signs in without a name has the same one.
   const orSelf = author === admin.caller.author && ", or you did, in another tab or before going back";
   const saves = historyPage(admin, undefined).filter(({ revision }) => revision > seen.revision);
-  const isOwn = saves.length > 0 && saves.every((save) => isOwnSave(admin, save));
+  const isOwn =
+    saves.length > 0 &&
+    saves.every((save) => save.via === "dashboard" && save.author === admin.caller.author);
   return (
     <Notice tone="warn" isUrgent>
       {isOwn ? (

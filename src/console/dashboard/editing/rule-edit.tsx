@@ -1,28 +1,29 @@
 import type { FC } from "hono/jsx";
+import { indexOfEqual } from "../../../analysis/changes/concurrent-edits.ts";
 import { differenceOf, editOf, isSame } from "../../../analysis/changes/difference.ts";
 import { refused, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
-import type { Rule } from "../../../core/policy/policy.ts";
+import type { Policy, Rule } from "../../../core/policy/policy.ts";
 import type { Admin } from "../../admin/admin.ts";
-import { type Current, currentPolicy, revisionNumbered } from "../../admin/revisions.ts";
+import { type Current, changesIn, currentPolicy, lastSaveOf, revisionNumbered } from "../../admin/revisions.ts";
 import { sitesOf } from "../../admin/typed-url.ts";
 import { Card } from "../parts/basics.tsx";
 import { PartsDiff } from "../parts/changes.tsx";
-import { type Form, Group } from "../parts/fields.tsx";
+import { FORM_ID, type Form, Group } from "../parts/fields.tsx";
 import type { Edit, Rebased } from "./edit.tsx";
-import { CHOOSE_A_VERSION, isOwnSave, VersionChoice } from "./review.tsx";
+import { CHOOSE_A_VERSION, VersionChoice } from "./review.tsx";
 import { draftWithRule, fieldOfRuleIssue, type RuleContext } from "./rule-form.ts";
-import { type Referenced, referenceTo, ruleIn, ruleNow } from "./rule-reference.ts";
+import { referenceTo, ruleIn, ruleNow } from "./rule-reference.ts";
 import { Radios } from "./rule-where.tsx";
 
 /**
  * The form's fields that are not the rule's own:
  * - `revision`: the one that the form is based on
- * - `rule`: the rule of that revision that is replaced or deleted. A new rule has none.
+ * - `rule`: the rule to replace or delete, wherever the policy has its equal. A new rule has none.
  * - `opened`: the rule that the form was filled from
- * - `disputed`: someone else has changed `rule` too, so `keep` must say which version is wanted.
- *   It is `own` when `rule` is one that this form seems to have added, before Back was pressed.
+ * - `disputed`: `rule` is someone else's version of what was opened, so `keep` must say which is wanted.
+ *   It is `own` when `rule` is what this form saved, before Back was pressed.
  */
-export const KEPT_FIELDS = ["revision", "rule", "opened", "disputed"] as const;
+export const KEPT_FIELDS = [FORM_ID, "revision", "rule", "opened", "disputed"] as const;
 
 const VERSIONS = {
   mine: "Mine, in place of theirs",
@@ -45,14 +46,19 @@ export function contextOf(admin: Admin, values: URLSearchParams): RuleContext {
   };
 }
 
+/** The index of the rule that a form replaces or deletes, if the policy has it. */
+function targetIn(admin: Admin, policy: Policy, values: URLSearchParams): number | undefined {
+  const target = values.get("keep") === "both" ? undefined : ruleIn(admin, values, "rule");
+  return target && indexOfEqual(policy, target.rule, target.index);
+}
+
 /** The policy with the rule as typed, and that rule's index in it. */
 export function withTypedRule(
   admin: Admin,
   { policy }: Current,
   values: URLSearchParams,
 ): Validated & { index: number } {
-  const replaced = values.get("keep") === "both" ? undefined : ruleIn(admin, values, "rule");
-  const index = replaced?.index ?? policy.rules?.length ?? 0;
+  const index = targetIn(admin, policy, values) ?? policy.rules?.length ?? 0;
   return { ...draftWithRule(policy, index, values, contextOf(admin, values)), index };
 }
 
@@ -68,89 +74,91 @@ export function savingRule(admin: Admin): Pick<Edit, "draft" | "rebase" | "field
       return isUndecided && differs ? refused("keep", CHOOSE_A_VERSION) : typed;
     },
     rebase: (seen, current, values) =>
-      offerToReplace(admin, seen, current, values) ??
-      rebaseRule(admin, current, values, {
-        changed: "This very rule was changed, so choose which version to keep.",
-        deleted: "They deleted this very rule, so saving adds yours as a new one.",
-      }),
+      offerToReplace(admin, seen, current, values) ?? rebaseRule(admin, current, values),
     fieldOf: (issue) => (issue.path === "keep" ? "keep" : fieldOfRuleIssue(issue)),
   };
 }
 
-/** A new rule's form that is changed after Back may be a correction of the rule that it added, or a second rule. */
+/** A form that is changed after Back may be a correction of the rule that it saved, or a second rule. */
 function offerToReplace(
   admin: Admin,
   seen: Current,
   current: Current,
   sent: URLSearchParams,
 ): Rebased | undefined {
-  const added = sent.has("rule") ? undefined : ownRuleAddedTo(admin, seen);
-  const now = added && ruleNow(admin, added, current);
-  if (!now) return undefined;
+  const earlier = lastSaveOf(admin, sent.get(FORM_ID));
+  if (!earlier || earlier.revision <= seen.revision) return undefined;
+  const saved = changesIn(admin, revisionNumbered(admin, earlier.revision)).find(
+    ({ kind, field }) => kind === "added" && field === "rules",
+  );
+  const index = current.policy.rules?.findLastIndex((rule) => isSame(rule, saved?.value)) ?? -1;
+  if (index < 0) return undefined;
+  return {
+    values: disputing(sent, referenceTo(current, index), "own"),
+    remark: `Choose whether it replaces rule ${index + 1}.`,
+  };
+}
+
+/** The form, asking what is to become of a rule. An earlier answer was about another one. */
+function disputing(sent: URLSearchParams, reference: string, disputed: "own" | "yes"): URLSearchParams {
   const values = new URLSearchParams(sent);
-  values.set("rule", referenceTo(current, now.index));
-  values.set("disputed", "own");
-  return { values, remark: `Choose whether it replaces rule ${now.index + 1}.` };
+  values.set("rule", reference);
+  values.set("disputed", disputed);
+  values.delete("keep");
+  return values;
 }
 
-/** The rule that the save after `seen` put at the end, if that save was the caller's and changed no other rule. */
-function ownRuleAddedTo(admin: Admin, seen: Current): Referenced | undefined {
-  const [next] = admin.ledger.history.after(seen.revision, 1);
-  const revision = next && revisionNumbered(admin, next.revision);
-  if (!revision || !isOwnSave(admin, revision)) return undefined;
-  const [before, after] = [seen.policy.rules ?? [], revision.policy.rules ?? []];
-  const rule = after.at(-1);
-  const isAdded =
-    after.length === before.length + 1 && before.every((each, index) => isSame(each, after[index]));
-  return rule && isAdded ? { rule, index: before.length, revision } : undefined;
-}
-
-/** A new rule that the policy has already is a form sent again after Back. Only Duplicate means to add a copy. */
+/** Only Duplicate means to add a copy of a rule that the policy has. */
 function isAlreadyThere(
   admin: Admin,
   { policy }: Current,
   rule: Rule | undefined,
   values: URLSearchParams,
 ): boolean {
-  if (values.has("rule") || isSame(rule, ruleIn(admin, values, "opened")?.rule)) return false;
+  const isDuplicate = !values.has("rule") && isSame(rule, ruleIn(admin, values, "opened")?.rule);
+  if (isDuplicate || targetIn(admin, policy, values) !== undefined) return false;
   return policy.rules?.some((other) => isSame(other, rule)) ?? false;
 }
 
-export function deletingRule(admin: Admin): Pick<Edit, "draft" | "rebase" | "details"> {
-  const indexIn = (values: URLSearchParams): number | undefined => ruleIn(admin, values, "rule")?.index;
+export function deletingRule(admin: Admin): Pick<Edit, "draft" | "rebase"> {
   return {
     draft: ({ policy }, values) => {
-      const deleted = indexIn(values);
+      const deleted = targetIn(admin, policy, values);
       return validatePolicy({ ...policy, rules: policy.rules?.filter((_, index) => index !== deleted) });
     },
-    rebase: (_, current, values) =>
-      rebaseRule(admin, current, values, {
-        changed: "This very rule was changed. Confirming deletes the changed version.",
-      }),
-    details: (values) => ({ deletedRule: indexIn(values) }),
+    rebase: (_, current, values) => rebaseRule(admin, current, values, "confirming deletes that one"),
   };
 }
 
-/** Points the form at its rule in the newest revision. */
+/** Finds the form's rule in the newest revision. `outcome` says what follows if only a similar one is there. */
 export function rebaseRule(
   admin: Admin,
   current: Current,
   sent: URLSearchParams,
-  remarks: { readonly changed?: string; readonly deleted?: string } = {},
+  outcome = "choose which version to keep",
 ): Rebased {
   const values = new URLSearchParams(sent);
   const original = ruleIn(admin, sent, "rule");
   if (!original) return { values };
-  const now = ruleNow(admin, original, current);
+  const now = ruleNow(original, current);
   if (!now) {
-    for (const name of ["rule", "disputed", "keep"]) values.delete(name);
-    return { values, remark: remarks.deleted };
+    // `rule` stays, so that the edit still replaces it if it is restored.
+    for (const name of ["disputed", "keep"]) values.delete(name);
+    return {
+      values,
+      remark: "Your rule is no longer there. Save to add yours as a new one, or cancel to drop it.",
+    };
   }
-  values.set("rule", referenceTo(current, now.index));
-  if (!now.isChanged) return { values };
-  values.set("disputed", "yes");
-  values.delete("keep");
-  return { values, remark: remarks.changed };
+  const number = now.index + 1;
+  if (now.isChanged) {
+    const remark = `Your rule was changed or deleted. Rule ${number} is the most like it, so ${outcome}.`;
+    return { values: disputing(sent, referenceTo(current, now.index), "yes"), remark };
+  }
+  if (now.index === original.index) return { values };
+  return {
+    values,
+    remark: `This now applies to rule ${number}, which is the same as the one that you chose.`,
+  };
 }
 
 export const DisputedRule: FC<{ admin: Admin; form: Form; current: Current }> = ({
@@ -158,7 +166,8 @@ export const DisputedRule: FC<{ admin: Admin; form: Form; current: Current }> = 
   form,
   current,
 }) => {
-  const theirs = form.values.has("disputed") && ruleIn(admin, form.values, "rule");
+  const disputed = form.values.has("disputed") && ruleIn(admin, form.values, "rule");
+  const theirs = disputed && ruleNow(disputed, current);
   if (!theirs) return null;
   const { policy, index } = withTypedRule(admin, current, form.values);
   const subject = `rule ${theirs.index + 1}`;
@@ -170,7 +179,7 @@ export const DisputedRule: FC<{ admin: Admin; form: Form; current: Current }> = 
       </VersionChoice>
     );
   return (
-    <Card title={`Replace ${subject}, which you have just added?`}>
+    <Card title={`Replace ${subject}, which you have just ${form.values.has("opened") ? "saved" : "added"}?`}>
       {diff}
       <Group form={form} name="keep" label={`What should become of ${subject}?`}>
         <Radios form={form} name="keep" options={OWN_VERSIONS} />

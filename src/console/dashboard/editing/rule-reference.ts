@@ -1,9 +1,9 @@
-import { isSame } from "../../../analysis/changes/difference.ts";
+import { indexOfEqual, indexOfSimilar } from "../../../analysis/changes/concurrent-edits.ts";
 import type { Rule } from "../../../core/policy/policy.ts";
 import type { Revision } from "../../../gate/policy-store.ts";
 import type { Admin } from "../../admin/admin.ts";
 import { Problem } from "../../admin/admin.ts";
-import { type Current, currentIndexOf, revisionNumbered } from "../../admin/revisions.ts";
+import { type Current, revisionNumbered } from "../../admin/revisions.ts";
 
 // Rules have no ids, and their numbers shift. So links and forms name one as `revision/number`, which never changes.
 
@@ -36,14 +36,14 @@ export function ruleAt(admin: Admin, reference: string): Referenced {
   return { rule, index, revision };
 }
 
-/** What has become of a rule, or `undefined` if it has been deleted. */
+/** The rule that still equals an earlier one, or else the one that it may have been changed into. */
 export function ruleNow(
-  admin: Admin,
   { rule, index, revision }: Referenced,
   current: Current,
 ): (Referenced & { readonly isChanged: boolean }) | undefined {
-  const place = currentIndexOf(admin, revision, index);
+  const equal = indexOfEqual(current.policy, rule, index);
+  const place = equal ?? indexOfSimilar(revision.policy, current.policy, rule);
   const now = place === undefined ? undefined : current.policy.rules?.[place];
   if (place === undefined || !now) return undefined;
-  return { rule: now, index: place, revision: current, isChanged: !isSame(rule, now) };
+  return { rule: now, index: place, revision: current, isChanged: equal === undefined };
 }

@@ -41,12 +41,14 @@ export const ruleEditorRoutes = new Hono<AdminEnv>()
   .get("/:number{\\d+}", async (c) => {
     const current = currentPolicy(c.env);
     const linked = ruleAt(c.env, `${c.req.query("revision") ?? current.revision}/${c.req.param("number")}`);
-    const now = ruleNow(c.env, linked, current);
-    const values = openedFrom(now ?? linked);
+    const now = ruleNow(linked, current);
+    const shown = now ?? linked;
+    const values = openedFrom(shown);
     values.set("revision", String(current.revision));
-    if (now) values.set("rule", referenceTo(current, now.index));
+    values.set("rule", referenceTo(shown.revision, shown.index));
     const news = now
-      ? now.isChanged && "This rule has been changed since that link was made. This is how it is now."
+      ? now.isChanged &&
+        `That rule has changed or gone since the link was made, and rule ${now.index + 1} is the most like it. This is how it is now.`
       : "This rule has been deleted since that link was made. Saving adds it again.";
     return showEditor(c, { current, form: { values }, notice: news && <Notice tone="warn">{news}</Notice> });
   })

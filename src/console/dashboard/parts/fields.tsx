@@ -129,10 +129,16 @@ export const Check: FC<{
 
 export const FormToken = createContext<string | undefined>(undefined);
 
-/** A form that changes something. Its token shows that it is the dashboard's own. */
+export const FORM_ID = "form-id";
+
+/**
+ * A form that changes something. Its token shows that it is the dashboard's own, and its id tells when it is sent again.
+ * To carry on an earlier form, as a review does, put that one's id among the children: the last id counts.
+ */
 export const PostForm: FC<JSX.IntrinsicElements["form"]> = ({ children, ...attributes }) => (
   <form method="post" {...attributes}>
     <input type="hidden" name={FORM_TOKEN} value={useContext(FormToken)} />
+    <input type="hidden" name={FORM_ID} value={crypto.randomUUID()} />
     {children}
   </form>
 );
