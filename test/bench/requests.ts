@@ -28,8 +28,15 @@ export async function benchRequests(worker) {
   await compare(worker, { origin: ORIGIN });
 }
 
+/** One rule that lists so many files, the crawler's among them. */
+function listingOf(count) {
+  const others = Array.from({ length: count - 1 }, (_, n) => `/section-${n % 50}/report-${n}.pdf`);
+  return { version: 1, rules: [{ urls: [...others, CRAWLER.path], directives: ["noindex"] }] };
+}
+
 async function compare(worker, options) {
   const [small, large] = [await startWorld(policyOf(20)), await startWorld(policyOf(2000))];
+  const [fewUrls, manyUrls] = [await startWorld(listingOf(10)), await startWorld(listingOf(10_000))];
   const textbook = buildSync({
     entryPoints: [join(import.meta.dirname, "textbook.js")],
     bundle: true,
@@ -43,6 +50,8 @@ async function compare(worker, options) {
     textbook: await start(textbook),
     gate: await start(worker),
     large: await start(worker, large),
+    fewUrls: await start(worker, fewUrls),
+    manyUrls: await start(worker, manyUrls),
   };
 
   const measure =
@@ -65,6 +74,8 @@ async function compare(worker, options) {
     impostor: measure(servers.gate, IMPOSTOR),
     largePerson: measure(servers.large, PERSON),
     largeCrawler: measure(servers.large, tagged),
+    fewUrls: measure(servers.fewUrls, tagged),
+    manyUrls: measure(servers.manyUrls, tagged),
     headers: measure(servers.headers, tagged),
     textbookPerson: measure(servers.textbook, PERSON, REQUESTS / 4),
     textbookCrawler: measure(servers.textbook, tagged, REQUESTS / 4),
@@ -80,9 +91,10 @@ async function compare(worker, options) {
   report("a known impostor, refused", ratio(cpu.impostor, cpu.floor));
   report("2,000 rules against 20, a person", ratio(cpu.largePerson, cpu.person));
   report("2,000 rules against 20, a crawler", ratio(cpu.largeCrawler, cpu.crawler));
+  report("10,000 exact pages against 10, a crawler", ratio(cpu.manyUrls, cpu.fewUrls));
   report("for comparison: only setting a crawler's headers", ratio(cpu.headers, cpu.floor));
   report("for comparison: the textbook build, a person", ratio(cpu.textbookPerson, cpu.floor));
   report("for comparison: the textbook build, a crawler", ratio(cpu.textbookCrawler, cpu.floor));
   for (const server of Object.values(servers)) await server.stop();
-  for (const { outside } of [small, large]) outside.close();
+  for (const { outside } of [small, large, fewUrls, manyUrls]) outside.close();
 }

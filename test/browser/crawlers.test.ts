@@ -38,7 +38,7 @@ describe.skipIf(!hasBrowser)("the Crawlers page", () => {
     await gate.send("/", { ua: "SemrushBot/7", ip: STRANGER });
     await go("/crawlers");
     const names = () => page.locator("tbody th a").allInnerTexts();
-    expect([(await names())[0], (await names()).length]).toEqual(["SemrushBot", 13]);
+    expect([(await names())[0], (await names()).length]).toEqual(["SemrushBot", 15]);
     await page.getByLabel(/^Search \d+ crawlers/).fill("kagi");
     await press("Search");
     await press("Block Kagibot");

@@ -18,7 +18,7 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     await sees("First steps");
     await follow("Start from a preset");
     await follow("Keep PDFs out of search");
-    await page.getByLabel("Paths").fill("/reports/\n\n  /old reports/ ");
+    await page.getByLabel("Sections").fill("/reports/\n\n  /old reports/ ");
     await sees("/reports/example.pdf");
     await sees("X-Robots-Tag: noindex");
     await press("Save rule");

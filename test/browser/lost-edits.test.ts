@@ -15,13 +15,13 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     await gate.save([mine]);
     await go("/rules");
     await follow("Edit rule 1");
-    await page.getByLabel("Paths").fill("/mine-edited");
+    await page.getByLabel("Sections").fill("/mine-edited");
     await gate.save([theirs, mine]);
     await press("Save rule");
     await sees("Someone else saved while you were editing");
     await sees("/theirs");
     expect([
-      await page.getByLabel("Paths").inputValue(),
+      await page.getByLabel("Sections").inputValue(),
       (await policy()).rules,
       await axeViolations(page),
     ]).toEqual(["/mine-edited", [theirs, mine], []]);
@@ -69,7 +69,7 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     await other.press("Delete rule 2");
     await other.press("Confirm and save");
     await other.sees("Saved as revision 2");
-    await page.getByLabel("Paths").fill("/copy");
+    await page.getByLabel("Sections").fill("/copy");
     await press("Save rule");
     await sees("This now applies to rule 1");
     await press("Save rule");
@@ -81,7 +81,7 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     const { page, go, press, pressTwice, sees, policy } = await signedIn();
     await go("/rules/new");
     await page.getByLabel("Keep out of search results").check();
-    const typed = { Paths: "/a", Host: "staging.example.com", Note: "Staging" };
+    const typed = { Sections: "/a", Host: "staging.example.com", Note: "Staging" };
     const field = (name) => page.getByRole("textbox", { name, exact: true });
     for (const [label, text] of Object.entries(typed)) await field(label).fill(text);
     await pressTwice("Save rule");
@@ -119,7 +119,7 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     const { gate, page, go, press, sees, policy } = await signedIn();
     await gate.save([RULE]);
     await go("/rules/1");
-    await page.getByLabel("Paths").fill("/mine");
+    await page.getByLabel("Sections").fill("/mine");
     await gate.save([{ ...RULE, path: "/theirs" }]);
     await press("Save rule");
     await sees("You both changed rule 1");

@@ -11,7 +11,7 @@ describe.skipIf(!hasBrowser)("the rule editor", () => {
     await page.getByLabel("Keep out of search results").check();
     await page.getByText("More directives").click();
     const typed = {
-      Paths: "\n/a\nhttps://example.com/b",
+      Sections: "\n/a\nhttps://example.com/b",
       Host: "example.com:80",
       "Snippet length": "many",
       Note: '"><b>mine',
@@ -37,10 +37,10 @@ describe.skipIf(!hasBrowser)("the rule editor", () => {
   test("a pasted list may have bullets, commas and the site's own URLs", async () => {
     const { gate, page, go, press, sees, policy } = await signedIn();
     await go("/rules/new?preset=pdfs");
-    await page.getByLabel("Paths").fill(`- /a/\n/b/, /c d/\n${gate.url}e?x=1 ${gate.url}f`);
+    await page.getByLabel("Sections").fill(`- /a/\n/b/, /c d/\n${gate.url}e?x=1 ${gate.url}f`);
     await press("Save rule");
     await sees("Saved as revision 1");
-    expect((await policy()).rules[0].path).toEqual(["/a/", "/b/", "/c%20d/", "/e?x=1$", "/f$"]);
+    expect((await policy()).rules[0].path).toEqual(["/a/", "/b/", "/c%20d/", "/e?x=1", "/f"]);
   });
 
   test("a rule that takes the whole site out of search has to be confirmed, and then raises an alert", async () => {
@@ -116,7 +116,7 @@ describe.skipIf(!hasBrowser)("the rule editor", () => {
         [],
       ]);
       await press("Back to editing");
-      await page.getByLabel("Paths").fill("/drafts/");
+      await page.getByLabel("Sections").fill("/drafts/");
       await press("Save rule");
       await sees("Saved as revision 1");
     },

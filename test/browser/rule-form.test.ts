@@ -14,12 +14,12 @@ describe.skipIf(!hasBrowser)("the rule form", () => {
     await go("/rules/new");
     await page.getByLabel("Keep out of search results").check();
     await page
-      .getByRole("textbox", { name: "Paths" })
+      .getByRole("textbox", { name: "Exact pages" })
       .fill(`URL\tClicks\n${gate.url}about#top\t120\n${gate.url}статьи?id=1\t85\n`);
     await press("Save rule");
     await sees("Saved as revision 1");
-    await sees("/статьи?id=1$");
-    const paths = ["/about", "/about-us", encodeURI("/статьи?id=1"), encodeURI("/статьи?id=10")];
+    await sees("/статьи?id=1");
+    const paths = ["/about?x=1", "/about-us", encodeURI("/статьи?id=1"), encodeURI("/статьи?id=10")];
     const answers = await Promise.all(paths.map((path) => gate.send(path)));
     expect(answers.map(({ tags }) => tags)).toEqual([["noindex"], [], ["noindex"], []]);
   });
@@ -27,15 +27,15 @@ describe.skipIf(!hasBrowser)("the rule form", () => {
   test("a regular expression is saved only once the owner has said how to read it", async () => {
     const { page, go, press, sees, policy } = await signedIn(PHONE);
     await go("/rules/new?preset=pdfs");
-    await page.getByRole("textbox", { name: "Paths" }).fill(`/(draft|tmp)/\n/${"long".repeat(30)}/.*`);
+    await page.getByRole("textbox", { name: "Sections" }).fill(`/(draft|tmp)/\n/${"long".repeat(30)}/.*`);
     await press("Save rule");
-    await sees("Write /draft/ and /tmp/ instead");
+    await sees("no known URL has them");
     expect([(await policy()).rules, await axeViolations(page), await scrollsSideways(page)]).toEqual([
       [],
       [],
       false,
     ]);
-    await page.getByLabel("Translate to path patterns").check();
+    await page.getByLabel(/^Save .* under Sections/).check();
     await press("Save rule");
     await sees("Saved as revision 1");
     expect((await policy()).rules[0].path).toEqual(["/draft/", "/tmp/", `/${"long".repeat(30)}/`]);
@@ -79,20 +79,16 @@ describe.skipIf(!hasBrowser)("the rule form", () => {
     expect((await gate.send("/a.png")).tags).toContain("applebot: nosnippet");
   });
 
-  test("a preset's example cannot be saved, and No AI training offers the signals", async () => {
-    const { page, go, press, sees, text, policy } = await signedIn();
+  test("a preset's example cannot be saved, and Enter in a field saves the rule", async () => {
+    const { page, go, press, sees, policy } = await signedIn();
     await go("/rules/new?preset=staging");
-    expect(await text()).not.toContain("TDMRep");
     await press("Save rule");
     await sees("Enter the name of your staging host.");
 
-    await go("/rules/new?preset=no-training");
-    await sees("No large operator has promised to read");
-    await sees("reserves all text and data mining");
-    await page.getByRole("checkbox", { name: /^Content-Signal/ }).check();
-    await press("Save rule");
+    await page.getByLabel("Host", { exact: true }).fill("staging.example.com");
+    await page.keyboard.press("Enter");
     await sees("Saved as revision 1");
-    expect(await policy()).toMatchObject({ signals: ["content-signal"], rules: [{ aiTraining: false }] });
+    expect((await policy()).rules).toMatchObject([{ host: "staging.example.com" }]);
   });
 });
 

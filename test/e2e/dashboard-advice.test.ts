@@ -21,8 +21,8 @@ test.each([
 
 test.each([
   ["# Ours\r\nUser-agent: *\r\nDisallow: /a/", "This is a robots.txt"],
-  ["/*.pdf\n/drafts/", "paste the list into Paths"],
-  ["URL\nhttps://example.com/a", "paste the list into Paths"],
+  ["/*.pdf\n/drafts/", "paste the list into Exact pages or Sections"],
+  ["URL\nhttps://example.com/a", "paste the list into Exact pages or Sections"],
   [
     '<FilesMatch "\\.(pdf|doc)$">\nHeader set X-Robots-Tag noindex\n</FilesMatch>',
     'preset "Keep PDFs out of search"',

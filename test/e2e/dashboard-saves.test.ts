@@ -108,10 +108,11 @@ test.each([
 });
 
 test("the preview of a folder's URL says how to cover the files under it", async () => {
-  const typed = { path: "https://site.example/reports/", host: "site.example" };
+  const typed = { urls: "https://site.example/reports/", host: "site.example" };
   const preview = await review("/rules/new?preset=pdfs", "Preview", typed);
-  expect(preview.text).toContain("To cover the files under it, write /reports/ in Paths");
-  expect((await preview.press("Preview", { match: "prefix" })).text).not.toContain("To cover the files");
+  expect(preview.text).toContain("To cover the files under it, put it under Sections");
+  const moved = await preview.press("Preview", { urls: "", path: typed.urls });
+  expect(moved.text).not.toContain("To cover the files");
 });
 
 describe("two tabs", () => {

@@ -4,7 +4,13 @@ import { differenceOf, editOf, isSame } from "../../../analysis/changes/differen
 import { refused, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy, Rule } from "../../../core/policy/policy.ts";
 import type { Admin } from "../../admin/admin.ts";
-import { type Current, changesIn, currentPolicy, lastSaveOf, revisionNumbered } from "../../admin/revisions.ts";
+import {
+  type Current,
+  changesIn,
+  currentPolicy,
+  lastSaveOf,
+  revisionNumbered,
+} from "../../admin/revisions.ts";
 import { sitesOf } from "../../admin/typed-url.ts";
 import { Card } from "../parts/basics.tsx";
 import { PartsDiff } from "../parts/changes.tsx";

@@ -124,7 +124,9 @@ async function showEditor(c: AdminContext, { current, form, notice, status }: At
       {notice}
       <PostForm action={to("/rules/save")} data-preview={to("/rules/preview")}>
         {/* Enter presses a form's first button. */}
-        <button type="submit" name="intent" value="enter" hidden />
+        <button type="submit" name="intent" value="enter" class="unseen" tabindex={-1}>
+          Continue
+        </button>
         <Hidden values={kept} />
         <DisputedRule admin={c.env} form={form} current={current} />
         <div class="columns editor">

@@ -106,7 +106,7 @@ function describeOtherKind(text: string): string | undefined {
   const entries = lines.filter((line) => line && !line.startsWith("#"));
   const paths = entries.filter((line) => /^"?(?:\/(?![/*]\s)|https?:\/\/|www\.)/i.test(line));
   if (paths.length > 0 && 2 * paths.length >= entries.length)
-    return "This is a list of paths or URLs, not a policy. On the dashboard's Rules page, add a rule and paste the list into Paths.";
+    return "This is a list of paths or URLs, not a policy. On the dashboard's Rules page, add a rule and paste the list into Exact pages or Sections.";
   return undefined;
 }
 
