@@ -41,12 +41,17 @@ export const SEVERITIES = {
 export type Code = keyof typeof SEVERITIES;
 export type Severity = (typeof SEVERITIES)[Code];
 
-/** A symbol, so that it is no part of a finding's JSON. */
+/** Symbols, so that they are no part of a finding's JSON. */
 export const SUBJECT = Symbol("subject");
+export const CAUSE = Symbol("cause");
+
+/** Findings of one code and host with the same `id` are listed as one, which counts the others as `unit`s. */
+export type SharedCause = Readonly<{ id: string; unit: string }>;
 
 export type Finding = Readonly<{
   /** Tells it from others of its code and host. It holds no rule's number, since those shift when a rule goes. */
   [SUBJECT]: string;
+  [CAUSE]?: SharedCause;
   code: Code;
   severity: Severity;
   message: string;

@@ -1,9 +1,10 @@
-import { remember } from "../../core/collections.ts";
+import { grouped, remember } from "../../core/collections.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { count } from "../../core/words.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
 import { lintExceptions } from "./exceptions.ts";
-import { type Finding, onlyNew } from "./finding.ts";
+import { CAUSE, type Finding, onlyNew } from "./finding.ts";
 import { findingsFor, type Loss, lossesIn } from "./out-of-search.ts";
 import { lintAudience, lintPaths, lintRateLimit, pastDropDates } from "./rules.ts";
 import { lintSignals } from "./signals.ts";
@@ -11,6 +12,7 @@ import { lintSite } from "./site.ts";
 
 /** Past this many of one kind, more would only bury the other kinds. */
 const MAX_OF_A_CODE = 25;
+const MAX_CAUSES_OF_A_RULE = 3;
 const ORDER = ["error", "warning", "note"];
 
 /**
@@ -38,14 +40,32 @@ function distinctFindings(policy: CompiledPolicy, sites: readonly SiteRobots[], 
   return [...byWords.values()];
 }
 
-/** The first few of each kind, the gravest first. */
+/** The first few of each kind, the gravest first. Folding comes after `onlyNew`, so an old finding hides no new one. */
 function listed(findings: readonly Finding[]): Finding[] {
-  const byKind = new Map<string, Finding[]>();
-  for (const each of findings) remember(byKind, `${each.code} ${each.severity}`, () => []).push(each);
+  const folded = foldedByCause(findings);
+  const byKind = grouped(folded, ({ code, severity }) => `${code} ${severity}`);
   const kept = new Set([...byKind.values()].flatMap((ofKind) => ofKind.slice(0, MAX_OF_A_CODE)));
-  return findings
+  return folded
     .filter((each) => kept.has(each))
     .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+}
+
+/** One cause is one finding, which names the first case and counts the rest. */
+function foldedByCause(findings: readonly Finding[]): Finding[] {
+  const keyOf = (each: Finding, part: string | number | undefined): string | Finding =>
+    each[CAUSE] && part !== undefined ? `${each.code} ${each.host} ${part}` : each;
+  const byCause = [...grouped(findings, (each) => keyOf(each, each[CAUSE]?.id)).values()];
+  // A long list in one rule may meet a different cause at every entry.
+  const byRule = grouped(byCause, ([first]) => first && keyOf(first, first.rule));
+  return [...byRule.values()]
+    .flatMap((causes) => (causes.length > MAX_CAUSES_OF_A_RULE ? [causes.flat()] : causes))
+    .flatMap(([first, ...others]) => {
+      if (!first?.[CAUSE] || others.length === 0) return first ?? [];
+      const otherRules = new Set(others.map(({ rule }) => rule).filter((rule) => rule !== first.rule));
+      const rules = otherRules.size > 0 ? `, involving ${count(otherRules.size, "more rule")}` : "";
+      const more = `${count(others.length, `more ${first[CAUSE].unit}`)}${rules}`;
+      return { ...first, message: `${first.message} The same goes for ${more}.` };
+    });
 }
 
 function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[], now: number): Generator<Finding> {

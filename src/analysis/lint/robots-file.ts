@@ -11,8 +11,11 @@ import { exampleOf } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip, series } from "../../core/words.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
-import { type Finding, finding, SUBJECT } from "./finding.ts";
+import { CAUSE, type Finding, finding, type SharedCause, SUBJECT } from "./finding.ts";
 import { missesQuery } from "./rules.ts";
+
+/** A habit that runs through a file is one cause. */
+const EACH_LINE: SharedCause = { id: "", unit: "line" };
 
 /** Findings about a site's own robots.txt, whatever the policy says. */
 export function* lintRobotsFile(file: RobotsFile, catalogue: Catalogue): Generator<Finding> {
@@ -81,7 +84,7 @@ function* droppedWildcardRules(file: RobotsFile, { crawlers }: Catalogue): Gener
       "group-drops-wildcard-rules",
       `${crawler.token} has its own group at line ${line}, so it does not follow the * group and may crawl ${paths}.`,
       "Repeat those lines in its group.",
-      { line },
+      { line, [CAUSE]: { id: paths, unit: "group" } },
     );
   }
 }
@@ -107,7 +110,7 @@ function* malformedAgents(group: Group, { crawlers }: Catalogue): Generator<Find
       "agent-line-malformed",
       `Line ${line} is not a plain User-agent line, so ${token ? "some crawlers" : "Google and others"} will not read it, nor the rules below it as theirs.`,
       `Write it as "User-agent: ${clip(name, 40)}" with nothing after the name, not even a no-break space.`,
-      { line },
+      { line, [CAUSE]: EACH_LINE },
     );
   }
 }
@@ -126,7 +129,7 @@ function* ignoredCrawlDelay(group: Group, file: RobotsFile, { crawlers }: Catalo
     "crawl-delay-ignored",
     `The Crawl-delay at line ${delay.line} is ignored by ${series(ignoring.map(({ token }) => token))}.`,
     "They slow down when the site does, or when it answers 429 or 503.",
-    { line: delay.line },
+    { line: delay.line, [CAUSE]: EACH_LINE },
   );
 }
 
@@ -141,7 +144,7 @@ function* anchors({ rules }: Group): Generator<Finding> {
       "anchor-misses-query",
       `Line ${rule.line}, ${clip(formatRule(rule), 120)}, misses the same file with a query.`,
       `Add Disallow: ${clip(rule.pattern.text.slice(0, -1), 120)}? or drop the $.`,
-      { line: rule.line },
+      { line: rule.line, [CAUSE]: EACH_LINE },
     );
   }
 }

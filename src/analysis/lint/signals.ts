@@ -23,7 +23,7 @@ import type { Extra, Group, RobotsFile } from "../../core/robots/parse.ts";
 import { exampleOf } from "../../core/robots/pattern.ts";
 import { type Statement, statementsAt, statementsIn } from "../../core/robots/preferences.ts";
 import { clip, series } from "../../core/words.ts";
-import { type Finding, finding, ruleFinding } from "./finding.ts";
+import { CAUSE, type Finding, finding, ruleFinding } from "./finding.ts";
 
 const USES: Record<AiSetting, string> = { aiTraining: "AI training", aiAnswers: "use in AI answers" };
 
@@ -144,6 +144,7 @@ function* unsaidOverlaps(signals: readonly SignalDefinition[], policy: CompiledP
       "signal-cannot-say",
       `${clip(a, 120)} and ${clip(b, 120)} overlap in a way that ${labelsOf(inRobotsTxt)} cannot say, so where both match, only one of them counts.`,
       "Use fewer wildcards in one of the two.",
+      { [CAUSE]: { id: "", unit: "pair" } },
     );
   }
 }
@@ -182,7 +183,7 @@ export function* lintSiteSignals(policy: CompiledPolicy, file: RobotsFile, host:
         isYes
           ? `Change it to ${field.keys[setting]}=${field.no}, or remove it.`
           : "Remove the line, and let the policy's signals say it.",
-        { line: line.line },
+        { line: line.line, [CAUSE]: { id: `${clause.rule.index} ${setting}`, unit: "line" } },
       );
     }
   }

@@ -7,7 +7,7 @@ import {
   hostCovers,
 } from "../../core/policy/compile.ts";
 import { exampleTarget, ruleName } from "../../core/policy/describe.ts";
-import { saysNoindex } from "../../core/policy/policy.ts";
+import { pathsOf, saysNoindex } from "../../core/policy/policy.ts";
 import { reaches } from "../../core/policy/precedence.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
@@ -20,7 +20,7 @@ import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip, series } from "../../core/words.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
 import type { SiteRobots } from "../site-robots.ts";
-import { type Finding, finding, ruleFinding, SUBJECT } from "./finding.ts";
+import { CAUSE, type Finding, finding, ruleFinding, SUBJECT } from "./finding.ts";
 import { lintCloudflareBlock, lintRobotsFile } from "./robots-file.ts";
 import { lintSiteSignals } from "./signals.ts";
 
@@ -71,6 +71,7 @@ export function* lintSite(policy: CompiledPolicy, site: SiteRobots): Generator<F
       "robots-overlap",
       `Allow: ${clip(allow, 120)} and Disallow: ${clip(disallow, 120)} overlap in a way that robots.txt cannot say, so some of what the first allows is closed${whom}.`,
       "Use fewer wildcards in one of the two.",
+      { [CAUSE]: { id: "", unit: "pair" } },
     );
   }
 }
@@ -101,7 +102,7 @@ type Visit = Readonly<{
 const NO_LINES = new PatternIndex<RobotsRule>([]);
 const MAX_FOLDERS = 20;
 
-/** A crawler that may not fetch a URL never sees its `noindex`. Each path of a rule is reported once. */
+/** A crawler that may not fetch a URL never sees its `noindex`. Each path or page of a rule is found once. */
 function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: string): Generator<Finding> {
   const searchers = [...policy.catalogue.crawlers.values()].filter(
     ({ purpose, ignoresRobots }) => purpose === "search" && !ignoresRobots,
@@ -123,7 +124,9 @@ function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: stri
         ({ id }) => rule.source.crawlers?.includes(id) || (MAIN_SEARCH.includes(id) && reaches(rule, id)),
       )
       .map((crawler): Visit => ({ crawler, host, lines: isHere ? linesFor(crawler) : NO_LINES }));
-    for (const clause of rule.clauses) {
+    // An exact page has a second clause, for the same page with a query.
+    const paths = pathsOf(rule.source).length;
+    for (const clause of rule.clauses.filter((_, at) => at < paths || (at - paths) % 2 === 0)) {
       const [first] = findingsFor(clause, visits, policy);
       if (first) yield first;
     }
@@ -147,7 +150,11 @@ function* findingsFor(clause: Clause, visits: readonly Visit[], policy: Compiled
         rule,
         `says noindex, but ${cause} keeps ${crawler.token} from fetching ${clip(target, 120)}, so it never sees that and may still list the URL.`,
         "Lift the Disallow, at least until the URLs have left the results.",
-        { line: line?.line, [SUBJECT]: `${crawler.id} ${target} ${line?.line}` },
+        {
+          line: line?.line,
+          [SUBJECT]: `${crawler.id} ${target} ${line?.line}`,
+          [CAUSE]: { id: cause, unit: "path" },
+        },
       );
     }
   }

@@ -3,7 +3,7 @@ import example from "../../../demo/policy.json";
 import { consequencesOf } from "../../../src/analysis/changes/consequences.ts";
 import { differenceOf, summariseChanges } from "../../../src/analysis/changes/difference.ts";
 import { SEVERITIES } from "../../../src/analysis/lint/finding.ts";
-import { lint } from "../../../src/analysis/lint/lint.ts";
+import { lint, newFindings } from "../../../src/analysis/lint/lint.ts";
 import { bytesOf, compile } from "../../support/policy.ts";
 
 const NOW = Date.parse("2027-01-10T12:00:00Z");
@@ -14,7 +14,35 @@ const slow = (crawlers, until) => ({ crawlers, rateLimit: { perMinute: 5, until 
 const own = (token, more) => ({ customCrawlers: [{ token, ...more }] });
 const MANY_LINES = `User-agent: *\n${Array.from({ length: 14_000 }, (_, n) => `Disallow: /page-${n}\n`).join("")}`;
 
-test("each path of a rule that robots.txt hides is reported", () => {
+const pages = (length) => Array.from({ length }, (_, n) => `/p/${n}.pdf`);
+const hide = (urls) => ({ urls, directives: ["noindex"] });
+const closing = (paths) => `User-agent: *\n${paths.map((path) => `Disallow: ${path}\n`).join("")}`;
+
+test.each([
+  ["noindex-hidden", [hide(pages(300))], closing(["/"]), "299 more paths."],
+  ["noindex-hidden", [hide(pages(300))], closing(pages(300)), "299 more paths."],
+  ["noindex-hidden", [hide(pages(300)), { path: "/p/", access: "disallow" }], "", "299 more paths."],
+  [
+    "noindex-hidden",
+    pages(30).map((url) => hide([url])),
+    closing(["/"]),
+    "29 more paths, involving 29 more rules.",
+  ],
+  ["anchor-misses-query", [], closing(pages(30).map((path) => `${path}$`)), "29 more lines."],
+])("one cause is one finding: %s, case %#", (code, rules, robots, rest) => {
+  expect(findings(rules, robots).filter((each) => each.code === code)).toMatchObject([
+    { message: expect.stringContaining(`The same goes for ${rest}`) },
+  ]);
+});
+
+test("a cause that is known already is new for the pages that are added, and for no others", () => {
+  const sites = [{ host: "site.example", bytes: bytesOf(closing(["/p/"])) }];
+  const added = (urls) => newFindings(compile([hide(pages(300))]), compile([hide(urls)]), sites, NOW);
+  expect(added(pages(300).slice(1))).toEqual([]);
+  expect(added(pages(302))).toMatchObject([{ message: expect.stringMatching(/300\.pdf.* 1 more path\.$/) }]);
+});
+
+test("each line of robots.txt that hides a path of a rule is reported", () => {
   const found = findings([noindex(["/a/", "/b/", "/c/"])], "User-agent: *\nDisallow: /a/\nDisallow: /c/");
   expect(found.filter(({ code }) => code === "noindex-hidden").map(({ line }) => line)).toEqual([2, 3]);
 });
