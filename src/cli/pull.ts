@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { differenceOf, formatChange } from "../analysis/changes/difference.ts";
+import { differenceOf, formatChanges } from "../analysis/changes/difference.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { type Command, Failure } from "./command.ts";
 import { CONNECTION, CONNECTION_HELP, GateClient } from "./gate-client.ts";
@@ -33,7 +33,7 @@ ${CONNECTION_HELP}
     const changes = local?.policy ? differenceOf(local.policy, remote.policy) : [];
     return {
       json: { file, revision: remote.revision, changes },
-      lines: [...changes.map(formatChange), `Pulled revision ${remote.revision} into ${file}.`],
+      lines: [...formatChanges(changes), `Pulled revision ${remote.revision} into ${file}.`],
     };
   },
 };

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { differenceOf, formatChange } from "../analysis/changes/difference.ts";
+import { differenceOf, formatChanges } from "../analysis/changes/difference.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Revision } from "../gate/policy-store.ts";
 import { type Command, Failure, type Flags, type Outcome, textFlag } from "./command.ts";
@@ -57,10 +57,11 @@ async function tryPush(
   const changes = differenceOf(remote.policy, policy);
   const differs = changes.length > 0;
   const { commit, objection, needsRecord, holdsUncommittedEdit } = await checkPush(file, gate, remote);
-  const { consequences = [], findings = [] } = differs ? await gate.preview(policy) : {};
+  const { summary, consequences = [], findings = [] } = differs ? await gate.preview(policy) : {};
   // Taken out once they are printed, since a question has to come after them.
   const unprinted = [
-    ...changes.map(formatChange),
+    ...(summary ? [summary] : []),
+    ...formatChanges(changes),
     ...consequences.map((text) => `note: ${text}`),
     ...findings.map(({ severity, message, code }) => `${severity}: ${message} [${code}]`),
   ];
@@ -69,6 +70,7 @@ async function tryPush(
       file,
       pushed: differs && revision !== remote.revision,
       revision,
+      summary,
       changes,
       consequences,
       findings,

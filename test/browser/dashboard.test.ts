@@ -19,6 +19,8 @@ describe.skipIf(!hasBrowser)("the dashboard", () => {
     await follow("Start from a preset");
     await follow("Keep PDFs out of search");
     await page.getByLabel("Sections").fill("/reports/\n\n  /old reports/ ");
+    await sees("PDFs under /reports/ and /old reports/ leave search.");
+    await page.getByText("Headers and access").click();
     await sees("/reports/example.pdf");
     await sees("X-Robots-Tag: noindex");
     await press("Save rule");

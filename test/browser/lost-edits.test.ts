@@ -88,7 +88,7 @@ describe.skipIf(!hasBrowser)("an edit is neither lost nor misplaced", () => {
     await sees("Saved as revision 1");
     await page.goBack();
     for (const [label, text] of Object.entries(typed)) expect(await field(label).inputValue()).toBe(text);
-    await sees("X-Robots-Tag: noindex");
+    await sees("The rules change, with no effect");
     await press("Save rule");
     await sees("Presets");
     expect((await policy()).rules).toEqual([{ ...RULE, host: typed.Host, note: typed.Note }]);

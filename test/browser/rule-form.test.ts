@@ -71,6 +71,8 @@ describe.skipIf(!hasBrowser)("the rule form", () => {
     await go("/rules/new");
     await page.getByLabel("AI answers", { exact: true }).selectOption("Keep out of AI answers");
     await page.getByRole("checkbox", { name: "Images", exact: true }).check();
+    await sees("All images leave AI answers for");
+    await page.getByText("1 note from the checks").click();
     await sees("can be told only in robots.txt");
     await press("Save rule");
     await sees("Saved as revision 1");

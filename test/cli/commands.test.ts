@@ -81,7 +81,8 @@ describe("pull and push", () => {
     const { gate, run, edit, rules } = await setUp({ "policy.json": policyOf(noindex("/a")) });
     expect(await run("push")).toMatchObject({
       code: 0,
-      stdout: '+ rules: {"path":"/a","directives":["noindex"]}\nPushed policy.json as revision 1.\n',
+      stdout:
+        'URLs that match /a leave search.\n+ rules: {"path":"/a","directives":["noindex"]}\nPushed policy.json as revision 1.\n',
     });
     expect((await run("push", "--json")).json).toMatchObject({ pushed: false, revision: 1 });
     edit(policyOf(noindex("/b")));

@@ -16,77 +16,93 @@ import { reaches } from "../../core/policy/precedence.ts";
 import { count, series } from "../../core/words.ts";
 import type { Change } from "./difference.ts";
 
+/** A grave one can cost the site its visitors or its protection, so a page keeps it in view. */
+export type Consequence = Readonly<{ text: string; isGrave: boolean }>;
+
+const grave = (text: string): Consequence => ({ text, isGrave: true });
+const mild = (text: string): Consequence => ({ text, isGrave: false });
+
 /**
  * What a change does beyond what it says, in sentences for the owner to read before saving.
  * A rule's sentence starts with its number and place: `Rule 3 (/private/): …`.
  */
 export function consequencesOf(changes: readonly Change[], draft: Policy): string[] {
+  return weighConsequences(changes, draft).map(({ text }) => text);
+}
+
+export function weighConsequences(changes: readonly Change[], draft: Policy): Consequence[] {
   const added = (wanted: Change["field"]): unknown[] =>
     changes.filter(({ kind, field }) => kind === "added" && field === wanted).map(({ value }) => value);
   const sentences = consequencesOfRules(added("rules"), draft);
   if (added("mode").includes("monitor")) {
     sentences.push(
-      "In monitor mode impostors and blocked crawlers get through. Headers, markup and robots.txt are still sent.",
+      grave(
+        "In monitor mode impostors and blocked crawlers get through. Headers, markup and robots.txt are still sent.",
+      ),
     );
   }
   const trusted = added("trustedIps").map(String);
   if (trusted.length) {
     sentences.push(
-      `Whoever uses ${series(trusted)} can claim to be any crawler, and no rule will block them.`,
+      grave(`Whoever uses ${series(trusted)} can claim to be any crawler, and no rule will block them.`),
     );
   }
   if (added("signals").includes("tdmrep"))
-    sentences.push("Wherever a rule refuses AI training, TDMRep reserves all text and data mining.");
+    sentences.push(mild("Wherever a rule refuses AI training, TDMRep reserves all text and data mining."));
   return sentences;
 }
 
 /** Rules with the same side effect share one sentence, so that a large import stays readable. */
-function consequencesOfRules(added: readonly unknown[], draft: Policy): string[] {
+function consequencesOfRules(added: readonly unknown[], draft: Policy): Consequence[] {
   if (added.length === 0) return [];
   const { rules, catalogue } = new CompiledPolicy(draft);
   const copies = new Map<string, CompiledRule[]>();
   for (const rule of rules) remember(copies, JSON.stringify(rule.source), () => []).push(rule);
 
-  const rulesByEffect = new Map<string, CompiledRule[]>();
+  const rulesByEffect = new Map<string, Consequence & { causes: CompiledRule[] }>();
   for (const text of new Set(added.map((rule) => JSON.stringify(rule)))) {
     const same = copies.get(text) ?? [];
     const rule = same.at(-1);
     if (!rule) continue;
     const effects = [...sideEffectsOf(rule, catalogue)];
-    if (same.length > 1) effects.push("The policy already has the very same rule.");
-    for (const effect of effects) remember(rulesByEffect, effect, () => []).push(rule);
+    if (same.length > 1) effects.push(mild("The policy already has the very same rule."));
+    for (const effect of effects)
+      remember(rulesByEffect, effect.text, () => ({ ...effect, causes: [] })).causes.push(rule);
   }
-  return [...rulesByEffect].map(([effect, causes]) => {
+  return [...rulesByEffect.values()].map(({ text, isGrave, causes }) => {
     const numbers = series(causes.map(({ index }) => String(index + 1)));
     const places = series([...new Set(causes.flatMap(({ source }) => placesOf(source)))]);
-    return `${causes.length === 1 ? "Rule" : "Rules"} ${numbers} (${places}): ${effect}`;
+    return { text: `${causes.length === 1 ? "Rule" : "Rules"} ${numbers} (${places}): ${text}`, isGrave };
   });
 }
 
 /** What one rule does beyond what it says. The caller puts the rule's name and place before each sentence. */
-function* sideEffectsOf(rule: CompiledRule, catalogue: Catalogue): Generator<string> {
+function* sideEffectsOf(rule: CompiledRule, catalogue: Catalogue): Generator<Consequence> {
   const { source } = rule;
   const crawlers = [...catalogue.crawlers.values()];
   const reached = crawlers.filter(({ id }) => reaches(rule, id));
-  yield* ofAiAnswers(rule, crawlers);
-  yield* ofSharedTokens(rule, crawlers);
+  yield* [...ofAiAnswers(rule, crawlers), ...ofSharedTokens(rule, crawlers)].map(mild);
 
   const named = tokensOf(reached.filter(({ id }) => source.crawlers?.includes(id)));
   const what = isForAllPaths(source) && !isForResponses(source) ? "the site" : "these URLs";
-  if (named && source.aiTraining) yield `${named} may use ${what} for AI training.`;
-  if (named && source.aiAnswers) yield `${named} may use ${what} in AI answers.`;
-  if (restricts(source, "access")) yield* ofShuttingOut(source, reached);
+  if (named && source.aiTraining) yield mild(`${named} may use ${what} for AI training.`);
+  if (named && source.aiAnswers) yield mild(`${named} may use ${what} in AI answers.`);
+  if (restricts(source, "access")) yield* Array.from(ofShuttingOut(source, reached), grave);
   if (source.host && saysNoindex(source)) {
     const isWholeHost = isForAllPaths(source) && !source.header && selectsPages(source);
     yield isWholeHost
-      ? `This keeps ${source.host} out of search results. Anyone can still open it: only a password hides it.`
-      : "Anyone can still open these URLs: only a password hides them.";
+      ? grave(
+          `This keeps ${source.host} out of search results. Anyone can still open it: only a password hides it.`,
+        )
+      : mild("Anyone can still open these URLs: only a password hides them.");
   }
   if (source.paywalled)
-    yield "This tells crawlers that the content is paid for. It does not stop anyone from reading it.";
+    yield mild("This tells crawlers that the content is paid for. It does not stop anyone from reading it.");
   if (source.rateLimit && reached.some(({ purpose }) => purpose === "search")) {
     const { perMinute, until } = source.rateLimit;
-    yield `Past ${count(perMinute, "request")} a minute, a search engine gets 429 and slows down on the whole host. ${until ? `The limit ends by itself at ${until}.` : "The limit has no end."}`;
+    yield grave(
+      `Past ${count(perMinute, "request")} a minute, a search engine gets 429 and slows down on the whole host. ${until ? `The limit ends by itself at ${until}.` : "The limit has no end."}`,
+    );
   }
 }
 

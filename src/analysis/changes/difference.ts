@@ -1,8 +1,8 @@
-import { isObject } from "../../core/collections.ts";
+import { grouped, isObject } from "../../core/collections.ts";
 import type { CustomCrawler } from "../../core/crawlers/catalogue.ts";
-import { summarise } from "../../core/policy/describe.ts";
+import { readablePath, summarise } from "../../core/policy/describe.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
-import { count } from "../../core/words.ts";
+import { count, figure } from "../../core/words.ts";
 
 /** One entry of a policy that came or went. An edit is a removal and an addition. */
 export type Change = Readonly<{
@@ -49,11 +49,7 @@ function without(values: readonly unknown[], others: readonly unknown[]): unknow
   });
 }
 
-export function formatChange({ kind, field, value }: Change): string {
-  return `${kind === "added" ? "+" : "-"} ${field}: ${JSON.stringify(value)}`;
-}
-
-const NOUNS = {
+export const NOUNS = {
   trustedIps: ["trusted address", "trusted addresses"],
   rules: ["rule", "rules"],
   customCrawlers: ["own crawler", "own crawlers"],
@@ -164,4 +160,45 @@ function sharedParts(a: Parts, b: Parts): number {
 
 function onlyIn(parts: Parts, others: Parts): Part[] {
   return [...parts].filter(([id]) => !others.has(id)).map(([, part]) => part);
+}
+
+/** Of a longer list, a reader is shown this many entries and a count of the rest. */
+export const MAX_ENTRIES_SHOWN = 5;
+
+/** A line for each part. Each list is cut by itself, so that 300 new pages cannot hide a new directive. */
+export function partLines(parts: readonly Part[], most = MAX_ENTRIES_SHOWN): string[] {
+  return [...grouped(parts, ([key]) => key)].flatMap(([key, entries]) => {
+    const texts = entries.map(([, text]) => (key === "path" || key === "urls" ? readablePath(text) : text));
+    return cutShort(texts, most).map((text) => (key ? `${key}: ${text}` : text));
+  });
+}
+
+function cutShort<T>(entries: readonly T[], most = MAX_ENTRIES_SHOWN): readonly (T | string)[] {
+  if (entries.length <= most + 1) return entries;
+  return [...entries.slice(0, most), `… and ${figure(entries.length - most)} more`];
+}
+
+/** The changes as a terminal shows them: `+` and `-` for what came and went, and `~` above the entries of an edit. */
+export function formatChanges(changes: readonly Change[]): string[] {
+  return pairEdits(changes).flatMap((change) => {
+    const { field, value } = change;
+    if (change.kind !== "changed") {
+      const json = JSON.stringify(value, (_, each: unknown) =>
+        Array.isArray(each) ? cutShort<unknown>(each) : each,
+      );
+      return `${change.kind === "added" ? "+" : "-"} ${field}: ${json}`;
+    }
+    const lines = [
+      ...partLines(change.lost).map((line) => `  - ${line}`),
+      ...partLines(change.gained).map((line) => `  + ${line}`),
+    ];
+    const name =
+      field === "rules"
+        ? summarise(value as Rule)
+        : field === "customCrawlers" && (value as CustomCrawler).token;
+    return [
+      name ? `~ ${field}: ${name}` : `~ ${field}`,
+      ...(lines.length > 0 ? lines : ["  Only the order differs."]),
+    ];
+  });
 }

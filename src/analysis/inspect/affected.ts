@@ -3,11 +3,15 @@ import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { LastFetch } from "../../core/known-url.ts";
 import { hrefOf, type KnownUrl, marksIn, marksText, responseOf } from "../../core/known-url.ts";
-import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { locationOf } from "../../core/location.ts";
+import type { Clause, CompiledPolicy } from "../../core/policy/compile.ts";
+import { exampleTarget } from "../../core/policy/describe.ts";
+import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import type { Rule } from "../../core/policy/policy.ts";
-import { ROBOTS_SWITCHES } from "../../core/policy/policy.ts";
+import { pathsOf, patternsOfUrl, ROBOTS_SWITCHES } from "../../core/policy/policy.ts";
 import { disallowingClause } from "../../core/policy/robots-rules.ts";
+import { compilePattern } from "../../core/robots/pattern.ts";
 import { series } from "../../core/words.ts";
 import { sumByName } from "../../gate/counting/tally.ts";
 
@@ -88,7 +92,7 @@ function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) =>
   return (url) => {
     const outcome = evaluate(policy, url);
     const key = outcome.spellings
-      .map(({ clauses }) => clauses.flatMap(({ id, rule }) => (bearsOnAccess(rule.source) ? [id] : [])))
+      .map(({ clauses }) => clausesKey(clauses.filter(({ rule }) => bearsOnAccess(rule.source))))
       .join("|");
     const { access, byMarks } = remember(byAccessClauses, key, () => ({
       access: key ? accessAt(outcome, now) : {},
@@ -97,6 +101,11 @@ function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) =>
     const text = marksText(marksNow(outcome, url));
     return remember(byMarks, text, () => ({ access, marks: marksIn(text) }));
   };
+}
+
+/** Precedence sees only a clause's rule and the length of its pattern, so a long list of pages has few keys. */
+export function clausesKey(clauses: readonly Clause[]): string {
+  return clauses.map(({ rule, pattern }) => `${rule.index}:${pattern.text.length}`).join();
 }
 
 function bearsOnAccess(rule: Rule): boolean {
@@ -130,4 +139,40 @@ function onlyIn(treatment: Treatment, other: Treatment, { crawlers }: Catalogue)
       : [];
   });
   return [...treatment.marks.filter((mark) => !other.marks.includes(mark)), ...access];
+}
+
+/** With no `types`, a rule may still show only on some files: an exception to a rule for PDFs does. */
+const ANY_TYPE = [undefined, "pdf", "image"];
+
+/** A made-up URL for each path and type of a rule. */
+export function* samplesOf(rule: Rule, home: URL): Generator<UrlFacts> {
+  const origin = originOf(rule, home);
+  for (const path of [...pathsOf(rule), ...(rule.urls ?? []).map((url) => patternsOfUrl(url)[0])]) {
+    for (const type of rule.types ?? ANY_TYPE) {
+      const url = new URL(origin + exampleTarget(compilePattern(path), { types: type ? [type] : [] }));
+      yield factsOf(url, rule, type && exampleFileOf(type).mediaType);
+    }
+  }
+}
+
+/** An imagined response for a URL. Its extension says what it is, or else `mediaType`, or else it is a page. */
+export function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"): UrlFacts {
+  return {
+    origin: url.origin,
+    ...locationOf(url.href),
+    mediaType: mediaTypeByName(url.pathname) ?? mediaType,
+    headers: Object.fromEntries(Object.entries(header).map(([name, value]) => [name.toLowerCase(), value])),
+  };
+}
+
+/** The exact pages of a rule, with their types guessed from their names. */
+export function listedBy(rule: Rule, home: URL): UrlFacts[] {
+  const [type] = rule.types ?? [];
+  return (rule.urls ?? []).map((url) =>
+    factsOf(new URL(originOf(rule, home) + url), rule, type && exampleFileOf(type).mediaType),
+  );
+}
+
+function originOf({ host }: Rule, home: URL): string {
+  return host ? `https://${host.replace("*", "www")}` : home.origin;
 }

@@ -3,18 +3,16 @@ import { evaluate } from "../../core/engine.ts";
 import { hrefOf, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
-import { exampleTarget } from "../../core/policy/describe.ts";
-import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
-import { type Policy, pathsOf, patternsOf, patternsOfUrl, type Rule } from "../../core/policy/policy.ts";
+import { type Policy, patternsOf, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
-import { compilePattern } from "../../core/robots/pattern.ts";
-import { consequencesOf } from "../changes/consequences.ts";
+import { weighConsequences } from "../changes/consequences.ts";
 import { type Change, differenceOf } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
 import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
-import { changesTo, marksNow, type UrlChanges, type UrlFacts } from "./affected.ts";
+import { changesTo, factsOf, marksNow, samplesOf, type UrlChanges, type UrlFacts } from "./affected.ts";
+import { summaryOf } from "./summary.ts";
 
 export type SampleMarks = Readonly<{
   /** The lines of `X-Robots-Tag`. */
@@ -38,13 +36,19 @@ export type Affected = UrlChanges &
 
 /** What saving a draft would change. */
 export type Preview = Readonly<{
+  /** All of it in one sentence. */
+  summary: string;
   changes: readonly Change[];
   consequences: readonly string[];
+  /** Those of the `consequences` that can cost the site its visitors or its protection. */
+  cautions: readonly string[];
   affected: Affected;
   /** The marks on one imagined response. Nothing is fetched for it. */
   sample: {
     readonly url: string;
     readonly mediaType: string;
+    /** The owner asked for this URL. */
+    readonly isTyped?: true;
     readonly before: SampleMarks;
     readonly after: SampleMarks;
   };
@@ -77,11 +81,14 @@ export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite,
   const changes = differenceOf(saved.source, draft);
   const ruleChanges = changes.filter(({ field }) => field === "rules");
   const shown = sampleOf(saved, drafted, site, sample.url, sample.rule ?? ruleChanges.at(-1)?.value ?? {});
+  const consequences = weighConsequences(changes, draft);
   return {
+    summary: summaryOf(changes, saved, drafted, site),
     changes,
-    consequences: consequencesOf(changes, draft),
+    consequences: consequences.map(({ text }) => text),
+    cautions: consequences.filter(({ isGrave }) => isGrave).map(({ text }) => text),
     affected: affectedBy(saved, drafted, ruleChanges, site),
-    sample: shown,
+    sample: sample.url ? { ...shown, isTyped: true } : shown,
     robots: robotsChanges(saved, drafted, site.robots, locationOf(shown.url).host),
     findings: newFindings(saved, drafted, site.robots, site.now),
   };
@@ -173,30 +180,6 @@ function robotsChanges(
 
 function servedLines(policy: CompiledPolicy, site: SiteRobots): string[] {
   return linesOf(servedRobots(policy, site.host, ownBytesOf(site))).map(({ text }) => text);
-}
-
-/** With no `types`, a rule may still show only on some files: an exception to a rule for PDFs does. */
-const ANY_TYPE = [undefined, "pdf", "image"];
-
-/** A made-up URL for each path and type of a rule. */
-function* samplesOf(rule: Rule, home: URL): Generator<UrlFacts> {
-  const origin = rule.host ? `https://${rule.host.replace("*", "www")}` : home.origin;
-  for (const path of [...pathsOf(rule), ...(rule.urls ?? []).map((url) => patternsOfUrl(url)[0])]) {
-    for (const type of rule.types ?? ANY_TYPE) {
-      const url = new URL(origin + exampleTarget(compilePattern(path), { types: type ? [type] : [] }));
-      yield factsOf(url, rule, type && exampleFileOf(type).mediaType);
-    }
-  }
-}
-
-/** An imagined response for a URL. Its extension says what it is, or else `mediaType`, or else it is a page. */
-function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"): UrlFacts {
-  return {
-    origin: url.origin,
-    ...locationOf(url.href),
-    mediaType: mediaTypeByName(url.pathname) ?? mediaType,
-    headers: Object.fromEntries(Object.entries(header).map(([name, value]) => [name.toLowerCase(), value])),
-  };
 }
 
 function distinct(samples: Iterable<UrlFacts>): UrlFacts[] {

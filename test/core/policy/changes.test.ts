@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { indexOfEqual, indexOfSimilar } from "../../../src/analysis/changes/concurrent-edits.ts";
-import { differenceOf, pairEdits } from "../../../src/analysis/changes/difference.ts";
+import { differenceOf, formatChanges, pairEdits } from "../../../src/analysis/changes/difference.ts";
 
 /** A letter is a rule for that path, and its capital is that rule with another directive. */
 const rulesOf = (letters) =>
@@ -39,5 +39,21 @@ test("an edit is shown as the entries that differ, and what is unrelated as remo
     { kind: "removed" },
     { kind: "added" },
     { kind: "changed", lost: [["ranges", "192.0.2.240/32"]], gained: [["ranges", "10.0.0.0/8"]] },
+  ]);
+});
+
+test("a terminal is shown a few entries of each list, and a count", () => {
+  const urls = Array.from({ length: 300 }, (_, n) => `/${n}`);
+  const before = { rules: [{ urls: urls.slice(0, 200), directives: ["noindex"] }] };
+  const after = { rules: [{ urls: urls.slice(1), directives: ["noindex", "nofollow"] }] };
+  expect(formatChanges(differenceOf(before, after))).toEqual([
+    "~ rules: noindex, nofollow on /1, /2, /3 and 296 more",
+    "  - urls: /0",
+    ...urls.slice(200, 205).map((url) => `  + urls: ${url}`),
+    "  + urls: … and 95 more",
+    "  + directives: nofollow",
+  ]);
+  expect(formatChanges(differenceOf(before, {}))).toEqual([
+    '- rules: {"urls":["/0","/1","/2","/3","/4","… and 195 more"],"directives":["noindex"]}',
   ]);
 });

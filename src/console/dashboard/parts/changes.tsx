@@ -2,8 +2,9 @@ import type { FC } from "hono/jsx";
 import {
   type Change,
   type Edited,
-  type Part,
+  MAX_ENTRIES_SHOWN,
   pairEdits,
+  partLines,
   partsOf,
 } from "../../../analysis/changes/difference.ts";
 import type { DiffLine } from "../../../analysis/inspect/preview.ts";
@@ -65,15 +66,15 @@ export const Changes: FC<{ changes: readonly Change[]; most?: number }> = ({ cha
   );
 };
 
-/** What came or went, in full. What was edited is only named, since its differences follow. */
+/** What was edited is only named, since its differences follow. */
 const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value } }) => {
-  const most = kind === "changed" ? 3 : MAX_LINES;
   if (field === "rules") {
+    const isEdit = kind === "changed";
     return (
       <div class="changed-rule">
         <Effects rule={value as Rule} />
-        <Where rule={value as Rule} mostPaths={most} />
-        <div>{audienceWords(value as Rule, BUILT_IN, most)}</div>
+        <Where rule={value as Rule} mostPaths={isEdit ? 2 : MAX_ENTRIES_SHOWN} />
+        <div>{audienceWords(value as Rule, BUILT_IN, isEdit ? 3 : MAX_LINES)}</div>
       </div>
     );
   }
@@ -83,34 +84,35 @@ const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value
       <strong>
         {FIELD_WORDS[field]} {field === "customCrawlers" && (value as CustomCrawler).token}
       </strong>
-      {parts.slice(0, most).map((part) => (
+      {partLines(parts, MAX_LINES).map((line) => (
         <p>
-          <code>{partWords(part)}</code>
+          <code>{line}</code>
         </p>
       ))}
-      {parts.length > most && <p class="hint">and {count(parts.length - most, "more line")}</p>}
     </>
   );
 };
 
 export const PartsDiff: FC<{ edited: Edited }> = ({ edited: { lost, gained } }) => {
-  // Half of the lines for each side, so that a long list of removals cannot crowd out the additions.
-  const linesOf = (kind: DiffLine["kind"], parts: readonly Part[]): DiffLine[] => {
-    const lines = parts.slice(0, MAX_LINES / 2).map((part): DiffLine => ({ kind, text: partWords(part) }));
-    const rest = parts.length - lines.length;
-    return rest ? [...lines, { kind: "gap", text: `and ${count(rest, "more line")}` }] : lines;
-  };
-  const lines = [...linesOf("removed", lost), ...linesOf("added", gained)];
-  return lines.length ? (
-    <Diff lines={lines} most={lines.length} />
-  ) : (
-    <p class="hint">Only the order differs.</p>
+  const linesOf = (most: number): DiffLine[] => [
+    ...partLines(lost, most).map((text): DiffLine => ({ kind: "removed", text })),
+    ...partLines(gained, most).map((text): DiffLine => ({ kind: "added", text })),
+  ];
+  const few = linesOf(MAX_ENTRIES_SHOWN);
+  const all = linesOf(MAX_LINES);
+  if (few.length === 0) return <p class="hint">Only the order differs.</p>;
+  return (
+    <>
+      <Diff lines={few} />
+      {all.length > few.length && (
+        <details>
+          <summary>Show more of the {count(lost.length + gained.length, "difference")}</summary>
+          <Diff lines={all} most={all.length} />
+        </details>
+      )}
+    </>
   );
 };
-
-function partWords([key, text]: Part): string {
-  return key ? `${key}: ${key === "path" ? readablePath(text) : text}` : text;
-}
 
 const SEVERITY_LOOKS = {
   error: ["bad", "Serious"],

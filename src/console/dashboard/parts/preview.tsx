@@ -1,43 +1,152 @@
-import type { FC } from "hono/jsx";
-import type { MarkChange } from "../../../analysis/inspect/affected.ts";
+import type { Child, FC } from "hono/jsx";
 import type { Affected, DiffLine, Preview, SampleMarks } from "../../../analysis/inspect/preview.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure, series } from "../../../core/words.ts";
 import { to } from "../document.ts";
-import { Badge, Notice } from "./basics.tsx";
+import { Notice } from "./basics.tsx";
 import { Diff, Findings } from "./changes.tsx";
 
-/** With `hasWarned`, the page has shown the worst findings above this, so it must not say that there are none. */
+/**
+ * One sentence, what is dangerous, and the URLs. All else is folded.
+ * With `hasWarned`, the page has shown the worst findings above this, so it must not say that there are none.
+ */
 export const PreviewView: FC<{ preview: Preview; hasSample?: boolean; hasWarned?: boolean }> = ({
-  preview: { consequences, affected, sample, robots, findings },
+  preview: { summary, consequences, cautions, affected, sample, robots, findings },
   hasSample,
   hasWarned,
-}) => (
-  <div class="preview">
-    {consequences.map((sentence) => (
-      <Notice tone="warn">{sentence}</Notice>
-    ))}
-    <AffectedView affected={affected} />
-    {hasSample && <Sample sample={sample} />}
-    {robots.length === 0 && <p class="hint">robots.txt does not change.</p>}
-    {robots.map(({ host, lines, error }) => (
+}) => {
+  const sideEffects = consequences.filter((text) => !cautions.includes(text));
+  const warnings = findings.filter(({ severity }) => severity !== "note");
+  const notes = findings.filter(({ severity }) => severity === "note");
+  const fetched = robots.filter(({ error }) => !error);
+  const { marks } = affected.samples ?? affected;
+  const allClear = [
+    robots.length === 0 && "robots.txt does not change.",
+    findings.length === 0 && !hasWarned && "The checks find nothing new.",
+  ].filter(Boolean);
+  return (
+    <div class="preview">
+      <p class="answer">{summary}</p>
+      {cautions.length > 0 && (
+        <Notice tone="warn">
+          {cautions.map((text) => (
+            <p>{text}</p>
+          ))}
+        </Notice>
+      )}
+      {warnings.length > 0 && <Findings findings={warnings} />}
+      {robots.map(
+        ({ host, error }) =>
+          error && (
+            <Notice tone="warn">
+              The robots.txt of {host} could not be fetched ({error}), so the change to it cannot be shown.
+              While it fails, crawlers get none of the policy's lines.
+            </Notice>
+          ),
+      )}
+      <KnownUrls affected={affected} />
       <div>
-        <h3>
-          robots.txt <span class="aside">{host}</span>
-        </h3>
-        {error ? (
-          <Notice tone="warn">
-            The site's robots.txt could not be fetched ({error}), so the change to it cannot be shown. While
-            it fails, crawlers get none of the policy's lines.
-          </Notice>
-        ) : (
-          <FoldedDiff lines={lines} />
-        )}
+        <Fold label={count(sideEffects.length, "side effect")} isEmpty={sideEffects.length === 0}>
+          {sideEffects.map((text) => (
+            <p>{text}</p>
+          ))}
+        </Fold>
+        <Fold label={`${count(notes.length, "note")} from the checks`} isEmpty={notes.length === 0}>
+          <Findings findings={notes} />
+        </Fold>
+        <Fold label="Headers and access" isEmpty={marks.length === 0 && !hasSample} isOpen={sample.isTyped}>
+          {marks.length > 0 && <Marks affected={affected} />}
+          {hasSample && <Sample sample={sample} />}
+        </Fold>
+        <Fold label="The change to robots.txt" isEmpty={fetched.length === 0}>
+          {fetched.map(({ host, lines }) => (
+            <div>
+              <h3>{host}</h3>
+              <Diff lines={lines} />
+            </div>
+          ))}
+        </Fold>
       </div>
-    ))}
-    {findings.length > 0 && <Findings findings={findings} />}
-    {findings.length === 0 && !hasWarned && <p class="hint">The checks find nothing new.</p>}
-  </div>
+      {allClear.length > 0 && <p class="hint">{allClear.join(" ")}</p>}
+    </div>
+  );
+};
+
+const Fold: FC<{ label: string; isEmpty: boolean; isOpen?: boolean; children: Child }> = ({
+  label,
+  isEmpty,
+  isOpen,
+  children,
+}) =>
+  isEmpty ? null : (
+    <details open={isOpen}>
+      <summary>{label}</summary>
+      {children}
+    </details>
+  );
+
+const MAX_UNFOLDED_URLS = 3;
+
+/** The known URLs that change, and what the count cannot tell. */
+const KnownUrls: FC<{ affected: Affected }> = ({
+  affected: { known, changed, urls, unmatchedRules, unjudgedRules },
+}) => {
+  if (known === 0) {
+    return (
+      <p class="hint">
+        No URL of the site is known yet. <a href={to("/urls")}>Add your sitemaps</a> to see which ones change.
+      </p>
+    );
+  }
+  const lines = urls.map((url) => (
+    <div>
+      <code>{clip(readablePath(url.replace(/^https?:\/\//, "")), 120)}</code>
+    </div>
+  ));
+  const numbers = (rules: readonly number[]): string =>
+    `${rules.length === 1 ? "Rule" : "Rules"} ${series(rules.map((index) => String(index + 1)))}`;
+  return (
+    <>
+      {changed > 0 && (
+        <div>
+          <p class="hint">
+            {figure(changed)} of the {count(known, "known URL")} {changed > 1 ? "change" : "changes"}:
+          </p>
+          {lines.slice(0, MAX_UNFOLDED_URLS)}
+          <Fold label={`${figure(changed - MAX_UNFOLDED_URLS)} more`} isEmpty={changed <= MAX_UNFOLDED_URLS}>
+            {lines.slice(MAX_UNFOLDED_URLS)}
+            {changed > urls.length && <p class="hint">and {figure(changed - urls.length)} more</p>}
+          </Fold>
+        </div>
+      )}
+      {unmatchedRules.length > 0 && (
+        <Notice tone="warn">
+          <strong>
+            {numbers(unmatchedRules)} {unmatchedRules.length === 1 ? "matches" : "match"} none of the{" "}
+            {count(known, "known URL")}.
+          </strong>{" "}
+          Check the paths, host and kinds of file, unless it is for URLs that crawlers have not found yet.
+        </Notice>
+      )}
+      {unjudgedRules.length > 0 && (
+        <p class="hint">
+          {numbers(unjudgedRules)} {unjudgedRules.length === 1 ? "goes" : "go"} by a response header, which is
+          not kept for known URLs. So more of them may change than are counted here.
+        </p>
+      )}
+    </>
+  );
+};
+
+const Marks: FC<{ affected: Affected }> = ({ affected: { marks, samples } }) => (
+  <Diff
+    lines={(samples?.marks ?? marks).map(
+      ({ kind, mark, count: urls }): DiffLine => ({
+        kind: kind === "gained" ? "added" : "removed",
+        text: samples ? mark : `${mark}, on ${count(urls, "URL")}`,
+      }),
+    )}
+  />
 );
 
 const Sample: FC<{ sample: Preview["sample"] }> = ({ sample }) => {
@@ -53,87 +162,8 @@ const Sample: FC<{ sample: Preview["sample"] }> = ({ sample }) => {
   ];
   return (
     <div>
-      <h3>
-        Headers <span class="aside">{readablePath(sample.url)}</span>
-      </h3>
+      <h3>{readablePath(sample.url)}</h3>
       {lines.length ? <Diff lines={lines} /> : <p class="hint">None, before or after.</p>}
     </div>
   );
 };
-
-const UNFOLDED_LINES = 16;
-
-/** A long difference would push the buttons below it out of sight. */
-const FoldedDiff: FC<{ lines: readonly DiffLine[] }> = ({ lines }) => (
-  <>
-    <Diff lines={lines.slice(0, UNFOLDED_LINES)} />
-    {lines.length > UNFOLDED_LINES && (
-      <details>
-        <summary>{count(lines.length - UNFOLDED_LINES, "more line")}</summary>
-        <Diff lines={lines.slice(UNFOLDED_LINES)} />
-      </details>
-    )}
-  </>
-);
-
-const MAX_MARKS = 12;
-
-/** What a draft does to the site's known URLs, or while none is known, to samples. */
-const AffectedView: FC<{ affected: Affected }> = ({
-  affected: { known, changed, marks, unmatchedRules, unjudgedRules, samples },
-}) => (
-  <div>
-    {unmatchedRules.length > 0 && (
-      <Notice tone="warn">
-        <strong>
-          {unmatchedRules.length === 1 ? "Rule" : "Rules"}{" "}
-          {series(unmatchedRules.map((index) => String(index + 1)))}{" "}
-          {unmatchedRules.length === 1 ? "matches" : "match"} none of the {count(known, "known URL")}.
-        </strong>{" "}
-        Check the paths, host and kinds of file, unless it is for URLs that crawlers have not found yet.
-      </Notice>
-    )}
-    {unjudgedRules.map((index) => (
-      <Notice tone="plain">
-        Rule {index + 1} goes by a response header, which is not kept for known URLs. So it may change more of
-        them than are counted here.
-      </Notice>
-    ))}
-    {samples ? (
-      <>
-        <h3>On samples</h3>
-        <p class="hint">
-          No URL of the site is known yet, so these are samples, made up to fit each path and type.{" "}
-          <a href={to("/urls")}>Add your sitemaps</a> to see real ones.
-          {samples.changed === 0 && " None of the samples changes."}
-        </p>
-        <MarkChanges marks={samples.marks} noun="sample" />
-      </>
-    ) : (
-      <>
-        <h3>
-          {changed === 0 ? "None" : figure(changed)} of the {count(known, "known URL")}{" "}
-          {changed > 1 ? "change" : "changes"}
-        </h3>
-        <MarkChanges marks={marks} noun="URL" />
-      </>
-    )}
-  </div>
-);
-
-const MarkChanges: FC<{ marks: readonly MarkChange[]; noun: string }> = ({ marks, noun }) => (
-  <ul class="changes">
-    {marks.slice(0, MAX_MARKS).map(({ kind, mark, count: urls, examples }) => (
-      <li>
-        <Badge tone={kind === "gained" ? "warn" : "plain"}>{kind === "gained" ? "Gained" : "Lost"}</Badge>
-        <div>
-          <code>{mark}</code> on {count(urls, noun)}
-          {examples.map((url) => (
-            <p class="hint">{clip(readablePath(url.replace(/^https?:\/\//, "")), 120)}</p>
-          ))}
-        </div>
-      </li>
-    ))}
-    {marks.length > MAX_MARKS && <li class="hint">and {count(marks.length - MAX_MARKS, "more change")}</li>}
-  </ul>
-);
