@@ -1,10 +1,11 @@
-import { remember } from "../../core/collections.ts";
+import { grouped, remember } from "../../core/collections.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { LastFetch } from "../../core/known-url.ts";
 import { hrefOf, type KnownUrl, marksIn, marksText, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import type { Clause, CompiledPolicy } from "../../core/policy/compile.ts";
+import { hostCovers } from "../../core/policy/compile.ts";
 import { exampleTarget } from "../../core/policy/describe.ts";
 import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
@@ -165,12 +166,17 @@ export function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"
   };
 }
 
-/** The exact pages of a rule, with their types guessed from their names. */
-export function listedBy(rule: Rule, home: URL): UrlFacts[] {
-  const [type] = rule.types ?? [];
-  return (rule.urls ?? []).map((url) =>
-    factsOf(new URL(originOf(rule, home) + url), rule, type && exampleFileOf(type).mediaType),
-  );
+/** The exact pages of some rules that are not otherwise known, on any of a rule's hosts. Their types are guesses. */
+export function onlyListed(rules: readonly Rule[], known: readonly UrlFacts[], home: URL): UrlFacts[] {
+  if (!rules.some(({ urls }) => urls)) return [];
+  const knownByTarget = grouped(known, ({ target }) => target);
+  const listed = rules.flatMap((rule) => {
+    const [type] = rule.types ?? [];
+    return (rule.urls ?? [])
+      .map((url) => factsOf(new URL(originOf(rule, home) + url), rule, type && exampleFileOf(type).mediaType))
+      .filter(({ target }) => !knownByTarget.get(target)?.some(({ host }) => hostCovers(rule.host, host)));
+  });
+  return [...new Map(listed.map((url) => [url.host + url.target, url])).values()];
 }
 
 function originOf({ host }: Rule, home: URL): string {

@@ -11,7 +11,15 @@ import { type Change, differenceOf } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
 import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
-import { changesTo, factsOf, marksNow, samplesOf, type UrlChanges, type UrlFacts } from "./affected.ts";
+import {
+  changesTo,
+  factsOf,
+  marksNow,
+  onlyListed,
+  samplesOf,
+  type UrlChanges,
+  type UrlFacts,
+} from "./affected.ts";
 import { summaryOf } from "./summary.ts";
 
 export type SampleMarks = Readonly<{
@@ -100,9 +108,11 @@ function affectedBy(
   ruleChanges: readonly Change[],
   { knownUrls, home, now }: PreviewSite,
 ): Affected {
-  const changes = { known: knownUrls.length, ...changesTo(knownUrls, saved, draft, now) };
-  if (knownUrls.length === 0) {
-    const samples = distinct(ruleChanges.flatMap(({ value }) => [...samplesOf(value as Rule, home)]));
+  const rules = ruleChanges.map(({ value }) => value as Rule);
+  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, home)];
+  const changes = { known: urls.length, ...changesTo(urls, saved, draft, now) };
+  if (urls.length === 0) {
+    const samples = distinct(rules.flatMap((rule) => [...samplesOf(rule, home)]));
     return {
       ...changes,
       unmatchedRules: [],
@@ -113,7 +123,7 @@ function affectedBy(
   const added = new Set(ruleChanges.filter(({ kind }) => kind === "added").map(({ value }) => value));
   const newRules = draft.rules.filter(({ source }) => added.has(source));
   const unmatched = new Set(newRules.filter(({ source }) => !source.header));
-  for (const url of knownUrls) {
+  for (const url of urls) {
     if (unmatched.size === 0) break;
     for (const rule of evaluate(draft, url).rulesFor(responseOf(url))) unmatched.delete(rule);
   }

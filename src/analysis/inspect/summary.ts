@@ -3,7 +3,7 @@ import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import { evaluate } from "../../core/engine.ts";
 import { responseOf } from "../../core/known-url.ts";
-import { type Clause, CompiledPolicy, hostCovers } from "../../core/policy/compile.ts";
+import { type Clause, CompiledPolicy } from "../../core/policy/compile.ts";
 import { readablePath, typeWords } from "../../core/policy/describe.ts";
 import { type Kind, kindOf } from "../../core/policy/file-type.ts";
 import { selectingClauses } from "../../core/policy/marks.ts";
@@ -17,7 +17,7 @@ import {
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
 import { clip, count, series } from "../../core/words.ts";
 import { type Change, NOUNS } from "../changes/difference.ts";
-import { clausesKey, listedBy, samplesOf, type UrlFacts } from "./affected.ts";
+import { clausesKey, onlyListed, samplesOf, type UrlFacts } from "./affected.ts";
 import type { PreviewSite } from "./preview.ts";
 
 /** A verb as it follows one URL, and as it follows several. */
@@ -117,14 +117,7 @@ function statementsOf(
   const subjectOf = (effect: Effect): Subject =>
     remember(subjects, effect, () => ({ urls: new Set(), paths: new Set() }));
 
-  // A page that is known, on whichever of the rule's hosts, is not counted again for being listed.
-  const knownByTarget = grouped(knownUrls, ({ target }) => target);
-  const listed = rules.flatMap((rule) =>
-    listedBy(rule, home).filter(
-      ({ target }) => !knownByTarget.get(target)?.some(({ host }) => hostCovers(rule.host, host)),
-    ),
-  );
-  const urls = [...knownUrls, ...new Map(listed.map((url) => [url.host + url.target, url])).values()];
+  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, home)];
   const changed = new CompiledPolicy({ version: 1, rules });
   const counted = new Set<Clause>();
   for (const url of urls) {

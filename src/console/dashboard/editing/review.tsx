@@ -52,11 +52,11 @@ export async function showReview(
       {isDangerous && <Dangers dangers={dangers} isUrgent={!notice} />}
       {caution && <Notice tone="warn">{caution}</Notice>}
       <div class="columns">
-        <Card title="The change">
-          <Changes changes={preview.changes} />
-        </Card>
         <Card title="What it does">
           <PreviewView preview={{ ...preview, findings }} hasWarned={isDangerous} />
+        </Card>
+        <Card title="The change">
+          <Changes changes={preview.changes} />
         </Card>
       </div>
       <PostForm action={c.req.path} class="actions">
