@@ -11,30 +11,32 @@ import {
 
 /** One thing that Settings holds: the mode, a trusted address, an own crawler, a moved feed, a signal or a URL. */
 export type Setting = Readonly<{
-  field: Exclude<Change["field"], "rules">;
+  field: Exclude<Change["field"], keyof Elsewhere>;
   value: unknown;
 }>;
 
 /** By a key that stays the same when the setting is edited, such as `customCrawlers:partnerbot`. */
 export type Settings = Map<string, Setting>;
 
-/** All of a policy but its rules. */
+/** What other pages than Settings change. */
+type Elsewhere = Pick<Policy, "rules" | "recrawl">;
+
 export function settingsOf(policy: Policy): Settings {
-  const { rules: _, ...entries } = entriesOf(policy);
+  const { rules: _rules, recrawl: _recrawl, ...entries } = entriesOf(policy);
   const settings = (Object.keys(entries) as (keyof typeof entries)[]).flatMap((field) =>
     entries[field].map((value) => ({ field, value })),
   );
   return new Map(settings.map((setting) => [settingKey(setting), setting]));
 }
 
-/** The policy's rules with these settings. It is not validated here. */
-export function withSettings({ version, rules }: Policy, settings: Settings): Policy {
+/** The policy with these settings. It is not validated here. */
+export function withSettings({ version, rules, recrawl }: Policy, settings: Settings): Policy {
   const fields = [...Map.groupBy(settings.values(), ({ field }) => field)].map(([field, group]) => {
     const values = group.map(({ value }) => value);
     if (SINGLE_VALUED.includes(field)) return [field, values[0]];
     return [field, field === "feedUrls" ? Object.assign({}, ...values) : values];
   });
-  return { version, ...Object.fromEntries(fields), rules };
+  return { version, ...Object.fromEntries(fields), rules, recrawl };
 }
 
 /**

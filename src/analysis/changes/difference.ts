@@ -35,6 +35,7 @@ export function entriesOf(policy: Policy): Record<Change["field"], readonly unkn
     signals: policy.signals ?? [],
     licenseUrl: policy.licenseUrl ? [policy.licenseUrl] : [],
     tdmPolicyUrl: policy.tdmPolicyUrl ? [policy.tdmPolicyUrl] : [],
+    recrawl: policy.recrawl ?? [],
   };
 }
 
@@ -57,6 +58,7 @@ export const NOUNS = {
   signals: ["AI signal", "AI signals"],
   licenseUrl: ["licence URL", "licence URLs"],
   tdmPolicyUrl: ["TDM policy URL", "TDM policy URLs"],
+  recrawl: ["recrawl setting", "recrawl settings"],
 } as const;
 
 /** The changes in a few words, for a list of revisions. */

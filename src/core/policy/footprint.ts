@@ -25,7 +25,7 @@ export type Footprint = Readonly<{
 }>;
 
 export function footprintOf(policy: Policy): Footprint {
-  const { rules = [], licenseUrl } = policy;
+  const { rules = [], licenseUrl, recrawl } = policy;
   const marking = rules.filter(mayMark);
   const sumOver = (some: readonly Rule[], textOf: (rule: Rule) => string): number =>
     some.reduce((sum, rule) => sum + fingerprint(JSON.stringify(patternsOf(rule)) + textOf(rule)), 0);
@@ -36,6 +36,7 @@ export function footprintOf(policy: Policy): Footprint {
     files:
       (inFiles.length && wordingOf(policy)) +
       fingerprint(licenseUrl ?? "") +
+      Number(recrawl?.includes("sitemap") ?? false) +
       sumOver(inFiles, (rule) => marksTextOf(rule) + JSON.stringify([rule.access, rule.rateLimit])),
   };
 }

@@ -21,7 +21,13 @@ export interface Policy {
   licenseUrl?: string;
   /** The terms for text and data mining, which TDMRep gives as `tdm-policy`. */
   tdmPolicyUrl?: string;
+  /** The ways in which search engines are asked to fetch changed URLs again. */
+  recrawl?: RecrawlWay[];
 }
+
+export const RECRAWL_WAYS = ["sitemap", "indexnow"] as const;
+export type RecrawlWay = (typeof RECRAWL_WAYS)[number];
+export const RECRAWL_SITEMAP = "/crawlgate-sitemap.xml";
 
 export interface Rule {
   note?: string;

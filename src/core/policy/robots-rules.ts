@@ -23,6 +23,7 @@ import { type Clause, type CompiledPolicy, type CompiledRule, hostCovers } from 
 import {
   excepts,
   isInRobotsTxt,
+  RECRAWL_SITEMAP,
   ROBOTS_SWITCHES,
   reservesRights,
   restricts,
@@ -66,7 +67,10 @@ export interface TimedAdditions extends PolicyAdditions {
 export function additionsFor(policy: CompiledPolicy, host: string, now: number): TimedAdditions | undefined {
   const { catalogue, source } = policy;
   const rules = robotsRulesOn(policy, host);
-  const globalLines = source.licenseUrl ? [`License: ${source.licenseUrl}`] : [];
+  const globalLines = [
+    ...(source.licenseUrl ? [`License: ${source.licenseUrl}`] : []),
+    ...(source.recrawl?.includes("sitemap") ? [`Sitemap: https://${host}${RECRAWL_SITEMAP}`] : []),
+  ];
   if (rules.length === 0 && globalLines.length === 0) return undefined;
   const clauses = rules.flatMap((rule) => rule.clauses);
   const fields = signalsOf(source).flatMap(({ field }) => field ?? []);

@@ -39,6 +39,7 @@ export const FIELD_WORDS = {
   signals: "AI signal",
   licenseUrl: "Licence URL",
   tdmPolicyUrl: "TDM policy URL",
+  recrawl: "Ask engines to look again",
 } as const;
 
 const KIND_LOOKS = {

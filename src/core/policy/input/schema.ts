@@ -5,7 +5,7 @@ import { SIGNAL_NAMES } from "../../crawlers/signals.ts";
 import { figure } from "../../words.ts";
 import { DIRECTIVE_EXAMPLES, isDefault, readDate, readDirective, splitDirectives } from "../directives.ts";
 import { KIND_NAMES } from "../file-type.ts";
-import { LIMITS, type Policy, type RateLimit, type Rule, SETTINGS } from "../policy.ts";
+import { LIMITS, type Policy, type RateLimit, RECRAWL_WAYS, type Rule, SETTINGS } from "../policy.ts";
 import { readPath, readUrl, spellingsOf } from "./path.ts";
 import { choiceReader, fault, type Reading } from "./reading.ts";
 import { choice, dictionary, fields, list, text, words, yesOrNo } from "./schema-parts.ts";
@@ -68,6 +68,10 @@ export function policySchema(
     ),
     licenseUrl: optional("The URL of an RSL licence, for a License line in robots.txt.", text(readTermsUrl)),
     tdmPolicyUrl: optional("The URL of the terms for mining, which tdmrep points to.", text(readTermsUrl)),
+    recrawl: optional(
+      "The ways in which search engines are asked to fetch changed URLs again.",
+      words(choice("a way to ask for a recrawl", RECRAWL_WAYS), { most: LIMITS.list }),
+    ),
   });
 }
 
