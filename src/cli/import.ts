@@ -1,8 +1,6 @@
 import { basename, dirname, relative, resolve, sep } from "node:path";
-import { exceptionAdvice, extensionAdvice } from "../analysis/import/advice.ts";
-import { LARGEST_CONFIGURATION } from "../analysis/import/configuration.ts";
-import type { ConfigFile } from "../analysis/import/site.ts";
-import { importRules } from "../analysis/inspect/import-rules.ts";
+import { describeDifference } from "../analysis/import/differences.ts";
+import { type ConfigFile, importRules, MAX_CONFIGURATION_BYTES } from "../analysis/import/import-rules.ts";
 import { lint } from "../analysis/lint/lint.ts";
 import { CompiledPolicy } from "../core/policy/compile.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -11,11 +9,14 @@ import { type Command, EXIT, Failure, isInside, textFlag } from "./command.ts";
 import { formatPolicy, place, readUpTo } from "./policy-file.ts";
 import { print } from "./terminal.ts";
 
+const EXCEPTION_NOTE = `note: A rule with the directive "all" can lift your own rules too. The dashboard's Import shows which.`;
+
 export const importCommand: Command = {
   usage: "FILE… [--root DIR] [--strict]",
   summary: "Turn the X-Robots-Tag lines of nginx, .htaccess or _headers files into a policy.",
-  help: `The policy goes to standard output. Only what rules can do exactly as the server does is imported,
-and every other line is listed on standard error with the reason. Give the files that nginx includes too.
+  help: `The policy goes to standard output. Each header line becomes a rule. Standard error lists the lines
+that were skipped, and example URLs where the rules and the server differ.
+Give the files that nginx includes too.
 
   --root DIR      the site's root folder; by default the one that holds all the .htaccess files
   --strict        fail if a line is skipped`,
@@ -31,30 +32,29 @@ and every other line is listed on standard error with the reason. Give the files
     const root = givenRoot ?? commonFolder(htaccess);
     const files: ConfigFile[] = [];
     for (const name of names) {
-      const bytes = await readUpTo(name, LARGEST_CONFIGURATION);
+      const bytes = await readUpTo(name, MAX_CONFIGURATION_BYTES);
       files.push({ name, bytes, folder: htaccess.includes(name) ? urlPathOf(name, root) : undefined });
     }
 
     const result = importRules(files);
     if (result.error)
       throw new Failure(`${place(result.error.file, result.error.line)}: ${result.error.reason}`);
-    const { rules, skipped } = result;
+    const { rules, skipped, differences } = result;
     const policy: Policy = { version: 1, rules: [...rules] };
     const findings = lint(new CompiledPolicy(policy), []);
     const isRootAssumed = givenRoot === undefined && relative(".", root) !== "";
     print(process.stderr, [
       ...skipped.map(({ file, line, reason }) => `${place(file, line)}: skipped: ${reason}`),
+      ...differences.map((each) => `${place(each.file, each.line)}: differs: ${describeDifference(each)}`),
       ...findings.map(({ severity, message, code }) => `${severity}: ${message} [${code}]`),
-      ...[extensionAdvice(rules), exceptionAdvice(rules)].flatMap((advice) =>
-        advice ? `note: ${advice}` : [],
-      ),
+      ...(rules.some(({ directives }) => directives?.includes("all")) ? [EXCEPTION_NOTE] : []),
       ...(isRootAssumed
         ? [`note: ${root} was taken to be the site's root folder. If it is not, name that with --root.`]
         : []),
       `Made ${count(rules.length, "rule")}, and skipped ${count(skipped.length, "line")}.`,
     ]);
     return {
-      json: { policy, skipped, findings },
+      json: { policy, skipped, differences, findings },
       lines: formatPolicy(policy).trimEnd().split("\n"),
       hasFailed: flags.strict === true && skipped.length > 0,
     };

@@ -19,7 +19,6 @@ describe.skipIf(!hasBrowser)("Import", () => {
     await sees('Line 2: "add_header X-Robots-Tag noindex" does not end in ";"');
     await paste(nginx);
     await sees('Line 2: Its value, "<b>$robots", depends on a variable.');
-    await sees("also lifts your rule 1 there");
     expect([await axeViolations(page), (await policy()).rules]).toEqual([[], [own]]);
     await press("Confirm and save");
     await sees("Saved as revision 2");
@@ -36,6 +35,32 @@ describe.skipIf(!hasBrowser)("Import", () => {
 
     await paste(nginx);
     await sees("The policy has these rules already.");
+  });
+
+  test("a file that is still chosen never silently replaces pasted text", async () => {
+    const { page, go, press, sees, policy } = await signedIn();
+    const section = (path) => `location ${path} { add_header X-Robots-Tag noindex; }`;
+    const choose = (path) =>
+      page
+        .getByLabel("Choose a policy file")
+        .setInputFiles({ name: "a.conf", mimeType: "text/plain", buffer: Buffer.from(section(path)) });
+    await go("/import");
+    await choose("/first/");
+    await press("Review changes");
+    await press("Back to editing");
+    await choose("/second/");
+    await press("Review changes");
+    await sees("/second/");
+
+    await go("/import");
+    await choose("/first/");
+    await page.getByLabel("Or paste one").fill(section("/pasted/"));
+    await press("Review changes");
+    await sees('both the file "a.conf" and pasted text');
+    await press("Review changes");
+    await press("Confirm and save");
+    await sees("Saved as revision 1");
+    expect((await policy()).rules).toMatchObject([{ path: "/pasted/" }]);
   });
 
   test("an .htaccess is for the folder that the owner names, and at the root it is a warning", async () => {

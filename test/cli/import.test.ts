@@ -61,11 +61,23 @@ test("files for different servers add up, and one that is broken gives no policy
   });
 });
 
-test("an exception comes with a note that it can lift the owner's rules too", async () => {
+test("a difference is listed, and fails nothing", async () => {
   const folder = folderWith({
     "site.conf": "add_header X-Robots-Tag noarchive; location /docs/ { add_header Cache-Control public; }",
   });
-  const { stderr, json } = await crawlgate(folder, ["import", "site.conf", "--json"]);
-  expect(stderr).toContain('note: Rule 2 has the directive "all"');
-  expect(json.policy.rules[1].note).toContain("can also lift your own rules");
+  const url = "https://example.com/docs/example";
+  expect(await crawlgate(folder, ["import", "site.conf", "--json", "--strict"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining(
+      `site.conf:1: differs: For ${url} the server sends nothing, and crawlgate "noarchive".`,
+    ),
+    json: { differences: [{ url, server: [], crawlgate: ["noarchive"] }] },
+  });
+});
+
+test("an exception comes with a note that it can lift the owner's rules too", async () => {
+  const folder = folderWith({ _headers: "/*\n  X-Robots-Tag: noarchive\n/docs/*\n  ! X-Robots-Tag" });
+  expect((await crawlgate(folder, ["import", "_headers"])).stderr).toContain(
+    'note: A rule with the directive "all"',
+  );
 });

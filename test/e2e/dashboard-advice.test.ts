@@ -25,10 +25,10 @@ test.each([
   ["URL\nhttps://example.com/a", "paste the list into Exact pages or Sections"],
   [
     '<FilesMatch "\\.(pdf|doc)$">\nHeader set X-Robots-Tag noindex\n</FilesMatch>',
-    'preset "Keep PDFs out of search"',
+    "1 difference from your server",
   ],
   [
-    "add_header X-Robots-Tag noarchive; location /docs/ { add_header Cache-Control public; }",
+    "add_header X-Robots-Tag noarchive; location /docs/ { add_header X-Robots-Tag all; }",
     "also lifts your rule 1",
   ],
 ])("Import answers %j with %j", async (json, words) => {

@@ -34,7 +34,7 @@ export async function startNginx(http, files, includes = {}) {
 /** Apache serving `files`, the `.htaccess` files among them. */
 export async function startApache(files) {
   const port = await freePort();
-  const modules = ["mpm_event", "authz_core", "dir", "headers", "rewrite"];
+  const modules = ["mpm_event", "authz_core", "dir", "headers", "rewrite", "setenvif"];
   const folder = folderWith({
     ...under("html", files),
     "httpd.conf": `${modules.map((name) => `LoadModule ${name}_module /usr/lib/apache2/modules/mod_${name}.so`).join("\n")}

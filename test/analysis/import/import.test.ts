@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { interference } from "../../../src/analysis/import/merge.ts";
-import { importRules } from "../../../src/analysis/inspect/import-rules.ts";
+import { importRules } from "../../../src/analysis/import/import-rules.ts";
+import { interference } from "../../../src/analysis/import/rules.ts";
 import { lint } from "../../../src/analysis/lint/lint.ts";
 import { CompiledPolicy } from "../../../src/core/policy/compile.ts";
 
@@ -9,55 +9,72 @@ const rulesOf = (text) => read(text).rules.map(({ note, ...rule }) => rule);
 const TAG = "add_header X-Robots-Tag noindex;";
 const SET = "Header set X-Robots-Tag noindex";
 
-describe("plain configuration gives plain rules", () => {
-  test("with the lines that they come from", () => {
+const NOINDEX = { directives: ["noindex"] };
+const inside = (section, line = SET) => `<${section}>\n${line}\n</${section.split(" ")[0]}>`;
+const differencesOf = (text) =>
+  read(text).differences.map(({ url, server, crawlgate }) => [url, server.join(), crawlgate.join()]);
+
+describe("a header line becomes one rule", () => {
+  test("with the line that it comes from", () => {
     expect(read(`location /a/ {\n${TAG}\n}\nlocation = /b { ${TAG} }`, "site.conf")).toEqual({
       rules: [
-        {
-          note: "Imported from site.conf, lines 2 and 4.",
-          path: ["/a/", "/b$", "/b?"],
-          directives: ["noindex"],
-        },
+        { note: "Imported from site.conf, line 2.", path: "/a/", ...NOINDEX },
+        { note: "Imported from site.conf, line 4.", urls: ["/b"], ...NOINDEX },
       ],
       skipped: [],
+      differences: [],
     });
   });
 
   test.each([
+    [`location ~* \\.(odt|pptx?)$ { ${TAG} }`, { types: [".odt", ".ppt", ".pptx"] }],
+    [`location ~ ^/(a|b)/.+\\.[Pp][Dd][Ff]$ { ${TAG} }`, { path: ["/a/", "/b/"], types: [".pdf"] }],
+    [`location /a/ { location ~ \\.zip(\\?.*)?$ { ${TAG} } }`, { path: "/a/", types: [".zip"] }],
+    [`location ~ ^/(robots.txt|ads\\.txt)$ { ${TAG} }`, { urls: ["/robots.txt", "/ads.txt"] }],
+    [`location ~* ^/confidential/ { ${TAG} }`, { path: "/confidential/" }],
+    [`location ~ ^/shop/[^/]+/print/ { ${TAG} }`, { path: "/shop/*/print/" }],
+    [`location ~ ^/old(/|$) { ${TAG} }`, { path: "/old/", urls: ["/old"] }],
+    [`location = "/50% off" { ${TAG} }`, { urls: ["/50%25%20off"] }],
+    ['location /a { more_set_headers "A: b" "X-Robots-Tag: noindex"; }', { path: "/a" }],
+    [`rewrite ^/old/(.*)$ /new/$1 last; location /new/ { ${TAG} }`, { path: "/new/" }],
+    [`server { server_name _; location /a { ${TAG} } }`, { path: "/a" }],
+    [`server { server_name staging.example.com; ${TAG} }`, { host: "staging.example.com" }],
+    [`server { server_name a.example www.a.example; ${TAG} }`, {}],
     [
-      `server { server_name staging.example.com; ${TAG} }`,
-      [{ host: "staging.example.com", directives: ["noindex"] }],
+      `server { server_name a.example; ${TAG} } server { listen 443 ssl; server_name a.example; ${TAG} }`,
+      { host: "a.example" },
     ],
-    [`server { server_name _; location /a { ${TAG} } }`, [{ path: "/a", directives: ["noindex"] }]],
+    [inside("IfModule mod_alias.c", inside('FilesMatch "\\.(?i:odt|ods)$"')), { types: [".odt", ".ods"] }],
+    [inside("Files *.csv"), { types: [".csv"] }],
+    [inside("Files login.php"), { path: "/*/login.php$", urls: ["/login.php"] }],
+    [inside('Files "draft*"'), { path: ["/draft", "/*/draft"] }],
+    [inside('If "%{REQUEST_URI} =~ m#^/staff/#"'), { path: "/staff/" }],
+    [inside(`If "%{REQUEST_URI} == '/thanks'"`), { urls: ["/thanks"] }],
+    [inside(`If "%{HTTP_HOST} == 'test.example'"`), { host: "test.example" }],
+    [`SetEnvIf Request_URI ^/staff/ HIDE\n${SET} env=HIDE`, { path: "/staff/" }],
+    ["/*.pdf\n  X-Robots-Tag: noindex", { types: [".pdf"] }],
     [
-      `server { listen 80; server_name a.example; return 301 https://$host$request_uri; }
-       server { listen 443 ssl; server_name a.example; include proxy_params; location /a { ${TAG} } }`,
-      [{ path: "/a", host: "a.example", directives: ["noindex"] }],
+      "https://:project.pages.dev/*\n  X-Robots-Tag: noindex\nhttps://:version.:project.pages.dev/*\n  X-Robots-Tag: noindex",
+      { host: "*.pages.dev" },
     ],
-    [
-      'location /a { add_header X-Robots-Tag "NoArchive, follow, Googlebot: max-snippet: 50, noindex"; }',
-      [
-        { path: "/a", directives: ["noarchive"] },
-        { path: "/a", crawlers: ["googlebot"], directives: ["max-snippet:50", "noindex"] },
-      ],
-    ],
-    [
-      "/a/*\n  X-Robots-Tag: noindex\n/a/b/*\n  ! X-Robots-Tag",
-      [
-        { path: "/a/", directives: ["noindex"] },
-        { path: "/a/b/", directives: ["all"] },
-      ],
-    ],
-    [
-      '<FilesMatch "\\.pdf$">\nHeader set X-Robots-Tag "noindex"\n</FilesMatch>',
-      [
-        { path: ["/*.pdf$", "/*.pdf?***"], directives: ["noindex"] },
-        { path: "/*?*.pdf$", directives: ["all"] },
-      ],
-    ],
-    [`# ${TAG}\nlocation / { proxy_pass http://app; }`, []],
-  ])("%s", (text, rules) => {
-    expect([rulesOf(text), read(text).skipped]).toEqual([rules, []]);
+  ])("%s", (text, where) => {
+    expect([rulesOf(text), read(text).skipped]).toEqual([[{ ...where, ...NOINDEX }], []]);
+  });
+
+  test("or one for each crawler that it names", () => {
+    expect(
+      rulesOf('add_header X-Robots-Tag "NoArchive, follow, Googlebot: max-snippet: 50, noindex";'),
+    ).toEqual([
+      { directives: ["noarchive"] },
+      { crawlers: ["googlebot"], directives: ["max-snippet:50", "noindex"] },
+    ]);
+  });
+
+  test("a line for all of a staging site never loses its hosts", () => {
+    const names = ["test.a.example", "www.test.a.example"];
+    expect(rulesOf(`server { server_name ${names.join(" ")}; ${TAG} }`).map(({ host }) => host)).toEqual(
+      names,
+    );
   });
 
   test("the output of nginx -T is read as the files that it lists", () => {
@@ -79,98 +96,144 @@ server {
         },
       ],
       skipped: [],
+      differences: [],
     });
   });
 
   test("lint finds nothing in an imported extension list", () => {
     const { rules } = read(`location ~* \\.(pdf|docx?)$ { ${TAG} }`);
-    expect([rules.length, lint(new CompiledPolicy({ version: 1, rules }), [])]).toEqual([2, []]);
+    expect([rules.length, lint(new CompiledPolicy({ version: 1, rules }), [])]).toEqual([1, []]);
+  });
+});
+
+describe("an exception", () => {
+  test.each([
+    "/a/*\n  X-Robots-Tag: noindex\n/a/b/*\n  ! X-Robots-Tag",
+    `location /a/ { ${TAG} } location /a/b/ { add_header X-Robots-Tag "index, follow"; }`,
+    `${inside('If "%{REQUEST_URI} =~ m#^/a/#"')}\n${inside('If "%{REQUEST_URI} =~ m#^/a/b/#"', "Header unset X-Robots-Tag")}`,
+  ])("is made where the server says so: %j", (text) => {
+    expect([rulesOf(text), differencesOf(text)]).toEqual([
+      [
+        { path: "/a/", ...NOINDEX },
+        { path: "/a/b/", directives: ["all"] },
+      ],
+      [],
+    ]);
+  });
+
+  test.each([
+    `${TAG} location /a/ { add_header A b; }`,
+    `add_header X-Robots-Tag all; location ^~ /a/ { } location ~ \\.pdf$ { ${TAG} }`,
+    "/*\n  X-Robots-Tag: noindex\n/a/*\n  X-Robots-Tag: all",
+    "/*\n  X-Robots-Tag: noindex\n/a/*\n  ! X-Robots-Tag\n  X-Robots-Tag: nofollow",
+  ])("is not guessed for %j", (text) => {
+    expect(rulesOf(text).flatMap(({ directives }) => directives)).not.toContain("all");
+  });
+});
+
+describe("a difference is listed once for each cause", () => {
+  test("where other locations take files away from a section", () => {
+    const text = `server { server_name shop.example www.shop.example;
+      location /staff/ { ${TAG} }
+      location ~* \\.(odt|ods)$ { add_header X-Robots-Tag nosnippet; }
+      location ~* \\.(avif|mjs)$ { add_header Cache-Control public; }
+      location ~ /\\.git { deny all; } }`;
+    expect([rulesOf(text).length, differencesOf(text)]).toEqual([
+      2,
+      [["https://shop.example/staff/example.avif", "", "noindex"]],
+    ]);
+  });
+
+  test.each([
+    [
+      `${TAG} location /a/ { add_header A b; } location ~* \\.(mjs|ico)$ { add_header A b; }`,
+      [
+        ["/a/example", "", "noindex"],
+        ["/example.mjs", "", "noindex"],
+      ],
+    ],
+    [`location ~ \\.pdf$ { ${TAG} }`, [["/example.PDF", "", "noindex"]]],
+    [`location ~* ^/a/ { ${TAG} }`, [["/A/EXAMPLE", "noindex", ""]]],
+    [
+      `location /a/ { ${TAG} try_files $uri /index.php; } location ~ \\.php$ { }`,
+      [["/a/example", "", "noindex"]],
+    ],
+    [inside("Files a.php"), [["/example/a.php?page=2", "noindex", ""]]],
+    [
+      "/a/:slug\n  X-Robots-Tag: noindex",
+      [
+        ["/a/", "", "noindex"],
+        ["/a/example/example", "", "noindex"],
+      ],
+    ],
+  ])("%j", (text, expected) => {
+    expect(differencesOf(text)).toEqual(
+      expected.map(([path, ...sent]) => [`https://example.com${path}`, ...sent]),
+    );
   });
 });
 
 test.each([
   ["location /a {\nadd_header X-Robots-Tag $robots; }", "depends on a variable"],
   [`location /a { if ($arg_print) {\n${TAG} } }`, 'the "if" on line 1'],
-  [`location /a { if ($x) { add_header A b; }\n${TAG} }`, 'the "if" on line 1'],
-  [`location ~ ^/v[0-9]+/ {\n${TAG} }`, "cannot tell"],
-  [`location ~ ^/(?!public) {\n${TAG} }`, '"(?!public)"'],
-  [`location ~* ^/confidential/ {\n${TAG} }`, "more than 512"],
-  [`location ~ \\?print {\n${TAG} }`, "No page"],
-  [`location /a { deny all;\n${TAG} }`, "No page"],
-  [`location /a { try_files $uri /index.php?$args;\n${TAG} } location ~ \\.php$ { }`, "try_files on line 1"],
-  [`location / { try_files $uri @app; } location @app {\n${TAG} }`, "try_files on line 1"],
-  [`rewrite ^/old/(.*)$ /new/$1 last; location /new/ {\n${TAG} }`, "rewrite on line 1"],
-  [
-    `server { server_name a.example; include more.conf;\nlocation /a { ${TAG} } }`,
-    '"more.conf", included on line 1',
-  ],
+  [`location ~ ^/v[0-9]+/ {\n${TAG} }`, '"[0-9]+", which a path pattern cannot say'],
+  [`location ~ ^/(?!public) {\n${TAG} }`, '"(?!…)"'],
+  [`location ~ ^/(a+)+$ {\n${TAG} }`, "too intricate"],
+  [`location ~ \\?print {\n${TAG} }`, "does not look at the query"],
+  [`location /a { deny all;\n${TAG} }`, "answers with an error"],
+  [`location / { try_files $uri @app; } location @app {\n${TAG} }`, "named location @app"],
+  [`location /{{ section }}/ {\n${TAG} }`, "is a template"],
   [`server {\nserver_name ~^www\\d+; ${TAG} }`, "one name or *.example.com"],
   [`server { server_name a.example; }\nserver { ${TAG} }`, "names no host"],
-  [`server { server_name a.example; listen 81; }\nserver { server_name a.example; ${TAG} }`, "shares a host"],
-  ['location /a {\nmore_set_headers "X-Robots-Tag: noindex"; }', "more_set_headers"],
+  [`server { return 301 https://a.example;\n${TAG} }`, "only redirects"],
+  ['location /a {\nmore_set_headers -s 404 "X-Robots-Tag: noindex"; }', "status or type"],
   ['location /a {\nadd_header X-Robots-Tag "noindx"; }', 'Did you mean "noindex"'],
   ['location /a {\nadd_header X-Robots-Tag "otherbot: noindex"; }', '"otherbot" is not a crawler'],
   ['location /a {\nadd_header X-Robots-Tag "index, follow"; }', "needs no rule"],
   [`SetEnvIf Host staging STAGING\n${SET} env=STAGING`, '"env=STAGING"'],
-  [`<If "%{HTTP_HOST} == 'staging'">\n${SET}\n</If>`, "It is inside"],
-  [`<IfModule !mod_headers.c>\n${SET}\n</IfModule>`, "It is inside"],
-  [`Options -Indexes\n${SET}\nHeader unset X-Robots-Tag env=LIVE`, "changed by line 3"],
-  [`<Files "draft*">\n${SET}\n</Files>`, "cannot tell"],
-  [`<Files index.php>\n${SET}\n</Files>\nFallbackResource /index.php`, "rewrite on line 4"],
+  [inside(`If "%{QUERY_STRING} == 'print'"`), "It is inside"],
+  [inside("IfModule !mod_headers.c"), "It is inside"],
   ["/a\n  X-Robots-Tag noindex\n/b\n  X-Robots-Tag: all", "It is ignored"],
-  ["https://:project.pages.dev/*\n  X-Robots-Tag: noindex", "*.pages.dev comes close"],
+  ["https://*.pdf\n  X-Robots-Tag: noindex", 'write "/*.pdf"'],
   ["/*/a/*\n  X-Robots-Tag: noindex", 'more than one "*"'],
   ["private/*\n  X-Robots-Tag: noindex", 'must start with "/"'],
-  ["/*\n  X-Robots-Tag: noindex\n/*\n  X-Frame-Options: DENY", "Pages and Workers"],
-  ["/a/*\n  X-Robots-Tag: noindex\n/*.pdf\n  ! X-Robots-Tag", "Pages and Workers"],
 ])("no rule is guessed for line 2 of %j", (text, words) => {
   const { rules, skipped } = read(text);
   expect(rules).toEqual([]);
   expect(skipped).toContainEqual({ file: "site", line: 2, reason: expect.stringContaining(words) });
 });
 
-test("a line that is skipped takes no other with it that says the same", () => {
-  const { rules, skipped } = read(`location ~ ^/[a-z]+[0-9]/ { ${TAG} }\nlocation /docs { ${TAG} }`);
-  expect([rules, skipped]).toMatchObject([[{ path: "/docs" }], [{ line: 1 }]]);
-});
-
-test("an extension list imports beside the usual location for PHP", () => {
-  const text = `location ~ [^/]\\.php(/|$) { fastcgi_pass app; }\nlocation ~ \\.pdf$ { ${TAG} }`;
-  expect([rulesOf(text)[0].path, read(text).skipped]).toEqual([expect.arrayContaining(["/*.pdf$"]), []]);
-});
-
 test.each([
-  ["many locations", Array.from({ length: 1001 }, (_, index) => `location /${index} { ${TAG} }`).join("\n")],
-  ["many overlaps", Array.from({ length: 30 }, (_, index) => `location ~ /${index}/ { ${TAG} }`).join("\n")],
-])("%s are given up on, with a reason", (_, text) => {
-  const { rules, skipped } = read(text);
-  expect([rules, skipped[0].reason]).toEqual([[], expect.stringContaining("too many")]);
-});
-
-test.each([
-  [`location ~ ^/robots.txt$ {\n${TAG} }`, ["/robots.txt$", "/robots.txt?"]],
-  [
-    `<FilesMatch ".(doc|pdf)$">\n${SET}\n</FilesMatch>\nFallbackResource /index.php`,
-    ["/*.doc$", "/*.doc?***", "/*.pdf$", "/*.pdf?***"],
-  ],
-])("a dot that is not escaped is imported as a dot, and the rest is listed: %j", (text, path) => {
-  expect([rulesOf(text)[0].path, read(text).skipped]).toMatchObject([
-    path,
-    [{ line: 2, reason: expect.stringContaining("is a dot") }],
+  ['add_header X-Robots-Tag "noindex, noydir";', '"noydir" is obsolete and was left out'],
+  [`server { server_name \${DOMAIN}; ${TAG} }`, "is a placeholder, so this file is a template. Which host"],
+  [`server { server_name {{ domain }}; ${TAG} }`, '"{{ domain }}" is a placeholder'],
+  [`include more.conf; ${TAG}`, '"more.conf" was not given'],
+  [`${TAG} location ~ ^/(a|aa)+$ { }`, "too intricate to try"],
+  [`${TAG} location ~ ${".*".repeat(30)}b { }`, "too slow to try them all"],
+])("%j is imported with a remark", (text, words) => {
+  expect([rulesOf(text), read(text).skipped]).toMatchObject([
+    [NOINDEX],
+    [{ reason: expect.stringContaining(words) }],
   ]);
 });
 
-test("a line that a folder's URL may or may not get is imported for files, and listed", () => {
-  const { rules, skipped } = read(`<Files *.html>\n${SET}\n</Files>`);
-  expect([rules[0].path, skipped]).toMatchObject([
-    expect.arrayContaining(["/*.html$"]),
-    [{ line: 2, reason: expect.stringContaining("not for a folder's own URL") }],
-  ]);
+test("nginx's own mime.types changes nothing", () => {
+  const files = {
+    "nginx.conf": `http { include mime.types; server { ${TAG} } }`,
+    "mime.types": "types {\n  text/html html;\n}",
+  };
+  const given = Object.entries(files).map(([name, text]) => ({
+    name,
+    bytes: new TextEncoder().encode(text),
+  }));
+  expect(importRules(given)).toEqual(importRules(given.slice(0, 1)));
 });
 
-test("a value that is joined to one for a named crawler is not taken to be for all", () => {
-  const text = 'Header set X-Robots-Tag "googlebot: nofollow"\nHeader append X-Robots-Tag noindex';
-  expect([rulesOf(text), read(text).skipped]).toMatchObject([[{ crawlers: ["googlebot"] }], [{ line: 2 }]]);
+test.each([30, 1000])("%i locations are all imported", (length) => {
+  const { rules, skipped } = read(
+    Array.from({ length }, (_, index) => `location ~ /${index}/ { ${TAG} }`).join("\n"),
+  );
+  expect([rules.length, skipped.length]).toEqual([length, length > 30 ? 1 : 0]);
 });
 
 test.each([
@@ -182,6 +245,7 @@ test.each([
   [`<Files a>\n${SET}`, 1, "never closed"],
   ["Options None\nHeader set X-Robots-Tag noindex, nofollow", 2, "does not accept"],
   ["User-agent: *\nDisallow: /", 1, "not nginx configuration"],
+  [`{% if live %}\n${TAG}\n{% endif %}`, 1, "is a template"],
   ["l\0o\0c\0", 1, "not UTF-8"],
   [`${TAG}\n${"#".repeat(600_000)}`, 1, "limit of 512 KB"],
   [`${"location /a {".repeat(30)}${TAG}`, 1, "nested too deeply"],

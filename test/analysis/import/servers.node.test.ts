@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { importRules } from "../../../src/analysis/inspect/import-rules.ts";
+import { importRules } from "../../../src/analysis/import/import-rules.ts";
 import { evaluate } from "../../../src/core/engine.ts";
 import { locationOf } from "../../../src/core/location.ts";
 import { CompiledPolicy } from "../../../src/core/policy/compile.ts";
@@ -49,12 +49,21 @@ function meaningOf(lines) {
   return [...new Set(restricting.filter((each) => !restricting.includes(each.split(" ")[1])))].sort();
 }
 
+/** What one side says and the other does not, as in `+noindex` for the rules and `-noindex` for the server. */
+function gapBetween(server, gate) {
+  const beyond = (a, b) => a.filter((each) => !b.includes(each) && !b.includes(each.split(" ")[1]));
+  return [
+    ...beyond(gate, server).map((each) => `+${each}`),
+    ...beyond(server, gate).map((each) => `-${each}`),
+  ];
+}
+
 /**
- * Imports the files, and compares the rules with the server on every URL that it serves.
- * If lines that have an effect were skipped, the rules may say less than the server, but never more.
+ * Imports the files, and compares the rules with the server on every URL that it serves. Each listed difference must
+ * be real, and the two may disagree only in a way that one of those shows, or by a line that was skipped.
  */
-async function compare(ask, files, { hosts = ["site.example"], queries = QUERIES } = {}) {
-  const { rules, skipped, error } = importRules(
+async function compare(start, files, { hosts = ["site.example"], queries = QUERIES } = {}) {
+  const { rules, skipped, differences, error } = importRules(
     Object.entries(files).map(([name, text]) => ({
       name,
       bytes: Buffer.from(text),
@@ -63,8 +72,29 @@ async function compare(ask, files, { hosts = ["site.example"], queries = QUERIES
   );
   expect(error).toBeUndefined();
   const policy = new CompiledPolicy({ version: 1, rules });
-  const isPartial = skipped.some(({ reason }) => !/^(?:No page|It says only)/.test(reason));
-  const differences = [];
+  const examples = differences.map(({ url }) =>
+    decodeURI(new URL(url).pathname).replace(/\/$/, "/index.html"),
+  );
+  // A name cannot be both a file and a folder.
+  const isFile = (path) =>
+    ![...examples, ...Object.keys(FILES)].some((other) => other.startsWith(`${path}/`));
+  const servable = examples.filter(
+    (path) => isFile(path) && !Object.keys(FILES).some((file) => path.startsWith(`${file}/`)),
+  );
+  const ask = await start({ ...FILES, ...Object.fromEntries(servable.map((path) => [path, "."])) });
+  const context = Object.values(files).join("\n");
+  for (const [index, { url, server }] of differences.entries()) {
+    if (!servable.includes(examples[index])) continue;
+    const { host, pathname, search } = new URL(url);
+    expect(meaningOf((await ask(host, pathname + search)).tags), `${url}\n${context}`).toEqual(
+      meaningOf(server),
+    );
+  }
+  const listed = differences.flatMap(({ server, crawlgate }) =>
+    gapBetween(meaningOf(server), meaningOf(crawlgate)),
+  );
+  const isPartial = skipped.some(({ reason }) => !reason.includes("needs no rule"));
+  const unlisted = [];
   let tagged = 0;
   for (const host of hosts) {
     for (const path of PATHS) {
@@ -75,19 +105,17 @@ async function compare(ask, files, { hosts = ["site.example"], queries = QUERIES
         const url = `https://${host}${path}${queries[index]}`;
         const { lines } = evaluate(policy, locationOf(url)).marksOn({ status, headers: new Headers() });
         const [server, gate] = [meaningOf(tags), meaningOf(lines.map(({ text }) => text))];
-        const isRight = isPartial
-          ? gate.every((each) => server.includes(each) || server.includes(each.split(" ")[1]))
-          : server.join() === gate.join();
-        if (!isRight) differences.push({ url, server, gate });
+        const isExplained = (gap) => listed.includes(gap) || (isPartial && gap.startsWith("-"));
+        if (!gapBetween(server, gate).every(isExplained)) unlisted.push({ url, server, gate });
         if (gate.length > 0) tagged++;
       }
     }
   }
-  expect(differences.slice(0, 5), Object.values(files).join("\n")).toEqual([]);
-  return { skipped: skipped.map(({ reason }) => reason), hasTags: tagged > 0 };
+  expect(unlisted.slice(0, 5), context).toEqual([]);
+  return { isPartial, hasTags: tagged > 0 };
 }
 
-const WHOLE = { skipped: [], hasTags: true };
+const WHOLE = { isPartial: false, hasTags: true };
 const tag = (value) => `add_header X-Robots-Tag "${value}";`;
 const server = (body) => `server { listen PORT;\n${body}\n}`;
 
@@ -127,27 +155,27 @@ describe.skipIf(!hasNginx)("nginx and the imported rules agree", () => {
         location ~ \\.pdf$ { ${tag("noindex")} try_files $uri =404; }`,
     }),
   )("%s", async (_, body) => {
-    const ask = await startNginx(server(body), FILES);
-    expect(await compare(ask, { "nginx.conf": `http { ${server(body)} }` })).toEqual(WHOLE);
+    const start = (files) => startNginx(server(body), files);
+    expect(await compare(start, { "nginx.conf": `http { ${server(body)} }` })).toEqual(WHOLE);
   });
 
-  test("on server names, the default server and included files", async () => {
+  test("on server names and included files", async () => {
     const includes = { "snippets/robots.conf": `location /private/ { ${tag("none")} }` };
     const http = `${tag("noarchive")}
       server { listen PORT; server_name site.example www.site.example; include snippets/robots.conf; }
-      server { listen PORT default_server; server_name _; ${tag("noindex")} }
       server { listen PORT; server_name .staging.example; location /docs/ { ${tag("nofollow")} } }
       server { listen PORT; server_name open.staging.example; add_header A b; }`;
     const hosts = [
       "site.example",
       "www.site.example",
-      "other.example",
       "staging.example",
       "a.staging.example",
       "open.staging.example",
     ];
-    const ask = await startNginx(http, FILES, includes);
-    expect(await compare(ask, { "nginx.conf": http, ...includes }, { hosts, queries: [""] })).toEqual(WHOLE);
+    const start = (files) => startNginx(http, files, includes);
+    expect(await compare(start, { "nginx.conf": http, ...includes }, { hosts, queries: [""] })).toEqual(
+      WHOLE,
+    );
   });
 
   test.for(Array.from({ length: ROUNDS }, (_, seed) => seed))("on random configuration %i", async (seed) => {
@@ -188,7 +216,7 @@ describe.skipIf(!hasNginx)("nginx and the imported rules agree", () => {
       (each) => `location ${each} { ${lines()} ${nested(each)} }`,
     );
     const http = server(`${lines()}\n${locations.join("\n")}`);
-    await compare(await startNginx(http, FILES), { "nginx.conf": http });
+    await compare((files) => startNginx(http, files), { "nginx.conf": http });
   });
 });
 
@@ -227,6 +255,16 @@ describe.skipIf(!hasApache)("Apache and the imported rules agree", () => {
         "/docs/old/.htaccess": "Header unset X-Robots-Tag\nHeader setifempty X-Robots-Tag nosnippet",
         "/private/.htaccess": "Header always unset X-Robots-Tag\nHeader add X-Robots-Tag noindex",
       },
+      "on If and SetEnvIf": {
+        "/.htaccess": `SetEnvIf Request_URI ^/docs/ OLD
+          Header set X-Robots-Tag noarchive env=OLD
+          <If "%{REQUEST_URI} =~ m#^/private/#">
+            Header set X-Robots-Tag noindex
+          </If>
+          <FilesMatch "\\.(?i:pdf)$">
+            Header set X-Robots-Tag nosnippet
+          </FilesMatch>`,
+      },
       "that Files sections come after every folder's own lines": {
         "/.htaccess":
           '<FilesMatch "\\.pdf$">\nHeader set X-Robots-Tag noindex\n</FilesMatch>\nHeader set X-Robots-Tag noarchive',
@@ -235,7 +273,7 @@ describe.skipIf(!hasApache)("Apache and the imported rules agree", () => {
       },
     }),
   )("%s", async (_, files) => {
-    expect(await compare(await startApache({ ...FILES, ...files }), files)).toEqual(WHOLE);
+    expect(await compare((served) => startApache({ ...served, ...files }), files)).toEqual(WHOLE);
   });
 
   test.for(Array.from({ length: ROUNDS }, (_, seed) => seed))("on random files %i", async (seed) => {
@@ -261,7 +299,7 @@ describe.skipIf(!hasApache)("Apache and the imported rules agree", () => {
     const files = Object.fromEntries(
       some(["/", "/docs/", "/docs/old/"], 2).map((folder) => [`${folder}.htaccess`, text()]),
     );
-    await compare(await startApache({ ...FILES, ...files }), files);
+    await compare((served) => startApache({ ...served, ...files }), files);
   });
 });
 
@@ -288,7 +326,7 @@ https://staging.example/private/*
     hosts: ["site.example", "staging.example"],
     queries: process.env.CRAWLGATE_FULL ? ["", "?file=/a.pdf"] : [""],
   };
-  expect(await compare(await startAssets({ ...FILES, _headers }), { _headers }, options)).toEqual(WHOLE);
+  expect(await compare((files) => startAssets({ ...files, _headers }), { _headers }, options)).toEqual(WHOLE);
 });
 
 const VALUES = ["noindex", "noindex", "nofollow", "noindex, nosnippet", "all", "googlebot: noindex"];

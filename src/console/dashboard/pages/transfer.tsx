@@ -1,13 +1,13 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { extensionAdvice } from "../../../analysis/import/advice.ts";
-import { isConfiguration } from "../../../analysis/import/configuration.ts";
-import { interference, newRules } from "../../../analysis/import/merge.ts";
-import type { Skipped } from "../../../analysis/import/site.ts";
-import { importRules } from "../../../analysis/inspect/import-rules.ts";
+import { describeDifference } from "../../../analysis/import/differences.ts";
+import { importRules, isConfiguration } from "../../../analysis/import/import-rules.ts";
+import { interference, newRules } from "../../../analysis/import/rules.ts";
+import type { Skipped } from "../../../analysis/import/server.ts";
+import { fingerprint } from "../../../core/collections.ts";
 import { readPolicyBytes } from "../../../core/policy/input/policy-text.ts";
 import { refused, validatePolicy } from "../../../core/policy/input/validate.ts";
-import { clip, count } from "../../../core/words.ts";
+import { clip, count, quote } from "../../../core/words.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
@@ -32,21 +32,36 @@ export const transferRoutes = new Hono<AdminEnv>()
   .post("/import", async (c) => {
     const values = await valuesOf(c);
     const file = (await c.req.formData()).get("file");
+    const hasFile = file instanceof File && file.size > 0;
+    // A browser that goes back keeps the file that was chosen, so with new text beside it either may be meant.
+    const pasted = digestOf(values.get("json"));
+    const hasBoth = hasFile && pasted !== digestOf("") && pasted !== values.get("shown");
     // The file's text moves into the form, where it can be corrected and where it survives the review.
-    if (file instanceof File && file.size > 0) {
+    if (hasFile && !hasBoth) {
       values.set("json", new TextDecoder().decode(await file.arrayBuffer()));
       values.set("name", clip(file.name, 100));
     }
     values.delete("file");
+    values.delete("shown");
     return runEdit(c, values, {
       ...(isConfiguration(values.get("json") ?? "", values.get("name") ?? "")
         ? importEdit(values)
         : replacement),
+      ...(hasBoth && { draft: () => refused("", bothGiven(file.name)) }),
       section: "Rules",
       doneAt: "/rules",
       showForm: (attempt) => showTransfer(c, attempt),
     });
   });
+
+/** Tells whether the text is still what the form was served with. Browsers change its line ends. */
+function digestOf(text: string | null): string {
+  return String(fingerprint((text ?? "").replace(/\s+/g, "")));
+}
+
+function bothGiven(fileName: string): string {
+  return `You gave both the file ${quote(fileName)} and pasted text. To import the text, press Review changes again. To import the file, choose it again.`;
+}
 
 const replacement: Pick<Edit, "title" | "draft" | "fieldOf"> = {
   title: "Replace the whole policy?",
@@ -73,7 +88,12 @@ function showTransfer(
       <div class="columns">
         <Card title="Import" note="You see the difference before anything is saved.">
           <PostForm action={to("/import")} enctype="multipart/form-data">
-            <Hidden values={[["revision", form.values.get("revision") ?? current.revision]]} />
+            <Hidden
+              values={[
+                ["revision", form.values.get("revision") ?? current.revision],
+                ["shown", digestOf(form.values.get("json"))],
+              ]}
+            />
             <p class="field">
               A policy file replaces the whole policy. The <code>X-Robots-Tag</code> lines of nginx
               configuration, an <code>.htaccess</code> or a <code>_headers</code> file become rules that are
@@ -150,22 +170,23 @@ function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "ca
       return { issues: [{ path: "", message: why }, ...skipped] };
     },
     caution({ policy }, draft) {
-      const skipped = result.error ? [] : result.skipped;
+      if (result.error) return undefined;
+      const { skipped, differences } = result;
       const lifted = interference(draft, policy.rules?.length ?? 0);
-      const advice = extensionAdvice(draft.rules?.slice(policy.rules?.length ?? 0) ?? []);
-      if (skipped.length + lifted.length === 0 && !advice) return undefined;
+      if (skipped.length + differences.length + lifted.length === 0) return undefined;
       return (
         <>
-          {advice && (
-            <p>
-              {advice} <a href={to("/rules/new", { preset: "pdfs" })}>Open that preset.</a>
-            </p>
-          )}
-          <List
-            title={`Not imported: ${count(skipped.length, "line")}. Leave these in the server's configuration.`}
+          <Folded
+            title={`${count(skipped.length, "line")} skipped, in whole or in part`}
             items={skipped.map((each) => sentenceFor(each, name))}
           />
-          <List title="Imported rules and your own affect each other." items={lifted} />
+          <Folded
+            title={`${count(differences.length, "difference")} from your server`}
+            items={differences.map((each) =>
+              sentenceFor({ ...each, reason: describeDifference(each) }, name),
+            )}
+          />
+          <Folded title="Imported rules and your own affect each other" items={lifted} />
         </>
       );
     },
@@ -177,15 +198,16 @@ function sentenceFor({ file, line, reason }: Skipped, name: string): string {
   return `Line ${line}${file === name ? "" : ` of ${file}`}: ${reason}`;
 }
 
-const List: FC<{ title: string; items: readonly string[] }> = ({ title, items }) =>
+/** One item takes a line, so only a longer list is folded away. */
+const Folded: FC<{ title: string; items: readonly string[] }> = ({ title, items }) =>
   items.length === 0 ? null : (
-    <>
-      <strong>{title}</strong>
+    <details open={items.length === 1}>
+      <summary>{title}</summary>
       <ul>
         {items.slice(0, MAX_SHOWN).map((item) => (
           <li>{item}</li>
         ))}
         {items.length > MAX_SHOWN && <li>And {count(items.length - MAX_SHOWN, "other")}.</li>}
       </ul>
-    </>
+    </details>
   );

@@ -1,19 +1,20 @@
-import { quote } from "../../../core/words.ts";
-import { type ConfigText, type Place, Unreadable } from "../site.ts";
+import { quote } from "../../core/words.ts";
+import { type ConfigText, type Place, Unreadable } from "./server.ts";
 
-export interface Directive extends Place {
-  readonly name: string;
-  readonly args: readonly string[];
-  /** What is between its braces, if it has any. */
-  readonly block?: readonly Directive[];
-}
+export type Directive = Place &
+  Readonly<{
+    name: string;
+    args: readonly string[];
+    /** What is between its braces, if it has any. */
+    block?: readonly Directive[];
+  }>;
 
-const DEEPEST = 20;
-const MOST_DIRECTIVES = 100_000;
+const MAX_DEPTH = 20;
+const MAX_DIRECTIVES = 100_000;
 const DUMPED_FILE = /^# configuration file (.+):\n/m;
-/** As in nginx, `#` and `}` are special only at the start of a word, and `${` opens no block. */
+/** As in nginx, `#` and `}` are special only at the start of a word, and `${` opens no block. Nor does a template's `{{`. */
 const TOKEN =
-  /\s+|#[^\n]*|(?<mark>[{};])|"(?<double>(?:[^"\\]|\\.)*)"|'(?<single>(?:[^'\\]|\\.)*)'|(?<open>["'])|(?<bare>(?:\\.|\$\{|[^\s;{])+)/gs;
+  /\s+|#[^\n]*|(?<mark>[};]|\{(?!\{))|"(?<double>(?:[^"\\]|\\.)*)"|'(?<single>(?:[^'\\]|\\.)*)'|(?<open>["'])|(?<bare>(?:\\.|\$\{|\{\{[^{}\n]*\}\}|[^\s;{])+|\{)/gs;
 
 /** The directives of the files, each `include` replaced by the files that it names, where those are given. */
 export function parseNginx(given: readonly ConfigText[]): Directive[] {
@@ -27,7 +28,7 @@ export function parseNginx(given: readonly ConfigText[]): Directive[] {
   let count = 0;
   const expand = (directives: readonly Directive[], depth: number): Directive[] =>
     directives.flatMap((directive) => {
-      if (depth > DEEPEST || ++count > MOST_DIRECTIVES)
+      if (depth > MAX_DEPTH || ++count > MAX_DIRECTIVES)
         throw new Unreadable(directive, "Files include each other in a circle, or far too often.");
       const named = namedBy(directive).sort((a, b) => (a.name < b.name ? -1 : 1));
       if (named.length > 0) return named.flatMap((file) => expand(trees.get(file) ?? [], depth + 1));
@@ -55,7 +56,8 @@ function parseFile({ name: file, text }: ConfigText): Directive[] {
   const top: Directive[] = [];
   const open: { place: Place; block: Directive[] }[] = [];
   let words: string[] = [];
-  let [line, start] = [1, 1];
+  let line = 1;
+  let start = 1;
   const unfinished = (): Unreadable =>
     new Unreadable({ file, line: start }, `${quote(words.join(" "))} does not end in ";".`);
 
@@ -73,7 +75,7 @@ function parseFile({ name: file, text }: ConfigText): Directive[] {
       if (name === undefined) throw new Unreadable(place, `This "${groups.mark}" follows no directive.`);
       const block = groups.mark === "{" ? [] : undefined;
       (open.at(-1)?.block ?? top).push({ ...place, name, args, block });
-      if (block && open.push({ place, block }) > DEEPEST)
+      if (block && open.push({ place, block }) > MAX_DEPTH)
         throw new Unreadable(place, "Blocks are nested too deeply here.");
       words = [];
     }
