@@ -67,7 +67,6 @@ export function sample(servers: readonly Server[]): Readonly<{ samples: Sample[]
 function* examplesOf(servers: readonly Server[]): Generator<Example> {
   const all = servers.flatMap(({ selectors }) => selectors);
   const marking = new Set(servers.flatMap(({ lines }) => lines.flatMap(({ selectors }) => selectors)));
-  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
   const anyPage = `/${ANY_NAME}`;
   const query = "?page=2";
 
@@ -80,6 +79,8 @@ function* examplesOf(servers: readonly Server[]): Generator<Example> {
     const edges = {
       query: { path, query },
       capitals: { path: path.replace(/\.\w+$|^[^.]*$/, (part) => part.toUpperCase()) },
+      inQuery: { path: anyPage, query: `?next=${escaped(path)}` },
+      undotted: { path: path.replaceAll(".", "-") },
       folder: { path: folderOf(path) },
       above: { path: anyPage + path, query },
       below: { path: path.replace(/\/?$/, anyPage) },
@@ -101,10 +102,31 @@ function* examplesOf(servers: readonly Server[]): Generator<Example> {
       // Only a selector that is not tied to the root can match inside another's folder.
       const floats = typeof inner.patterns === "string" || inner.patterns.some((each) => each.includes("*"));
       if (!second || !floats || inner === outer) continue;
-      for (const rest of new Set([second.slice(folderOf(second).length), second.slice(1)]))
-        yield { path: folderOf(first) + rest, origin: "pair", parents: [anyPage, first, second] };
+      const parents = [anyPage, first, second];
+      for (const path of blends(first, second)) {
+        yield { path, origin: "pair", parents };
+        if (marking.has(inner))
+          yield { path, query, origin: "pair", parents: [...parents, second + query], isEdge: true };
+      }
     }
   }
+}
+
+/** Paths in the first one's folder that may match what both were made for. */
+function blends(first: string, second: string): Set<string> {
+  const fileOf = (path: string): string => path.slice(folderOf(path).length);
+  const extension = /\.\w+$/.exec(first)?.[0] ?? "";
+  const rests = [
+    fileOf(second),
+    second.slice(1),
+    folderOf(second).slice(1) + fileOf(first),
+    fileOf(second) + extension,
+  ];
+  return new Set(rests.map((rest) => folderOf(first) + rest));
+}
+
+function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/") + 1);
 }
 
 /** The exceptions that are needed: the server sends nothing because of them, where a broader rule restricts. */

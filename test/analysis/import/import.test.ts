@@ -158,7 +158,13 @@ describe("a difference is listed once for each cause", () => {
       `location /a/ { ${TAG} try_files $uri /index.php; } location ~ \\.php$ { }`,
       [["/a/example", "", "noindex"]],
     ],
-    [inside("Files a.php"), [["/example/a.php?page=2", "noindex", ""]]],
+    [
+      inside("Files a.php"),
+      [
+        ["/example?next=/a.php", "", "noindex"],
+        ["/example/a.php?page=2", "noindex", ""],
+      ],
+    ],
     [
       "/a/:slug\n  X-Robots-Tag: noindex",
       [

@@ -90,9 +90,12 @@ async function compare(start, files, { hosts = ["site.example"], queries = QUERI
       meaningOf(server),
     );
   }
-  const listed = differences.flatMap(({ server, crawlgate }) =>
-    gapBetween(meaningOf(server), meaningOf(crawlgate)),
-  );
+  // One example stands for its whole header line, though another line may hide a part of the gap at that URL.
+  const listed = differences.flatMap(({ server, crawlgate, file, line }) => {
+    const gaps = gapBetween(meaningOf(server), meaningOf(crawlgate));
+    const [, value = "all"] = /X-Robots-Tag "([^"]+)"/.exec(files[file].split("\n")[line - 1]) ?? [];
+    return gaps.flatMap((gap) => [gap, ...meaningOf([value]).map((directive) => gap[0] + directive)]);
+  });
   const isPartial = skipped.some(({ reason }) => !reason.includes("needs no rule"));
   const unlisted = [];
   let tagged = 0;
