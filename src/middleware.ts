@@ -126,7 +126,8 @@ function compile(input: object = DEFAULT_POLICY): CompiledPolicy {
 
 function validated(input: unknown): Policy {
   const { policy, issues } = validatePolicy(input);
-  if (policy) return policy;
+  // Only the ledger knows which URLs have changed.
+  if (policy) return { ...policy, recrawl: undefined };
   throw new Error(
     `crawlgate: the policy is not valid.\n${issues.map(({ path, message }) => `  ${path}: ${message}`).join("\n")}`,
   );

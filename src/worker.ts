@@ -58,6 +58,10 @@ export class Ledger extends DurableObject<{ KV: KeyValueStore }> {
     return (await this.#ledger).runCron(...args);
   }
 
+  async recrawlSitemap(...args: Arguments<"recrawlSitemap">): Result<"recrawlSitemap"> {
+    return (await this.#ledger).recrawlSitemap(...args);
+  }
+
   async latest(): Result<"latest"> {
     return (await this.#ledger).latest();
   }

@@ -1,8 +1,9 @@
 import type { Catalogue } from "../core/crawlers/catalogue.ts";
 import type { Crawler } from "../core/crawlers/crawler.ts";
+import { ENGINES } from "../core/known-url.ts";
 
 /** The crawlers whose loss is the loss of search. */
-export const MAIN_SEARCH: readonly string[] = ["googlebot", "applebot", "bingbot"];
+export const MAIN_SEARCH: readonly string[] = Object.values(ENGINES).map(({ id }) => id);
 
 /** The crawlers that most owners ask about. */
 export const MAIN_CRAWLERS: readonly string[] = [

@@ -2,7 +2,6 @@ import { sourcesOf } from "../core/crawlers/catalogue.ts";
 import { locationOf } from "../core/location.ts";
 import { messageOf, type Tasks } from "../core/platform.ts";
 import { SECOND, within } from "../core/time.ts";
-import type { Deployment } from "../gate/config.ts";
 import { policyFrom } from "../gate/policy-store.ts";
 import { badGateway } from "../gate/refusal.ts";
 import type { Services } from "../gate/services.ts";
@@ -19,7 +18,11 @@ export async function handOver(request: Request, caller: Caller, services: Servi
   const { counter, deployment } = services;
   const { response, updates } = await askLedger(services, async (ledger) => {
     await counter.flush();
-    return ledger.serve(withoutSignal(request), { caller, deployment }, fetchSiteFor(request, services));
+    return ledger.serve(
+      withoutSignal(request),
+      { caller, deployment },
+      fetchSiteFor(services, locationOf(request.url).host),
+    );
   });
   takeUpdates(updates, services);
   return new Response(response.body, response);
@@ -54,32 +57,32 @@ function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }: Servi
  */
 export type FetchSite = (request: Request, redirectedFrom?: string) => Promise<Response>;
 
-/** The Worker's end. */
-function fetchSiteFor(
-  adminRequest: Request,
-  { upstream, deployment }: { readonly upstream: Upstream; readonly deployment: Deployment },
-): FetchSite {
-  return async (request, redirectedFrom) => {
-    const mayPassThroughGate =
-      !deployment.hasOwnOrigin && locationOf(request.url).host !== locationOf(adminRequest.url).host;
+/** The Worker's end. `host` is the one that the Worker was asked for, which the cron lacks. */
+function fetchSiteFor({ upstream, deployment }: Services, host?: string): FetchSite {
+  return async (request, from) => {
+    const mayPassThroughGate = !deployment.hasOwnOrigin && locationOf(request.url).host !== host;
     const outgoing = new Request(request);
     if (mayPassThroughGate && deployment.sites.includes(new URL(request.url).origin))
       outgoing.headers.set(
         "user-agent",
         `${request.headers.get("user-agent") ?? "crawlgate"}${WANTS_NO_MARKS}`,
       );
-    // On a Route, a sitemap may be on another server, such as the `www.` one. `follow` keeps the secret from it.
-    const from = redirectedFrom ?? (deployment.hasOwnOrigin ? undefined : adminRequest.url);
     if (from === undefined) return upstream.next(outgoing);
     return upstream.follow(outgoing, new URL(from)) ?? badGateway();
   };
 }
 
-/** The ledger's end. */
-export function upstreamThrough(fetchSite: FetchSite): Upstream {
+/**
+ * The ledger's end. On a Route, a sitemap may be on another server than `routedOrigin`, such as the `www.` one. Treating
+ * each fetch as a redirect from there keeps the secret from it.
+ */
+export function upstreamThrough(fetchSite: FetchSite, routedOrigin: string | undefined): Upstream {
   const send: FetchSite = (request, from) =>
     fetchSite(withoutSignal(request), from).catch(() => badGateway());
-  return { next: (request) => send(request), follow: (request, from) => send(request, from.href) };
+  return {
+    next: (request) => send(request, routedOrigin),
+    follow: (request, from) => send(request, from.href),
+  };
 }
 
 /** RPC cannot carry an `AbortSignal`. */
@@ -104,7 +107,7 @@ export async function runCron(services: Services, scheduledTime: number, tasks: 
 async function runInLedger(services: Services, scheduledTime: number): Promise<string[]> {
   const { deployment } = services;
   const { errors, updates } = await within(CRON_TIME_LIMIT_MS, () =>
-    ledgerOf(services).runCron(scheduledTime, deployment),
+    ledgerOf(services).runCron(scheduledTime, deployment, fetchSiteFor(services)),
   );
   takeUpdates(updates, services);
   return errors;

@@ -1,7 +1,11 @@
 import { remember } from "./collections.ts";
+import { BUILT_IN } from "./crawlers/catalogue.ts";
 import type { Crawler } from "./crawlers/crawler.ts";
+import type { Location } from "./location.ts";
+import { pathOf } from "./location.ts";
 import { VALUED_DIRECTIVES } from "./policy/directives.ts";
 import type { ResponseHead } from "./policy/file-type.ts";
+import { mediaTypeByName } from "./policy/file-type.ts";
 import type { Marks } from "./policy/marks.ts";
 import { readTagHeader } from "./policy/tag-header.ts";
 
@@ -16,25 +20,67 @@ export type SiteAnswer = Readonly<{
   refusesMarkup?: true;
 }>;
 
-/** A URL that a verified search or AI crawler has fetched, or that the site's sitemaps list. */
+/** A URL that a verified search or AI crawler has fetched, or that the site's sitemaps or a rule list. */
 export type KnownUrl = Omit<SiteAnswer, "marks"> &
   Readonly<{
     origin: string;
     host: string;
     target: string;
+    /** The site has not been seen to answer it, so `mediaType` goes by its name, and failing that is a page's. */
+    isTypeGuessed?: true;
     /** If a sitemap lists it: when the last reading of sitemaps that found it began. */
     listedAt?: number;
-    /** Each crawler's last fetch, by its id. */
-    fetches: Readonly<Record<string, LastFetch>>;
+    /** One for each crawler, in the order of their last good answers. */
+    fetches: readonly LastFetch[];
   }>;
 
+/** A crawler's last request, and what its last good answer said. An error or a refusal is not a good answer. */
 export type LastFetch = Readonly<{
+  crawler: string;
   at: number;
   status: number;
-  marks: string;
-  /** The redirect or error page that those marks were on, if they were not on the file itself. */
-  notTheFile?: Readonly<{ status: number; mediaType: string }>;
+  /** Absent while it has had no good answer. */
+  marks: string | undefined;
+  /** The redirect or "not found" page that those marks were on, if they were not on the file itself. */
+  notTheFile: Readonly<{ status: number; mediaType: string }> | undefined;
+  /** For a search engine: when it last got other marks than the time before. */
+  changedAt: number | undefined;
 }>;
+
+/** The search engines that progress is counted for, each with its main crawler. */
+export const ENGINES = {
+  google: { name: "Google", id: "googlebot" },
+  apple: { name: "Apple", id: "applebot" },
+  bing: { name: "Bing", id: "bingbot" },
+} as const;
+export type Engine = keyof typeof ENGINES;
+export const ENGINE_NAMES = Object.keys(ENGINES) as Engine[];
+
+const engineByCrawler = new Map(
+  ENGINE_NAMES.flatMap((engine) =>
+    [...BUILT_IN.crawlers.values()]
+      .filter((crawler) => (crawler.variantOf ?? crawler.id) === ENGINES[engine].id && addsKnownUrls(crawler))
+      .map(({ id }) => [id, engine] as const),
+  ),
+);
+
+/** The engine whose index a crawler fills, as Googlebot-Image fills Google's. */
+export function engineOf(crawlerId: string): Engine | undefined {
+  return engineByCrawler.get(crawlerId);
+}
+
+/** A URL that nothing has fetched. */
+export function guessedUrl(origin: string, location: Location, unlessNamed = "text/html"): KnownUrl {
+  const mediaType = mediaTypeByName(pathOf(location)) ?? unlessNamed;
+  return {
+    origin,
+    host: location.host,
+    target: location.target,
+    mediaType,
+    isTypeGuessed: true,
+    fetches: [],
+  };
+}
 
 export const MAX_KNOWN_URLS = 20_000;
 /** The sitemap protocol's own limit. */
@@ -110,5 +156,5 @@ export function isSameFor(reader: Pick<Crawler, "id" | "variantOf">, a: string, 
 
 /** When any crawler last fetched it, or 0. */
 export function lastFetchedAt({ fetches }: KnownUrl): number {
-  return Object.values(fetches).reduce((latest, { at }) => Math.max(latest, at), 0);
+  return fetches.reduce((latest, { at }) => Math.max(latest, at), 0);
 }

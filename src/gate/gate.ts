@@ -16,6 +16,8 @@ import { claimOf } from "../core/verify/verify.ts";
 import type { Answer, Reporter } from "./counting/report.ts";
 import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
 import type { PolicySource } from "./policy-store.ts";
+import type { RecrawlSitemap } from "./recrawl-files.ts";
+import { isRecrawlSitemap, mayBeKeyFile, serveKeyFile, serveSitemap } from "./recrawl-files.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
 import { keepsCopies, Revalidation } from "./revalidation.ts";
 import {
@@ -36,6 +38,7 @@ export type GateParts = Readonly<{
   limiter: Limiter;
   reporter: Reporter;
   log: Log;
+  recrawlSitemap?: RecrawlSitemap;
 }>;
 
 /** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
@@ -84,6 +87,12 @@ class GatedRequest {
     const [request, tasks] = [this.#request, this.#tasks];
     const outcome = evaluate(policy, location);
     const claim = claimOf(request, policy.catalogue, userAgent);
+    const keyFile = mayBeKeyFile(policy, location) && (await serveKeyFile(location, policies.facts));
+    if (keyFile) return keyFile;
+    if (isRecrawlSitemap(policy, location)) {
+      const proof = claim && (await verifier(claim, clientAddress(request.headers), policy, tasks));
+      return serveSitemap(request, proof, this.#parts.recrawlSitemap);
+    }
     if (!claim) return this.#forVisitor(outcome, userAgent);
 
     const verify = (address: Address | undefined): Promise<Verdict> =>
@@ -173,12 +182,13 @@ class GatedRequest {
     const early = isRead(request) ? this.#send(request) : undefined;
     const policy = (early ? undefined : policies.last) ?? (await policies.waitBriefly());
     if (!policy) return neverStored(await (early ?? this.#send(request)));
-    if (early && !claimOf(request, policy.catalogue, userAgent) && !isMergedFile(policy, location)) {
+    const isOwnFile = [isMergedFile, isRecrawlSitemap, mayBeKeyFile].some((is) => is(policy, location));
+    if (early && !claimOf(request, policy.catalogue, userAgent) && !isOwnFile) {
       const outcome = evaluate(policy, location);
       const response = await early;
       if (!isPartOfMarkedPage(response, outcome)) return (await mark(response, outcome, log)).response;
     }
-    // It is a write, one of the owner's own crawlers after all, a file to merge, or a part of a page that needs markup.
+    // It is a write, one of the owner's own crawlers after all, a file of crawlgate's, or a part of a page that needs markup.
     early?.then(discard).catch(() => {});
     this.sent = undefined;
     return this.#underPolicy(policy, location, userAgent);

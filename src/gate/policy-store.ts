@@ -18,6 +18,8 @@ export interface SiteFacts extends ChangeTimes {
   readonly hasOwnHost?: true;
   /** The hosts that real crawlers reach only through another proxy. */
   readonly proxiedHosts?: readonly string[];
+  /** What each host's IndexNow key is made from. */
+  readonly indexNowSecret?: string;
 }
 
 export interface Published extends Revision {

@@ -19,7 +19,7 @@ const IF_NONE_MATCH = "if-none-match";
 const IF_MODIFIED_SINCE = "if-modified-since";
 const WRAPPED = /"crawlgate\.(\w+)\.(\w+)\.([ed])((?:[\w!'()*.~-]|%[2-7][\dA-F])+)"/;
 /** For so long after a save, some isolate may still serve the policy before it. */
-const SPREADS_IN_MS = 3 * MINUTE;
+export const SPREADS_IN_MS = 3 * MINUTE;
 /** A crawler that has not come back for so long is taken to have dropped its copy. */
 const COPIES_LAST_MS = 90 * DAY;
 

@@ -11,6 +11,7 @@ import type { GateParts } from "./gate.ts";
 import { createOrigin } from "./origin.ts";
 import type { Published } from "./policy-store.ts";
 import { PolicyStore } from "./policy-store.ts";
+import type { RecrawlSitemap } from "./recrawl-files.ts";
 import type { Upstream } from "./upstream.ts";
 import { createVerifier } from "./verifier.ts";
 
@@ -18,6 +19,7 @@ import { createVerifier } from "./verifier.ts";
 interface LedgerStub {
   latest(): Promise<Published>;
   count(batch: Batch, notesHosts: boolean): Promise<BatchReply>;
+  recrawlSitemap: RecrawlSitemap;
 }
 
 /** All that one isolate holds. */
@@ -60,6 +62,7 @@ export function createServices(env: Env, platform: Platform): Services {
     counter,
     log: platform.log,
     upstream: createOrigin(site, platform.log, () => policies.facts),
+    recrawlSitemap: (engine, origin) => ledger().recrawlSitemap(engine, origin),
     policies,
     limiter,
     verifier: createVerifier(feeds, platform),

@@ -11,7 +11,7 @@ describe.skipIf(!hasBrowser)("the Crawlers page", () => {
     await press("Block AhrefsBot");
     await sees("Saved as revision 2");
     await press("Allow GPTBot");
-    await sees("GPTBot may use the site for AI training");
+    await sees("All URLs may return to AI training for GPTBot");
     await press("Confirm and save");
     await sees("Saved as revision 3");
     await press("Block Googlebot");

@@ -106,8 +106,8 @@ test.skipIf(!hasBrowser)(
       { path: "/nowhere/", directives: ["noindex"] },
     ]);
     await fetchAsGooglebot("/reports/a.pdf");
-    await expect.poll(() => go("/rules").then(text)).toContain("Googlebot has seen this on 1 of 2 files");
-    await sees("Applebot has seen this on 0 of 2 files");
+    await expect.poll(() => go("/rules").then(text)).toContain("Google: 1 left");
+    await sees("Apple: not seen yet");
     await sees("Matches no known URL");
     await follow("2 known URLs");
     await sees("/reports/b.pdf");

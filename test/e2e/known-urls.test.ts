@@ -79,7 +79,7 @@ test("a fetch is current until the marks that its crawler reads change, and agai
   ]);
   await gate.send("/a.pdf", REAL_APPLEBOT);
   expect([await isCurrent(), await pathsOf(gate, "filter=outdated")]).toEqual([[true, true], ["/b.pdf"]]);
-  expect((await gate.page("/rules")).text).toContain("Applebot has seen this on 1 of 2 files");
+  expect((await gate.page("/rules")).text).toContain("Apple: 1 left");
   expect(await pathsOf(gate, "rule=0")).toEqual(["/a.pdf", "/b.pdf"]);
 });
 
@@ -111,7 +111,6 @@ test("a crawler stays current through a 304, a 404 and an unrelated rule, and a 
     { status: 404, isCurrent: true },
   ]);
   await gate.save([...rules, { directives: ["noarchive"] }, { crawlers: ["applebot"], access: "block" }]);
-  expect((await gate.page("/rules")).text).toContain("Applebot has seen this on 1 of 1 file");
   for (const path of ["/download", "/never-served"]) await gate.send(path, REAL_APPLEBOT);
   expect([(await last("download")).status, await pathsOf(gate)]).toEqual([403, ["/download", "/gone"]]);
 });
@@ -120,7 +119,7 @@ test("a write that fails halfway loses no known URL", async () => {
   const gate = await freshGate({ site: siteOf({ "/sitemap.xml": answer(200, {}, urlset(["/a", "/b"])) }) });
   await readSitemaps(gate);
   await gate.rig({
-    sql: "CREATE TRIGGER full BEFORE INSERT ON url_snapshot BEGIN SELECT RAISE(ABORT, 'full'); END",
+    sql: "CREATE TRIGGER full BEFORE INSERT ON url_rows BEGIN SELECT RAISE(ABORT, 'full'); END",
   });
   await gate.api("/sitemaps", { method: "POST" });
   expect((await gate.api("/sitemaps/continue", { method: "POST" })).status).toBe(500);
@@ -165,9 +164,7 @@ describe("sitemaps", () => {
     for (const [query, paths] of Object.entries(found))
       expect(await pathsOf(gate, query), query).toEqual(paths);
     expect((await pathsOf(gate, "filter=never-fetched")).length).toBe(5);
-    expect((await gate.api("/urls.csv?q=cmd")).text).toContain(
-      `\r\n"${SITE}/=cmd,x",text/html,yes,,no,no\r\n`,
-    );
+    expect((await gate.api("/urls.csv?q=cmd")).text).toContain(`\r\n"${SITE}/=cmd,x",text/html,yes,,no,no,yes\r\n`);
   });
 
   test("are read in steps that fit 50 subrequests, and a URL that leaves them is dropped", async () => {
@@ -186,10 +183,87 @@ describe("sitemaps", () => {
     expect(await pathsOf(gate)).toEqual(["/s1.xml/page"]);
   });
 
-  test("that overfill the list leave room for what was just fetched, and the page says so", async () => {
+  test("lose no URL while robots.txt fails, and the page says why", async () => {
+    const files = {
+      "/sitemap.xml": answer(200, {}, urlset(["/a"])),
+      "/more.xml": answer(200, {}, urlset(["/b"])),
+    };
+    const gate = await freshGate({
+      site: siteOf({
+        ...files,
+        "/robots.txt": answer(200, {}, `Sitemap: ${SITE}/sitemap.xml\nSitemap: ${SITE}/more.xml`),
+      }),
+    });
+    await readSitemaps(gate);
+    gate.outside.site = siteOf({ ...files, "/robots.txt": answer(503) });
+    expect((await readSitemaps(gate)).failures).toEqual([
+      { url: `${SITE}/robots.txt`, error: expect.stringContaining("503") },
+    ]);
+    expect(await pathsOf(gate)).toEqual(["/a", "/b"]);
+    expect((await gate.page("/urls")).text).toContain("No URL is dropped");
+  });
+
+  test.each([{}, { ORIGIN: "https://origin.example" }])(
+    "are read again by the cron once a day, with %j",
+    async (variables) => {
+      let paths = ["/old"];
+      const gate = await freshGate({
+        variables,
+        site: siteOf({ "/sitemap.xml": (...both) => answer(200, {}, urlset(paths))(...both) }),
+      });
+      await readSitemaps(gate);
+      paths = ["/new"];
+      const afterHours = async (hours) => {
+        for (const advance of [hours * 3_600_000, 300_000]) await gate.rig({ advance, cron: true });
+        return pathsOf(gate);
+      };
+      expect([await afterHours(20), await afterHours(5)]).toEqual([["/old"], ["/new"]]);
+    },
+  );
+
+  test("do not say what a URL is, until the owner has it checked", async () => {
+    const sitemap = answer(200, {}, urlset(["/files/download?id=2", "/a.pdf", "/gone"]));
+    const pdf = answer(200, { "content-type": "application/pdf" });
+    const gate = await freshGate({ site: siteOf({ "/sitemap.xml": sitemap, "/files/download": pdf }) });
+    const types = async () =>
+      (await urlsOf(gate)).map(({ mediaType, isTypeGuessed }) => [mediaType, isTypeGuessed]);
+    await readSitemaps(gate);
+    expect(await types()).toEqual([
+      ["", true],
+      ["application/pdf", true],
+      ["text/html", true],
+    ]);
+    expect((await gate.page("/urls")).text).toMatch(
+      /Check 2 unknown types.*Type not known yet.*Probably application\/pdf/s,
+    );
+    expect((await gate.page("/urls/types", {})).headers.location).toBe("/_crawlgate/urls?unanswered=1");
+    await gate.rig({ restartLedger: true });
+    expect(await types()).toEqual([
+      ["application/pdf", false],
+      ["application/pdf", true],
+      ["text/html", true],
+    ]);
+  });
+
+  test("of long URLs fill the list by their size, and it says so", async () => {
+    const paths = Array.from({ length: 7000 }, (_, n) => `/${"日本語".repeat(60)}${n}`);
+    const gate = await freshGate({
+      site: siteOf({ "/sitemap.xml": answer(200, {}, gzipSync(urlset(paths))) }),
+    });
+    expect((await readSitemaps(gate)).listed).toBe(7000);
+    const { known, isFull } = (await gate.api("/urls")).json;
+    expect([known, isFull]).toEqual([expect.toSatisfy((count) => count > 6000 && count < 6200), true]);
+  });
+
+  test("that overfill the list push out nothing that was fetched, and the page says so", async () => {
     const paths = Array.from({ length: 21_000 }, (_, n) => `/p${n}`);
     const gate = await freshGate({ site: siteOf({ "/sitemap.xml": answer(200, {}, urlset(paths)) }) });
+    for (const path of ["/unlisted", "/p20999"]) await gate.send(path, REAL_APPLEBOT);
     await readSitemaps(gate);
+    expect([...(await urlsOf(gate, "q=unlisted")), ...(await urlsOf(gate, "q=p20999"))]).toMatchObject([
+      { inSitemap: false },
+      { inSitemap: true },
+    ]);
     await gate.send("/new", REAL_APPLEBOT);
     expect((await gate.api("/urls?page=200")).json).toMatchObject({
       known: 20_000,

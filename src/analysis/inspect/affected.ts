@@ -167,8 +167,13 @@ export function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"
 }
 
 /** The exact pages of some rules that are not otherwise known, on any of a rule's hosts. Their types are guesses. */
-export function onlyListed(rules: readonly Rule[], known: readonly UrlFacts[], home: URL): UrlFacts[] {
+export function onlyListed(
+  rules: readonly Rule[],
+  known: readonly UrlFacts[],
+  homeOf: () => URL,
+): UrlFacts[] {
   if (!rules.some(({ urls }) => urls)) return [];
+  const home = homeOf();
   const knownByTarget = grouped(known, ({ target }) => target);
   const listed = rules.flatMap((rule) => {
     const [type] = rule.types ?? [];

@@ -109,7 +109,7 @@ function affectedBy(
   { knownUrls, home, now }: PreviewSite,
 ): Affected {
   const rules = ruleChanges.map(({ value }) => value as Rule);
-  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, home)];
+  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, () => home)];
   const changes = { known: urls.length, ...changesTo(urls, saved, draft, now) };
   if (urls.length === 0) {
     const samples = distinct(rules.flatMap((rule) => [...samplesOf(rule, home)]));

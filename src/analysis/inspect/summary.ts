@@ -117,7 +117,7 @@ function statementsOf(
   const subjectOf = (effect: Effect): Subject =>
     remember(subjects, effect, () => ({ urls: new Set(), paths: new Set() }));
 
-  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, home)];
+  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, () => home)];
   const changed = new CompiledPolicy({ version: 1, rules });
   const counted = new Set<Clause>();
   for (const url of urls) {

@@ -8,17 +8,18 @@ const OPENING = 20;
 
 /**
  * Reads a sitemap as it arrives: a urlset, an index, RSS, Atom or one URL a line, gzipped or not.
+ * Pages and images go to `take` one by one, since 50,000 long URLs do not fit in the ledger's memory.
  * It rejects with a sentence for the site's owner, and hangs up, as soon as the file is broken or past a limit.
  *
  * @example
- * const { urls, images, sitemaps } = await readSitemap(await fetch("https://example.com/sitemap.xml"));
+ * const { sitemaps } = await readSitemap(await fetch("https://example.com/sitemap.xml"), (url) => pages.add(url.href));
  */
-export async function readSitemap(response: Response): Promise<Sitemap> {
+export async function readSitemap(response: Response, take: TakeUrl): Promise<Sitemap> {
   if (!response.ok) {
     discard(response);
     throw new Error(`The site answered ${response.status} instead of sending the sitemap.`);
   }
-  const entries = new Entries();
+  const entries = new Entries(take);
   let parser: Parser | undefined;
   let opening = "";
   let blankLines = 0;
@@ -45,17 +46,19 @@ function startParser(opening: string, entries: Entries, blankLines: number): Par
   return parser;
 }
 
-/** What one sitemap lists: absolute http(s) URLs without fragments, each once, in the file's order. */
+/** Gets each absolute http(s) URL, without its fragment, in the file's order and as often as the file has it. */
+export type TakeUrl = (url: URL, isImage: boolean) => void;
+
+/** What a sitemap holds besides pages and images. */
 export type Sitemap = Readonly<{
-  urls: string[];
-  images: string[];
-  /** The further sitemaps that an index names. */
+  /** The further sitemaps that an index names, as far as any walk would follow them. */
   sitemaps: string[];
-  /** The entries that are not such URLs, quoted and cut short. */
-  skipped: string[];
+  /** How many entries have no whole URL, and the first of those. */
+  skipped: number;
+  firstSkipped?: string;
 }>;
 
-export type EntryKind = "urls" | "images" | "sitemaps";
+type EntryKind = "urls" | "images" | "sitemaps";
 
 /** Reads one format of sitemap, a piece of text at a time. Both functions throw when the file is unusable. */
 export interface Parser {
@@ -67,42 +70,55 @@ export interface Parser {
 const MAX_ENTRIES = 50_000;
 const MAX_URL_LENGTH = 2048;
 
-/** Collects a sitemap's entries, whatever its format. */
+/** More than any walk follows, so that a walk can tell that there are too many. */
+const MAX_SITEMAPS_NAMED = 2500;
+
+/** Counts a sitemap's entries and hands them on, whatever its format. */
 class Entries {
-  readonly #found = { urls: new Set<string>(), images: new Set<string>(), sitemaps: new Set<string>() };
-  readonly #skipped: string[] = [];
+  readonly #take: TakeUrl;
+  readonly #sitemaps = new Set<string>();
   #count = 0;
+  #hasUrl = false;
+  #skipped = 0;
+  #firstSkipped: string | undefined;
+
+  constructor(take: TakeUrl) {
+    this.#take = take;
+  }
 
   add(kind: EntryKind, text: string): void {
     const written = text.trim();
-    if (!written) return;
     const url = absoluteUrl(written);
     if ((kind !== "images" || !url) && ++this.#count > MAX_ENTRIES)
       throw new Error(
         `The sitemap lists more than ${figure(MAX_ENTRIES)} URLs, which is the most that crawlers read. Split it, and name the parts in a sitemap index.`,
       );
-    if (url) this.#found[kind].add(url);
-    else this.#skipped.push(quote(written));
+    if (!url) {
+      this.#skipped++;
+      this.#firstSkipped ??= written ? quote(written) : "an entry with no URL at all";
+      return;
+    }
+    this.#hasUrl = true;
+    if (kind !== "sitemaps") this.#take(url, kind === "images");
+    else if (this.#sitemaps.size < MAX_SITEMAPS_NAMED) this.#sitemaps.add(url.href);
   }
 
   toSitemap(): Sitemap {
-    const { urls, images, sitemaps } = this.#found;
-    const skipped = this.#skipped;
-    if (skipped.length > 0 && urls.size + images.size + sitemaps.size === 0)
+    if (this.#firstSkipped && !this.#hasUrl)
       throw new Error(
-        `The sitemap has no whole URL, such as https://example.com/page, in UTF-8 text. Its first entry is ${skipped[0]}.`,
+        `The sitemap has no whole URL, such as https://example.com/page, in UTF-8 text. It starts with ${this.#firstSkipped}.`,
       );
-    return { urls: [...urls], images: [...images], sitemaps: [...sitemaps], skipped };
+    return { sitemaps: [...this.#sitemaps], skipped: this.#skipped, firstSkipped: this.#firstSkipped };
   }
 }
 
 /** U+FFFD stands for a byte that was not UTF-8, so the URL that was meant is unknown. */
-export function absoluteUrl(text: string): string | undefined {
+export function absoluteUrl(text: string): URL | undefined {
   if (text.length > MAX_URL_LENGTH || !/^https?:\/\/[^\uFFFD]+$/i.test(text) || !URL.canParse(text))
     return undefined;
   const url = new URL(text);
-  url.hash = url.username = url.password = "";
-  return url.href;
+  if (/[#@]/.test(text)) url.hash = url.username = url.password = "";
+  return url;
 }
 
 /** The limit of sitemaps.org, which counts the bytes after unpacking. */
@@ -154,7 +170,8 @@ function lineParser(entries: Entries): Parser {
       );
     isFirst = false;
     // A spreadsheet puts quotation marks around a cell, and a tab before the next one.
-    entries.add("urls", /^\s*"?([^"\t]*)/.exec(line)?.[1] ?? "");
+    const cell = /^\s*"?([^"\t]*)/.exec(line)?.[1]?.trim();
+    if (cell) entries.add("urls", cell);
   };
   return {
     write: (text) => {
@@ -166,25 +183,35 @@ function lineParser(entries: Entries): Parser {
   };
 }
 
-/** The elements whose text is a URL. Prefixes are dropped, since many sitemaps misspell or omit their namespaces. */
+/** The elements that are entries. Prefixes are dropped, since many sitemaps misspell or omit their namespaces. */
 const KIND_BY_PATH = new Map<string, EntryKind>([
-  ["urlset/url/loc", "urls"],
-  ["urlset/url/image/loc", "images"],
-  ["sitemapindex/sitemap/loc", "sitemaps"],
-  ["rss/channel/item/link", "urls"],
-  ["rdf/item/link", "urls"],
+  ["urlset/url", "urls"],
+  ["urlset/url/image", "images"],
+  ["sitemapindex/sitemap", "sitemaps"],
+  ["rss/channel/item", "urls"],
+  ["rdf/item", "urls"],
+  ["feed/entry", "urls"],
 ]);
-const ATOM_LINK = "feed/entry/link";
-const ROOTS = new Set([...KIND_BY_PATH.keys(), ATOM_LINK].map((path) => path.split("/")[0]));
+const ROOTS = new Set([...KIND_BY_PATH.keys()].map((path) => path.split("/")[0]));
 /** A feed's entries may hold XHTML, so this is far deeper than a sitemap needs. */
 const MAX_DEPTH = 100;
 
 const IS_HTML = "This is an HTML page, not a sitemap. Look for the sitemap's URL in the site's robots.txt.";
 
+interface OpenElement {
+  readonly path: string;
+  /** If it is an entry: of what, and the URL found in it so far. An RSS item's `guid` stands in for a missing link. */
+  readonly kind?: EntryKind;
+  url?: string;
+  guid?: string;
+  /** If its text is one of those. */
+  readonly holds?: "url" | "guid";
+}
+
 /** Reads a urlset, an index, RSS or Atom. `linesBefore` is how many blank lines the file began with. */
 function xmlParser(entries: Entries, linesBefore: number): Parser {
   const parser = new SaxesParser();
-  const paths: string[] = [];
+  const open: OpenElement[] = [];
   let text = "";
   let hasBareAmpersand = false;
   const collect = (piece: string): void => {
@@ -194,24 +221,31 @@ function xmlParser(entries: Entries, linesBefore: number): Parser {
     throw new Error(`The sitemap is not valid XML, at line ${parser.line + linesBefore}: ${reason}`);
   };
 
-  parser.on("opentag", ({ name, attributes: { rel = "alternate", href = "" } }) => {
+  parser.on("opentag", ({ name, attributes: { rel = "alternate", href, isPermaLink } }) => {
     const local = name.slice(name.indexOf(":") + 1).toLowerCase();
-    if (paths.length === 0) checkRoot(local);
-    const path = paths.length === 0 ? local : `${paths.at(-1)}/${local}`;
-    if (paths.push(path) > MAX_DEPTH) refuse(`elements are nested more than ${MAX_DEPTH} deep.`);
-    if (path === ATOM_LINK && rel === "alternate") entries.add("urls", href);
-    if (!KIND_BY_PATH.has(path)) return;
+    const parent = open.at(-1);
+    if (!parent) checkRoot(local);
+    const path = parent ? `${parent.path}/${local}` : local;
+    const isInEntry = parent?.kind !== undefined;
+    if (isInEntry && path === "feed/entry/link" && rel === "alternate") parent.url ??= href;
+    const isText =
+      local === "loc" || (local === "link" && !href) || (local === "guid" && isPermaLink !== "false");
+    const holds = isInEntry && isText ? (local === "guid" ? "guid" : "url") : undefined;
+    if (open.push({ path, kind: KIND_BY_PATH.get(path), holds }) > MAX_DEPTH)
+      refuse(`elements are nested more than ${MAX_DEPTH} deep.`);
+    if (!holds) return;
     // With no listener, the parser does not keep the text of other elements in memory.
     text = "";
     parser.on("text", collect);
     parser.on("cdata", collect);
   });
   parser.on("closetag", () => {
-    const kind = KIND_BY_PATH.get(paths.pop() ?? "");
-    if (!kind) return;
+    const { kind, holds, url, guid } = open.pop() as OpenElement;
+    if (kind) entries.add(kind, url || guid || "");
+    if (!holds) return;
     parser.off("text");
     parser.off("cdata");
-    entries.add(kind, text);
+    (open.at(-1) as OpenElement)[holds] ||= text.trim();
   });
   parser.on("error", ({ message }) => {
     // The parser reads a bare & as the start of an entity, which runs to the next semicolon or the file's end.

@@ -1,13 +1,15 @@
+import { RECRAWL_SITEMAP } from "../../core/policy/policy.ts";
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { absoluteUrl, type Sitemap } from "./sitemap.ts";
 
 /** A `#` starts a comment. Google also accepts the spelling `site-map`. */
 const SITEMAP_LINE = /^[ \t]*site-?map[ \t]*:([^#\r\n]*)/gim;
 
-/** The sitemaps that a robots.txt names, each once. Crawlers ignore a line that has no whole URL. */
+/** The site's own sitemaps that a robots.txt names, each once. Crawlers ignore a line that has no whole URL. */
 export function sitemapsIn(robots: Uint8Array): string[] {
   const lines = new TextDecoder().decode(robots.subarray(0, ROBOTS_LIMIT)).matchAll(SITEMAP_LINE);
-  return [...new Set([...lines].flatMap(([, value = ""]) => absoluteUrl(value.trim()) ?? []))];
+  const urls = [...lines].flatMap(([, value = ""]) => absoluteUrl(value.trim()) ?? []);
+  return [...new Set(urls.filter(({ pathname }) => pathname !== RECRAWL_SITEMAP).map(({ href }) => href))];
 }
 
 /** Where a walk of a site's sitemaps starts. If its robots.txt names none, /sitemap.xml is tried. */

@@ -89,7 +89,10 @@ async function runAudit(
   return {
     json: report,
     lines: flags.csv ? formatCsv(audited) : formatReport(report),
-    hasFailed: report.urls.length === 0 || report.expectations.some(({ passed }) => !passed),
+    hasFailed:
+      report.urls.length === 0 ||
+      report.sitemapErrors.length > 0 ||
+      report.expectations.some(({ passed }) => !passed),
   };
 }
 

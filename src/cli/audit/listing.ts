@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
+import type { TakeUrl } from "../../analysis/sitemaps/sitemap.ts";
 import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
 import type { SitemapVisit } from "../../analysis/sitemaps/walk.ts";
 import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
@@ -16,6 +17,8 @@ export type Listing = Readonly<{
   sitemaps: readonly string[];
   urls: readonly string[];
   notes: readonly string[];
+  /** Why each sitemap that could not be read could not. */
+  sitemapErrors: readonly string[];
 }>;
 
 export type ListingOptions = Readonly<{
@@ -36,24 +39,24 @@ export async function listUrls(
 ): Promise<Listing> {
   const [sitemaps, pages, images] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const notes: string[] = [];
+  const errors: unknown[] = [];
   const most = limit ?? MAX_URLS;
 
   const start = { read: [], pending: await sitemapsNamedBy(source, filesOf) };
   const openNext = (name: string): Promise<Sitemap> => {
     onSitemap(sitemaps.add(name).size);
-    return open(name);
+    return open(name, ({ href }, isImage) => (isImage ? images : pages).add(href));
   };
   // An index of too many sitemaps is fine if --limit stops the walk early, so the walk has room for one too many.
   for await (const visit of walkSitemaps(start, MAX_SITEMAPS + 1, openNext)) {
     const { name, sitemap } = visit;
-    if (!sitemap) throw visit.error;
-    const { skipped } = sitemap;
-    if (skipped.length > 0)
+    if (!sitemap && visit.progress.read.length === 1 && visit.progress.pending.length === 0)
+      throw visit.error;
+    if (!sitemap) errors.push(visit.error);
+    if (sitemap?.skipped)
       notes.push(
-        `${name}: left out ${count(skipped.length, "entry that is", "entries that are")} no whole URL, such as ${skipped[0]}.`,
+        `${name}: left out ${count(sitemap.skipped, "entry that is", "entries that are")} no whole URL, such as ${sitemap.firstSkipped}.`,
       );
-    for (const url of sitemap.urls) pages.add(url);
-    for (const url of sitemap.images) images.add(url);
     refuseIfEndless(source, visit);
     if (pages.size > most) break;
   }
@@ -65,7 +68,7 @@ export async function listUrls(
       `Left out ${count(images.size - ownImages.length, "image")} on hosts that have none of the pages.`,
     );
   const urls = [...new Set([...pages, ...ownImages])];
-  if (urls.length === 0) throw new Failure(`${source} lists no URLs.`);
+  if (urls.length === 0) throw errors[0] ?? new Failure(`${source} lists no URLs.`);
   if (urls.length > most) {
     if (limit === undefined)
       throw new Failure(
@@ -73,7 +76,7 @@ export async function listUrls(
       );
     notes.push(`There are more URLs, but --limit stopped the audit at ${figure(limit)}.`);
   }
-  return { sitemaps: [...sitemaps], urls: urls.slice(0, most), notes };
+  return { sitemaps: [...sitemaps], urls: urls.slice(0, most), notes, sitemapErrors: errors.map(messageOf) };
 }
 
 function refuseIfEndless(source: string, { name, indexes, sitemap, progress }: SitemapVisit): void {
@@ -111,13 +114,13 @@ async function sitemapsNamedBy(source: string, filesOf: PublicFiles): Promise<st
   return firstSitemaps(origin, robots.bytes);
 }
 
-async function open(name: string): Promise<Sitemap> {
+async function open(name: string, take: TakeUrl): Promise<Sitemap> {
   const response = isUrl(name)
     ? await send(name, { signal: AbortSignal.timeout(2 * MINUTE) }).catch((error: unknown) => {
         throw new Failure(`${name} could not be fetched: ${messageOf(error)}.`);
       })
     : await openFile(name);
-  return readSitemap(response).catch((error: unknown) => {
+  return readSitemap(response, take).catch((error: unknown) => {
     throw new Failure(`${name}: ${messageOf(error)}`);
   });
 }

@@ -40,8 +40,12 @@ export function formatRemarks(report: Report): string[] {
   return paragraphs([basisLines(report), ...problemParagraphs(report)]);
 }
 
-function basisLines({ sites, notes }: Report): string[] {
-  return [...sites.map(({ origin, basis }) => `${origin} is judged ${BASES[basis]}.`), ...notes];
+function basisLines({ sites, sitemapErrors, notes }: Report): string[] {
+  return [
+    ...sites.map(({ origin, basis }) => `${origin} is judged ${BASES[basis]}.`),
+    ...sitemapErrors.map((error) => `Not audited: ${error}`),
+    ...notes,
+  ];
 }
 
 function problemParagraphs({ errors, expectations }: Report): string[][] {

@@ -22,6 +22,8 @@ export type Brief = Answer["may"] | "requested";
 export type Report = Readonly<{
   sitemaps: readonly string[];
   sites: readonly Pick<AuditedSite, "origin" | "basis">[];
+  /** Why each sitemap that could not be read could not. Its URLs are missing from the audit. */
+  sitemapErrors: readonly string[];
   notes: readonly string[];
   /** For each main crawler, of how many URLs it may make each use. */
   crawlers: readonly {
@@ -55,7 +57,7 @@ export type ExpectationResult = Readonly<{
 }>;
 
 export function reportOf(
-  { sitemaps, notes }: Listing,
+  { sitemaps, sitemapErrors, notes }: Listing,
   sites: readonly AuditedSite[],
   audited: readonly AuditedUrl[],
   expectations: readonly Expectation[],
@@ -65,6 +67,7 @@ export function reportOf(
   const staleNote = `${count(stale.length, "URL")}, such as ${stale[0]?.url}, came without the live policy's marks, perhaps from a cache. Their headers are taken to be the site's own.`;
   return {
     sitemaps,
+    sitemapErrors,
     sites: sites.map(({ origin, basis }) => ({ origin, basis })),
     notes: stale.length > 0 ? [...notes, staleNote] : notes,
     crawlers: totalsOf(inspections),

@@ -14,6 +14,9 @@ export type Installation = Readonly<{
   feeds: FeedStore;
   deployment: Deployment;
   tasks: Tasks;
+  /** The origin at which an owner opened the dashboard or the API: in this call, or for the cron, last time. */
+  openedAt: string;
+  upstream: Upstream;
 }>;
 
 /** Someone whose credential the Worker has checked. */
@@ -30,9 +33,6 @@ export type Caller = Readonly<{
 /** The installation as one signed-in owner reaches it. */
 export interface Admin extends Installation {
   readonly caller: Caller;
-  /** The origin at which they opened the dashboard or the API. */
-  readonly openedAt: string;
-  readonly upstream: Upstream;
   readonly verifier: Verifier;
 }
 

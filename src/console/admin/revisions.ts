@@ -11,12 +11,12 @@ export interface Current extends Revision {
 }
 
 /** The newest revision, which KV may trail. */
-export function currentPolicy(installation: Installation): Current {
+export function currentPolicy(installation: Pick<Installation, "ledger">): Current {
   return policyAt(installation, installation.ledger.history.latestNumber());
 }
 
 /** The policy that was current at a revision. For a number that History lacks, it is the default policy. */
-export function policyAt({ ledger }: Installation, revision: number): Current {
+export function policyAt({ ledger }: Pick<Installation, "ledger">, revision: number): Current {
   // What is compiled is remembered by its number, so a number that is still to come must not be asked for.
   const compiled = ledger.history.compiled(revision > ledger.history.latestNumber() ? 0 : revision);
   return { revision, policy: compiled.source, compiled };
@@ -40,7 +40,7 @@ export async function savePolicy(
       `Nothing was saved, since KV could not be asked whether it holds an earlier policy: ${messageOf(error)}. Try again shortly.`,
     );
   });
-  const before = currentPolicy(admin).policy;
+  const before = currentPolicy(admin);
   const { isSaved, revision } = ledger.history.append({ ...save, author: caller.author }, platform.now());
   if (!isSaved) return undefined;
   // Nothing is awaited since the append, so the second request of a double click finds both or neither.
@@ -48,7 +48,8 @@ export async function savePolicy(
     const others = ledger.savedForms.read().filter(({ id }) => id !== form.id);
     ledger.savedForms.write([...others, { ...form, revision }].slice(-MAX_SAVED_FORMS));
   }
-  ledger.facts.noteSave(before, save.policy);
+  ledger.facts.noteSave(before.policy, save.policy);
+  ledger.followedRules.noteSave(before, save.policy);
   await ledger.publisher.schedule();
   return revision;
 }

@@ -9,7 +9,7 @@ import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf, type ServedLine } from "../../core/robots/merge/merge.ts";
 import { series } from "../../core/words.ts";
 import { isCrawlgates } from "../../gate/config.ts";
-import type { Admin } from "./admin.ts";
+import type { Admin, Installation } from "./admin.ts";
 import { Problem } from "./admin.ts";
 import { parseUrl, sitesOf } from "./typed-url.ts";
 
@@ -44,7 +44,7 @@ export async function inspection(admin: Admin, policy: CompiledPolicy, typed: st
   });
 }
 
-export function robotsOfSites(admin: Admin): Promise<FetchedRobots[]> {
+export function robotsOfSites(admin: Installation): Promise<FetchedRobots[]> {
   return Promise.all(
     sitesOf(admin)
       .slice(0, MAX_SITES)

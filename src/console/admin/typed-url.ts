@@ -5,9 +5,13 @@ import { quote } from "../../core/words.ts";
 import { isCrawlgates, urlOf } from "../../gate/config.ts";
 import { type Admin, Problem } from "./admin.ts";
 
+/** Until an owner has changed something, the cron does not know where the site is. */
+export const NO_SITE = "https://site.invalid";
+
 /** The site's public origins: the only ones that may be fetched. */
 export function sitesOf({ deployment, openedAt }: Pick<Admin, "deployment" | "openedAt">): readonly string[] {
-  const isSitesOwn = deployment.adminHost === undefined && !isCrawlgates(`${openedAt}/`, deployment);
+  const isSitesOwn =
+    openedAt !== NO_SITE && deployment.adminHost === undefined && !isCrawlgates(`${openedAt}/`, deployment);
   return deployment.sites.length === 0 && isSitesOwn ? [openedAt] : deployment.sites;
 }
 

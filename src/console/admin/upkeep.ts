@@ -2,7 +2,10 @@ import { sourcesOf } from "../../core/crawlers/catalogue.ts";
 import { messageOf } from "../../core/platform.ts";
 import { repair } from "../ledger/publisher.ts";
 import type { Installation } from "./admin.ts";
+import { newlyFinished } from "./progress.ts";
+import { submitToIndexNow } from "./recrawl.ts";
 import { currentPolicy } from "./revisions.ts";
+import { rereadSitemaps } from "./sitemaps.ts";
 import { announce } from "./webhook.ts";
 
 /** The work of one cron run. A job that fails does not stop the others, and the failures are returned. */
@@ -18,7 +21,9 @@ export async function runUpkeep(installation: Installation, scheduledTime: numbe
     () => {
       for (const store of [ledger.traffic, ledger.activity, ledger.robots]) store.expire();
     },
-    () => announce(installation),
+    () => announce(installation, newlyFinished(installation)),
+    () => submitToIndexNow(installation),
+    () => rereadSitemaps(installation),
   ];
   const errors = new Set<string>();
   for (const job of jobs) {

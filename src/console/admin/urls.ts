@@ -2,23 +2,23 @@ import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
 import { marksNow } from "../../analysis/inspect/affected.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { remember } from "../../core/collections.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
+import type { Engine } from "../../core/known-url.ts";
 import {
+  ENGINES,
+  engineOf,
   hrefOf,
-  isSameFor,
   type KnownUrl,
   lastFetchedAt,
-  MAX_KNOWN_URLS,
   marksIn,
   marksText,
-  responseOf,
 } from "../../core/known-url.ts";
-import { locationOf } from "../../core/location.ts";
-import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { kindOf } from "../../core/policy/file-type.ts";
+import { locationOf, pathOf } from "../../core/location.ts";
+import { kindOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
 import { type Admin, type Installation, Problem } from "./admin.ts";
+import type { State, Tracker } from "./progress.ts";
+import { lastGoodFetch, trackerOf } from "./progress.ts";
 import { currentPolicy } from "./revisions.ts";
 import { disallowedTest } from "./served-robots.ts";
 import { urlSearch } from "./typed-url.ts";
@@ -35,7 +35,9 @@ export type FetchReport = Readonly<{
 /** A known URL, with what the policy now does to it. */
 export type UrlReport = Readonly<{
   url: string;
+  /** Empty while it cannot even be guessed. */
   mediaType: string;
+  isTypeGuessed: boolean;
   inSitemap: boolean;
   marks: readonly string[];
   /** For Googlebot, Applebot or Bingbot: it has `noindex`, or is refused. */
@@ -46,95 +48,138 @@ export type UrlReport = Readonly<{
   fetches: Readonly<Record<string, FetchReport>>;
 }>;
 
-export const URL_FILTERS = {
-  pdf: ({ mediaType }) => kindOf(mediaType) === "pdf",
-  image: ({ mediaType }) => kindOf(mediaType) === "image",
-  "out-of-search": ({ isKeptOutOfSearch }) => isKeptOutOfSearch,
-  "sitemap-conflict": (url) => url.inSitemap && (url.isKeptOutOfSearch || url.isDisallowed),
-  "never-fetched": ({ fetches }) => Object.keys(fetches).length === 0,
-  outdated: ({ fetches }) => Object.values(fetches).some(({ isCurrent }) => !isCurrent),
-} satisfies Record<string, (url: UrlReport) => boolean>;
-
 export type UrlQuery = Readonly<{
   /** Text or a pattern to find in the URL, as it is written or as people read it. Or a kind of file. */
   q?: string;
   /** One of `URL_FILTERS`. */
   filter?: string;
-  /** The index of a rule that must match it, from 0. */
+  /** The `key` of a rule that must match it. */
   rule?: string;
+  /** One of `ENGINES`, whose crawlers alone then count. */
+  engine?: string;
 }>;
+
+const URL_FILTERS = {
+  pdf: ({ mediaType }) => kindOf(mediaType) === "pdf",
+  image: ({ mediaType }) => kindOf(mediaType) === "image",
+  "unknown-type": isTypeUnknown,
+  "out-of-search": (url, list) => list.isKeptOutOfSearch(url),
+  "sitemap-conflict": (url, list) =>
+    url.listedAt !== undefined && (list.isKeptOutOfSearch(url) || list.isDisallowed(url)),
+  "never-fetched": (url, list) => list.statesOf(url).every((state) => state === "unseen"),
+  outdated: (url, list) => list.statesOf(url).includes("left"),
+} satisfies Record<string, (url: KnownUrl, list: UrlReporter) => boolean>;
+
+export type UrlFilter = keyof typeof URL_FILTERS;
 
 export type FoundUrls = Readonly<{
   known: number;
   /** The list is at its limit, so some URLs have been let go. */
   isFull: boolean;
   /** The most lately fetched first. */
-  urls: readonly UrlReport[];
+  urls: readonly KnownUrl[];
+  /** Reports on all the URLs at once would not fit in memory. */
+  report: (url: KnownUrl) => UrlReport;
 }>;
 
 export const URLS_PAGE = 100;
 
-export async function findUrls(admin: Admin, { q = "", filter, rule }: UrlQuery): Promise<FoundUrls> {
-  if (filter && !Object.hasOwn(URL_FILTERS, filter))
-    throw new Problem("bad-request", `The filter must be one of: ${Object.keys(URL_FILTERS).join(", ")}.`);
-  const { compiled } = currentPolicy(admin);
-  const report = urlReporter(compiled, await disallowedTest(admin, compiled));
-  const all = admin.ledger.urls.all();
-  const isSought = urlSearch(q);
-  const wanted = rule ? compiled.rules[Number(rule)] : undefined;
-  const urls = all
-    .filter((url) => isSought(url.host + url.target, url.mediaType))
-    .filter((url) => !rule || (wanted && evaluate(compiled, url).rulesFor(responseOf(url)).has(wanted)))
+export async function findUrls(admin: Admin, query: UrlQuery): Promise<FoundUrls> {
+  const [filter, engine] = [choiceOf("filter", query, URL_FILTERS), choiceOf("engine", query, ENGINES)];
+  const isDisallowed = await disallowedTest(admin, currentPolicy(admin).compiled);
+  const tracker = trackerOf(admin);
+  const reporter = new UrlReporter(tracker, isDisallowed, engine);
+  const isSought = urlSearch(query.q ?? "");
+  const urls = tracker.urls
+    .filter((url) => !query.q || isSought(url.host + url.target, typeOf(url)))
+    .filter((url) => !query.rule || tracker.rulesAt(url).some(({ key }) => key === query.rule))
+    .filter((url) => !filter || URL_FILTERS[filter](url, reporter))
     .map((url) => ({ url, at: lastFetchedAt(url) }))
     .sort((a, b) => b.at - a.at)
-    .map(({ url }) => report(url))
-    .filter(filter ? URL_FILTERS[filter as keyof typeof URL_FILTERS] : () => true);
-  return { known: all.length, isFull: all.length >= MAX_KNOWN_URLS, urls };
+    .map(({ url }) => url);
+  return {
+    known: tracker.urls.length,
+    isFull: admin.ledger.urls.isFull,
+    urls,
+    report: (url) => reporter.report(url),
+  };
+}
+
+function choiceOf<Choices extends object>(
+  name: keyof UrlQuery,
+  query: UrlQuery,
+  choices: Choices,
+): keyof Choices | undefined {
+  const chosen = query[name];
+  if (chosen && !Object.hasOwn(choices, chosen))
+    throw new Problem("bad-request", `The ${name} must be one of: ${Object.keys(choices).join(", ")}.`);
+  return (chosen || undefined) as keyof Choices | undefined;
+}
+
+export function isTypeUnknown(url: KnownUrl): boolean {
+  return url.isTypeGuessed === true && url.mediaType === "text/html" && !mediaTypeByName(pathOf(url));
+}
+
+/** A name with no extension is most often a page's. With a query, as in `/download?id=2`, even that is in doubt. */
+function typeOf(url: KnownUrl): string {
+  return isTypeUnknown(url) && url.target.includes("?") ? "" : url.mediaType;
 }
 
 /** Each crawler's last fetch of one URL, by crawler id. */
-export function fetchesOf(
-  { ledger }: Installation,
-  policy: CompiledPolicy,
-  url: string,
-): UrlReport["fetches"] {
-  const known = ledger.urls.get(locationOf(url));
-  return known ? urlReporter(policy, () => false)(known).fetches : {};
+export function fetchesOf(installation: Installation, url: string): UrlReport["fetches"] {
+  const known = installation.ledger.urls.get(locationOf(url));
+  return known ? new UrlReporter(trackerOf(installation), () => false).report(known).fetches : {};
 }
 
-function urlReporter(
-  policy: CompiledPolicy,
-  isDisallowed: (url: KnownUrl) => boolean,
-): (url: KnownUrl) => UrlReport {
-  const { crawlers } = policy.catalogue;
-  const searchers = MAIN_SEARCH.flatMap((id) => crawlers.get(id) ?? []);
-  const [lists, unlisted] = [new Map<string, string[]>(), new Map<string, boolean>()];
-  const listOf = (marks: string): string[] => remember(lists, marks, () => marksIn(marks));
-  const saysNoindexTo = (marks: string) => (crawler: Crawler) =>
-    saysNoindex({ directives: marksIn(marks, crawler) });
-  return (url) => {
-    const outcome = evaluate(policy, url);
-    const now = marksText(marksNow(outcome, url));
-    const fetches = Object.entries(url.fetches).map(([id, fetch]) => {
-      const { at, status, marks } = fetch;
-      const wanted = fetch.notTheFile ? marksText(marksNow(outcome, url, fetch)) : now;
-      return [
-        id,
-        { at, status, marks: listOf(marks), isCurrent: isSameFor(crawlers.get(id) ?? { id }, marks, wanted) },
-      ];
-    });
+class UrlReporter {
+  readonly isDisallowed: (url: KnownUrl) => boolean;
+  readonly #tracker: Tracker;
+  readonly #engine: Engine | undefined;
+  readonly #lists = new Map<string, string[]>();
+  readonly #unlisted = new Map<string, boolean>();
+
+  constructor(tracker: Tracker, isDisallowed: (url: KnownUrl) => boolean, engine?: Engine) {
+    this.isDisallowed = isDisallowed;
+    this.#tracker = tracker;
+    this.#engine = engine;
+  }
+
+  /** The engine's, or else that of each crawler. */
+  statesOf(url: KnownUrl): State[] {
+    const outcome = evaluate(this.#tracker.policy, url);
+    const fetches = this.#engine ? [lastGoodFetch(url, this.#engine)] : url.fetches;
+    return fetches.map((fetch) => this.#tracker.stateOf(fetch, url, outcome));
+  }
+
+  isKeptOutOfSearch(url: KnownUrl, outcome = evaluate(this.#tracker.policy, url)): boolean {
+    const marks = marksText(marksNow(outcome, url));
+    const isUnlistedBy = (id: string): boolean => saysNoindex({ directives: marksIn(marks, { id }) });
+    return (
+      remember(this.#unlisted, marks, () => MAIN_SEARCH.some(isUnlistedBy)) ||
+      (!outcome.policy.isMonitoring && MAIN_SEARCH.some((id) => outcome.ruleThatBlocks(id)))
+    );
+  }
+
+  report(url: KnownUrl): UrlReport {
+    const outcome = evaluate(this.#tracker.policy, url);
+    const listOf = (marks = ""): string[] => remember(this.#lists, marks, () => marksIn(marks));
+    const fetches = url.fetches
+      .filter(({ crawler }) => !this.#engine || engineOf(crawler) === this.#engine)
+      .map((fetch): [string, FetchReport] => {
+        const isCurrent = this.#tracker.stateOf(fetch, url, outcome) === "done";
+        return [fetch.crawler, { at: fetch.at, status: fetch.status, marks: listOf(fetch.marks), isCurrent }];
+      });
     return {
       url: hrefOf(url),
-      mediaType: url.mediaType,
+      mediaType: typeOf(url),
+      isTypeGuessed: url.isTypeGuessed ?? false,
       inSitemap: url.listedAt !== undefined,
-      marks: listOf(now),
-      isKeptOutOfSearch:
-        remember(unlisted, now, () => searchers.some(saysNoindexTo(now))) ||
-        (!policy.isMonitoring && searchers.some(({ id }) => outcome.ruleThatBlocks(id))),
-      isDisallowed: isDisallowed(url),
+      marks: listOf(marksText(marksNow(outcome, url))),
+      isKeptOutOfSearch: this.isKeptOutOfSearch(url, outcome),
+      isDisallowed: this.isDisallowed(url),
       fetches: Object.fromEntries(fetches),
     };
-  };
+  }
 }
 
 export type Page<T> = Readonly<{
@@ -152,24 +197,31 @@ export function pageOf<T>(all: readonly T[], size: number, asked: string | undef
 }
 
 /** One row for each URL. A cell that a spreadsheet would run as a formula is escaped. */
-export function urlsAsCsv(urls: readonly UrlReport[]): string {
-  const ids = [...new Set(urls.flatMap(({ fetches }) => Object.keys(fetches)))].sort();
+export function* urlsAsCsv({ urls, report }: FoundUrls): Generator<string> {
+  const crawlers = new Set<string>();
+  for (const { fetches } of urls) for (const { crawler } of fetches) crawlers.add(crawler);
+  const ids = [...crawlers].sort();
   const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
-  const head = ["url", "type", "in sitemap", "marks", "kept out of search", "disallowed"];
-  const rows = urls.map((url) => [
-    url.url,
-    url.mediaType,
-    yesOrNo(url.inSitemap),
-    url.marks.join("; "),
-    yesOrNo(url.isKeptOutOfSearch),
-    yesOrNo(url.isDisallowed),
-    ...ids.flatMap((id) => {
-      const fetch = url.fetches[id];
-      return fetch
-        ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)]
-        : ["", "", ""];
-    }),
-  ]);
+  const head = ["url", "type", "in sitemap", "marks", "kept out of search", "disallowed", "type guessed"];
   const crawlerHeads = ids.flatMap((id) => [`${id} last fetch`, `${id} status`, `${id} has current marks`]);
-  return BYTE_ORDER_MARK + [[...head, ...crawlerHeads], ...rows].map((row) => `${csvRow(row)}\r\n`).join("");
+  yield `${BYTE_ORDER_MARK}${csvRow([...head, ...crawlerHeads])}\r\n`;
+  for (const known of urls) {
+    const url = report(known);
+    const cells = [
+      url.url,
+      url.mediaType,
+      yesOrNo(url.inSitemap),
+      url.marks.join("; "),
+      yesOrNo(url.isKeptOutOfSearch),
+      yesOrNo(url.isDisallowed),
+      yesOrNo(url.isTypeGuessed),
+      ...ids.flatMap((id) => {
+        const fetch = url.fetches[id];
+        return fetch
+          ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)]
+          : ["", "", ""];
+      }),
+    ];
+    yield `${csvRow(cells)}\r\n`;
+  }
 }

@@ -1,13 +1,22 @@
+import { ENGINES } from "../../core/known-url.ts";
 import { HOUR } from "../../core/time.ts";
+import { count, series } from "../../core/words.ts";
 import { sumByName } from "../../gate/counting/tally.ts";
 import type { Announcement } from "../ledger/outbox.ts";
 import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 import { openAlerts } from "./alerts.ts";
+import type { Progress } from "./progress.ts";
+import { nameOfTracked } from "./progress.ts";
 
 const MAX_SAVES = 50;
+/** An import of hundreds of rules must not push the alerts out of the outbox. */
+const MAX_FINISHED = 20;
 
-/** Tells `ALERT_WEBHOOK`, if there is one, of each save and of each alert that has opened or cleared since last time. */
-export async function announce(installation: Installation): Promise<void> {
+/** Tells `ALERT_WEBHOOK`, if there is one, of each save, finished rule and alert that has opened or cleared since last time. */
+export async function announce(
+  installation: Installation,
+  finished: readonly Progress[] = [],
+): Promise<void> {
   const { ledger, deployment, platform } = installation;
   if (!deployment.webhook) return;
   const open = await openAlerts(installation);
@@ -32,6 +41,13 @@ export async function announce(installation: Installation): Promise<void> {
         text: `${prefix} ${author} saved revision ${revision}. ${summary}.${message ? ` Why: ${message}` : ""}`,
       }),
     ),
+    ...finished.slice(0, MAX_FINISHED).map(
+      (progress): Announcement => ({
+        event: "rule-finished",
+        rule: progress.isRemoved ? undefined : progress.rule.index,
+        text: `${prefix} ${finishedWords(progress)}`,
+      }),
+    ),
     ...onlyIn(before.alerts, alerts).map(
       ([code, text]): Announcement => ({
         event: "alert-cleared",
@@ -45,6 +61,17 @@ export async function announce(installation: Installation): Promise<void> {
   ];
   if (news.length > 0) ledger.outbox.add(news, { revision: ledger.history.latestNumber(), alerts });
   await ledger.outbox.deliver(deployment.webhook);
+}
+
+function finishedWords(progress: Progress): string {
+  const { audience, engines, unseen } = progress;
+  const counts = audience.flatMap((engine) =>
+    engines[engine].done > 0
+      ? `${ENGINES[engine].name} has seen it on ${count(engines[engine].done, "URL")}`
+      : [],
+  );
+  const doubt = unseen > 0 ? ` No engine has been seen to fetch its other ${count(unseen, "URL")}.` : "";
+  return `${nameOfTracked(progress)} is finished: ${series(counts)}.${doubt}`;
 }
 
 /** Posts a test at once. If that works, whatever was waiting follows it. */

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { lint } from "../../analysis/lint/lint.ts";
 import { hasCheck } from "../../core/crawlers/crawler.ts";
+import { hrefOf } from "../../core/known-url.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { readPolicyBytes } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
@@ -8,6 +9,7 @@ import type { Policy } from "../../core/policy/policy.ts";
 import { Problem, requireRightToChange } from "../admin/admin.ts";
 import { alertsFor } from "../admin/alerts.ts";
 import { currentFeedStatuses, directoryStatuses, refreshFeed } from "../admin/feeds.ts";
+import { progressOf, trackerOf } from "../admin/progress.ts";
 import { changesIn, currentPolicy, historyPage, revisionNumbered, savePolicy } from "../admin/revisions.ts";
 import { continueSitemapImport, startSitemapImport } from "../admin/sitemaps.ts";
 import { inspection, previewOf, robotsOfSites, servedRobotsOf } from "../admin/sites.ts";
@@ -109,19 +111,29 @@ export const adminRoutes = new Hono<AdminEnv>()
     return c.json({ approximate: true, ...(await crawlerReport(c.env, crawler, c.req.query("period"))) });
   })
 
+  .get("/progress", (c) => {
+    const rules = progressOf(trackerOf(c.env), c.env.platform.now()).map(
+      ({ rule, isRemoved, key, matched, engines, isFinished }) => ({
+        ...(isRemoved ? { rule: key, removed: rule.source } : { rule: rule.index }),
+        matched,
+        engines,
+        isFinished,
+      }),
+    );
+    return c.json({ rules });
+  })
   .get("/urls", async (c) => {
-    const { urls, ...list } = await findUrls(c.env, c.req.query());
+    const { urls, report, ...list } = await findUrls(c.env, c.req.query());
     const { items, ...paging } = pageOf(urls, URLS_PAGE, c.req.query("page"));
-    return c.json({ ...list, matching: urls.length, ...paging, urls: items });
+    return c.json({ ...list, matching: urls.length, ...paging, urls: items.map(report) });
   })
   .get("/urls.csv", async (c) =>
-    c.body(urlsAsCsv((await findUrls(c.env, c.req.query())).urls), {
-      headers: {
-        "content-type": "text/csv; charset=utf-8",
-        "content-disposition": 'attachment; filename="urls.csv"',
-      },
-    }),
+    download("urls.csv", "text/csv", urlsAsCsv(await findUrls(c.env, c.req.query()))),
   )
+  .get("/urls.txt", async (c) => {
+    const { urls } = await findUrls(c.env, c.req.query());
+    return download("urls.txt", "text/plain", urls.map((url) => `${hrefOf(url)}\n`).values());
+  })
   .post("/sitemaps", async (c) => c.json(await startSitemapImport(c.env)))
   .post("/sitemaps/continue", async (c) => c.json(await continueSitemapImport(c.env)))
 
@@ -130,6 +142,25 @@ export const adminRoutes = new Hono<AdminEnv>()
     await sendTest(c.env);
     return c.json({ delivered: true });
   });
+
+const LINES_OF_A_CHUNK = 200;
+
+/** A file that is made only as fast as it is read. */
+function download(name: string, mediaType: string, lines: Iterator<string>): Response {
+  const body = new ReadableStream<Uint8Array>({
+    pull(controller) {
+      const chunk = Array.from({ length: LINES_OF_A_CHUNK }, () => lines.next().value ?? "").join("");
+      if (chunk) controller.enqueue(new TextEncoder().encode(chunk));
+      else controller.close();
+    },
+  });
+  return new Response(body, {
+    headers: {
+      "content-type": `${mediaType}; charset=utf-8`,
+      "content-disposition": `attachment; filename="${name}"`,
+    },
+  });
+}
 
 async function save(
   c: AdminContext,

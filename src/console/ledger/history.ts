@@ -46,7 +46,8 @@ const MAX_TEXT_LENGTH = 300;
 /** Every revision of the policy, none of them ever changed or removed. */
 export class History {
   readonly #storage: DurableObjectStorage;
-  readonly #compiled = new BoundedMap<number, CompiledPolicy>(16);
+  /** Few, since the largest policy takes several megabytes once it is compiled. */
+  readonly #compiled = new BoundedMap<number, CompiledPolicy>(4);
 
   constructor(storage: DurableObjectStorage) {
     this.#storage = storage;

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import type { Engine } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import type { Tasks } from "../../core/platform.ts";
 import { type KeyValueStore, messageOf, nativePlatform as platform } from "../../core/platform.ts";
@@ -12,6 +13,8 @@ import { type Published, type PublishedRevision, publishedTextOf } from "../../g
 import { createVerifier, type Verifier } from "../../gate/verifier.ts";
 import type { Admin, Installation } from "../admin/admin.ts";
 import { Problem } from "../admin/admin.ts";
+import { recrawlSitemap } from "../admin/recrawl.ts";
+import { NO_SITE, sitesOf } from "../admin/typed-url.ts";
 import { runUpkeep } from "../admin/upkeep.ts";
 import { announce } from "../admin/webhook.ts";
 import { adminRoutes } from "../api/admin-routes.ts";
@@ -67,16 +70,18 @@ export class LedgerCalls {
     if (goesByHostsSeen(deployment) && host !== deployment.adminHost)
       await this.#learn((facts) => facts.noteHost(host));
     const updates = this.#watch();
+    const openedAt = new URL(request.url).origin;
     const admin: Admin = {
-      ...this.#installation(deployment),
+      ...this.#installation(deployment, fetchSite, openedAt),
       caller,
-      openedAt: new URL(request.url).origin,
-      upstream: upstreamThrough(fetchSite),
       verifier: this.#verifier,
     };
     app ??= createLedgerApp();
     const response = await app.fetch(request, admin);
     const changed = updates();
+    const isNewOrigin = sitesOf(admin).includes(openedAt) && this.#stores.openedAt.read() !== openedAt;
+    if (isNewOrigin && request.method !== "GET" && response.status < 400)
+      this.#stores.openedAt.write(openedAt);
     if (changed.saved) this.#tasks.waitUntil(announce(admin));
     return { response, updates: changed };
   }
@@ -85,9 +90,19 @@ export class LedgerCalls {
   async runCron(
     scheduledTime: number,
     deployment: Deployment,
+    fetchSite: FetchSite,
   ): Promise<{ errors: string[]; updates: Updates }> {
     const updates = this.#watch();
-    return { errors: await runUpkeep(this.#installation(deployment), scheduledTime), updates: updates() };
+    return {
+      errors: await runUpkeep(this.#installation(deployment, fetchSite), scheduledTime),
+      updates: updates(),
+    };
+  }
+
+  /** Only for a search engine that the Worker has verified. */
+  async recrawlSitemap(engine: Engine, origin: string): Promise<string> {
+    this.#stores.usage.add("ledgerRequests");
+    return recrawlSitemap({ ledger: this.#stores, platform }, engine, new URL(origin));
   }
 
   /** For an isolate that cannot read KV. */
@@ -130,9 +145,22 @@ export class LedgerCalls {
   }
 
   /** Begins a call of the cron or an owner. */
-  #installation(deployment: Deployment): Installation {
+  #installation(
+    deployment: Deployment,
+    fetchSite: FetchSite,
+    openedAt = this.#stores.openedAt.read() ?? deployment.sites[0] ?? NO_SITE,
+  ): Installation {
     this.#stores.usage.add("ledgerRequests");
-    return { platform, ledger: this.#stores, feeds: this.#feeds, deployment, tasks: this.#tasks };
+    const upstream = upstreamThrough(fetchSite, deployment.hasOwnOrigin ? undefined : openedAt);
+    return {
+      platform,
+      ledger: this.#stores,
+      feeds: this.#feeds,
+      deployment,
+      tasks: this.#tasks,
+      openedAt,
+      upstream,
+    };
   }
 
   /** Gives a function that says what has changed since this call. */

@@ -5,10 +5,11 @@ import { type Sql, StoredValue } from "./storage.ts";
 
 /** One post to `ALERT_WEBHOOK`. */
 export type Announcement = Readonly<{
-  event: "alert-opened" | "alert-cleared" | "policy-saved" | "test";
+  event: "alert-opened" | "alert-cleared" | "policy-saved" | "rule-finished" | "test";
   text: string;
   code?: string;
   revision?: number;
+  rule?: number;
 }>;
 
 /** What the webhook has been told, or is about to be. */

@@ -137,6 +137,7 @@ export class Publisher implements KeptInKv {
           message: "Published again, since KV held a policy that is not valid.",
         };
     this.#facts.noteTimes(found.facts ?? {});
+    this.#facts.keyIndexNow(save.policy);
     const now = this.#platform.now();
     const number = found.revision + Number(!isValid);
     const { revision } = this.#history.append({ ...save, basedOn: "any", author: "crawlgate" }, now, number);

@@ -22,6 +22,7 @@ type Learnt = Readonly<{
   times: ChangeTimes;
   /** When a crawler or the owner last came by a domain of the owner's. */
   ownHostAt: number;
+  indexNowSecret?: string;
   hosts: readonly (readonly [host: string, HostArrivals])[];
 }>;
 
@@ -47,7 +48,7 @@ export class FactStore {
 
   /** Absent while nothing has been learnt. */
   get current(): SiteFacts | undefined {
-    const { times, ownHostAt, hosts } = this.#read();
+    const { times, ownHostAt, hosts, indexNowSecret } = this.#read();
     const isRecent = (at: number): boolean => this.#now() - at < REMEMBERED_MS;
     const proxiedHosts = hosts
       .filter(
@@ -59,12 +60,19 @@ export class FactStore {
       ...times,
       ...(isRecent(ownHostAt) && { hasOwnHost: true as const }),
       ...(proxiedHosts.length > 0 && { proxiedHosts }),
+      ...(indexNowSecret && { indexNowSecret }),
     };
     return Object.keys(facts).length > 0 ? facts : undefined;
   }
 
   noteSave(before: Policy, after: Policy): void {
     this.noteTimes(changeTimesBetween(footprintOf(before), footprintOf(after), this.#now()));
+    this.keyIndexNow(after);
+  }
+
+  keyIndexNow({ recrawl }: Policy): void {
+    if (recrawl?.includes("indexnow"))
+      this.#write({ indexNowSecret: this.#read().indexNowSecret ?? crypto.randomUUID() });
   }
 
   noteTimes({ marksChangedAt, marksRemovedAt, filesChangedAt }: ChangeTimes): void {

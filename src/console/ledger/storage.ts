@@ -71,6 +71,10 @@ const MIGRATIONS: readonly string[] = [
     committed_at INTEGER
   );
   `,
+  `
+  -- Takes the place of url_snapshot, whose lines repeat every fetch's marks. UrlStore moves them here.
+  CREATE TABLE url_rows (id INTEGER PRIMARY KEY, packed TEXT NOT NULL);
+  `,
 ];
 
 /** Runs the steps that this storage has not had. Each is one transaction, so a failure leaves the format before it. */

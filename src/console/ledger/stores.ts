@@ -1,6 +1,7 @@
 import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { ActivityStore } from "./activity-store.ts";
 import { FeedRecordStore } from "./feed-record.ts";
+import { FollowedRules } from "./followed-rules.ts";
 import { History } from "./history.ts";
 import { Outbox } from "./outbox.ts";
 import { Publisher } from "./publisher.ts";
@@ -24,6 +25,10 @@ export type LedgerStores = Readonly<{
   traffic: TrafficStore;
   activity: ActivityStore;
   urls: UrlStore;
+  followedRules: FollowedRules;
+  indexNow: StoredValue<IndexNowState>;
+  /** The site's origin at which an owner last came, for work that has no request to take it from. */
+  openedAt: StoredValue<string | null>;
   robots: RobotsStore;
   sitemapImport: StoredValue<SitemapImport | null>;
   outbox: Outbox;
@@ -33,6 +38,25 @@ export type LedgerStores = Readonly<{
 
 /** The last save that a form of the dashboard made, with a fingerprint of the fields that it sent. */
 export type SavedForm = Readonly<{ id: string; fingerprint: number; revision: number }>;
+
+export type IndexNowState = Readonly<{
+  /** Each host with a change up to this revision is among `hosts`. */
+  revision: number;
+  hosts: readonly HostSubmissions[];
+}>;
+
+/** What IndexNow has been told of one host. */
+export type HostSubmissions = Readonly<{
+  host: string;
+  /** It has every change up to this revision, and with `partly`, later ones for the targets that sort first. */
+  revision: number;
+  partly?: Readonly<{ revision: number; lastTarget: string }>;
+  sent: number;
+  sentAt?: number;
+  /** When to go on. After a failure that has none, the next save is the next try. */
+  dueAt?: number;
+  failure?: Readonly<{ reason: string; tries: number }>;
+}>;
 
 /** How far the last reading of the site's sitemaps got. */
 export type SitemapImport = Readonly<{
@@ -75,6 +99,9 @@ export function openLedger(
     traffic: new TrafficStore(sql, platform),
     activity: new ActivityStore(sql, platform),
     urls: new UrlStore(sql, platform),
+    followedRules: new FollowedRules(sql, platform.now),
+    indexNow: new StoredValue(sql, "indexnow", { revision: 0, hosts: [] }),
+    openedAt: new StoredValue(sql, "opened-at", null),
     robots,
     sitemapImport: new StoredValue(sql, "sitemaps", null),
     outbox: new Outbox(sql, platform),

@@ -1,26 +1,38 @@
-import { type KnownUrl, lastFetchedAt, MAX_KNOWN_URLS } from "../../core/known-url.ts";
+import { BoundedMap, remember } from "../../core/collections.ts";
+import type { KnownUrl, LastFetch, SiteAnswer } from "../../core/known-url.ts";
+import {
+  engineOf,
+  guessedUrl,
+  lastFetchedAt,
+  MAX_KNOWN_TARGET_LENGTH,
+  MAX_KNOWN_URLS,
+} from "../../core/known-url.ts";
+import type { Location } from "../../core/location.ts";
 import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
 import type { Database } from "./storage.ts";
+import type { UrlOfFormat2 } from "./url-rows.ts";
+import { fromFormat2, isGoodAnswer, packed, ROW_LENGTH, unpacked } from "./url-rows.ts";
 
-/** Rows are filled to about this many characters. One holds 2 MB. */
-const ROW_LENGTH = 400_000;
 const MAX_JOURNAL_ROWS = 8;
 /** A URL that no sitemap lists is forgotten when nobody has fetched it for this long. */
 const KEPT_MS = 90 * DAY;
+// With MAX_KNOWN_URLS, these two keep the list within a third of the object's 128 MB.
+/** It is reached before the number of URLs only if they average 500 characters. */
+const MAX_CHARACTERS = 10_000_000;
+const MAX_CRAWLERS_OF_A_URL = 24;
 
 /**
  * The known URLs. The free plan allows 100,000 rows written a day, so a URL is not a row. A save appends its fetches
- * to the last row of a journal, and when that has grown, it is folded into a snapshot of a few long rows.
- * Both tables hold one JSON value a line.
+ * to the last row of a journal, a line of JSON for each. When that has grown, it is folded into a snapshot of a few long rows.
  */
 export class UrlStore {
   readonly #sql: Database;
   readonly #platform: Platform;
   #unsaved: CrawlerFetch[] = [];
   /** Snapshot, journal and unsaved fetches together, once something has asked for them. */
-  #loaded: Map<string, KnownUrl> | undefined;
+  #loaded: UrlList | undefined;
 
   constructor(sql: Database, platform: Platform) {
     this.#sql = sql;
@@ -29,28 +41,35 @@ export class UrlStore {
 
   add(fetches: readonly CrawlerFetch[]): void {
     this.#unsaved.push(...fetches);
-    if (this.#loaded) for (const fetch of fetches) apply(fetch, this.#loaded);
+    for (const fetch of fetches) this.#loaded?.apply(fetch);
   }
 
   all(): KnownUrl[] {
+    return this.#load().kept(this.#platform.now() - KEPT_MS);
+  }
+
+  get(location: Location): KnownUrl | undefined {
+    return this.#load().get(location);
+  }
+
+  get isFull(): boolean {
+    return this.#load().isFull;
+  }
+
+  /** Changes a URL, or adds it if there is room. That lasts once `writeSnapshot` has run. */
+  set(url: KnownUrl): boolean {
     const urls = this.#load();
-    const kept = keptUrls([...urls.values()], MAX_KNOWN_URLS, this.#platform.now() - KEPT_MS);
-    if (kept.length < urls.size) this.#loaded = byKey(kept);
-    return kept;
+    const fits = !urls.isFull || urls.get(url) !== undefined;
+    if (fits) urls.set(url);
+    return fits;
   }
 
-  get(location: Pick<KnownUrl, "host" | "target">): KnownUrl | undefined {
-    return this.#load().get(urlKeyOf(location));
-  }
-
-  /** Writes a new snapshot, which takes the journal's place. */
-  replaceAll(urls: readonly KnownUrl[]): void {
-    this.#loaded = byKey(urls);
+  /** The new snapshot takes the journal's place. */
+  writeSnapshot(): void {
+    const urls = this.all();
     this.#sql.transactionSync(() => {
-      this.#sql.exec("DELETE FROM url_snapshot");
-      for (const lines of rowsOf(this.all()))
-        this.#sql.exec("INSERT INTO url_snapshot (lines) VALUES (?)", lines);
-      this.#sql.exec("DELETE FROM url_journal");
+      for (const table of ["url_rows", "url_snapshot", "url_journal"]) this.#sql.exec(`DELETE FROM ${table}`);
+      for (const row of packed(urls)) this.#sql.exec("INSERT INTO url_rows (packed) VALUES (?)", row);
     });
     this.#unsaved = [];
   }
@@ -58,7 +77,7 @@ export class UrlStore {
   save(): void {
     // While writes fail, as past the day's quota, only the latest fetches are kept for when they work again.
     this.#unsaved = this.#unsaved.slice(-MAX_KNOWN_URLS);
-    for (const lines of rowsOf(this.#unsaved)) {
+    for (const lines of journalRowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
       const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);
       this.#sql.exec(
@@ -69,37 +88,31 @@ export class UrlStore {
     }
     this.#unsaved = [];
     const [last] = this.#sql.exec<{ id: number | null }>("SELECT max(id) AS id FROM url_journal");
-    if ((last?.id ?? 0) > MAX_JOURNAL_ROWS) this.replaceAll(this.all());
+    if ((last?.id ?? 0) > MAX_JOURNAL_ROWS) this.writeSnapshot();
   }
 
-  #load(): Map<string, KnownUrl> {
+  #load(): UrlList {
     if (this.#loaded) return this.#loaded;
-    const urls = byKey(this.#read<KnownUrl>("url_snapshot"));
-    for (const fetch of [...this.#read<CrawlerFetch>("url_journal"), ...this.#unsaved]) apply(fetch, urls);
+    const urls = new UrlList();
+    for (const row of this.#sql.exec<{ packed: string }>("SELECT packed FROM url_rows ORDER BY id"))
+      for (const url of unpacked(row.packed)) urls.set(url);
+    for (const url of this.#linesOf<UrlOfFormat2>("url_snapshot")) urls.set(fromFormat2(url, urls.shared));
+    for (const fetch of this.#linesOf<CrawlerFetch>("url_journal")) urls.apply(fetch);
+    for (const fetch of this.#unsaved) urls.apply(fetch);
     this.#loaded = urls;
     return urls;
   }
 
-  *#read<T>(table: "url_snapshot" | "url_journal"): Generator<T> {
+  *#linesOf<T>(table: "url_snapshot" | "url_journal"): Generator<T> {
     for (const { lines } of this.#sql.exec<{ lines: string }>(`SELECT lines FROM ${table} ORDER BY id`))
       for (const line of lines.trimEnd().split("\n")) yield JSON.parse(line);
   }
 }
 
-function apply(fetch: CrawlerFetch, urls: Map<string, KnownUrl>): void {
-  const key = urlKeyOf(fetch);
-  const url = afterFetch(urls.get(key), fetch);
-  if (url) urls.set(key, url);
-}
-
-function byKey(urls: Iterable<KnownUrl>): Map<string, KnownUrl> {
-  return new Map(Array.from(urls, (url) => [urlKeyOf(url), url]));
-}
-
-function* rowsOf(values: readonly unknown[]): Generator<string> {
+function* journalRowsOf(fetches: readonly CrawlerFetch[]): Generator<string> {
   let row = "";
-  for (const value of values) {
-    row += `${JSON.stringify(value)}\n`;
+  for (const fetch of fetches) {
+    row += `${JSON.stringify(fetch)}\n`;
     if (row.length < ROW_LENGTH) continue;
     yield row;
     row = "";
@@ -107,62 +120,119 @@ function* rowsOf(values: readonly unknown[]): Generator<string> {
   if (row) yield row;
 }
 
-/** Even a sitemap that could fill the list leaves this share of it to what crawlers have just fetched. */
-const SHARE_FOR_RECENT = 0.1;
+/** The known URLs in memory. Rules see neither the scheme nor the port, so those do not make another URL. */
+class UrlList {
+  /** By host and then by target, since a key that joined them would be a second copy of each. */
+  readonly #byHost = new Map<string, Map<string, KnownUrl>>();
+  readonly #texts = new BoundedMap<string, string>(2 * MAX_KNOWN_URLS);
+  #count = 0;
+  #characters = 0;
 
-/** The object has 128 MB of memory. This is reached before the number of URLs only if they average 500 characters. */
-const MAX_CHARACTERS = 10_000_000;
+  /** The one copy of a text that many fetches have. */
+  readonly shared = (text: string): string => remember(this.#texts, text, () => text);
 
-/** Rules see neither the scheme nor the port, so those do not make another URL. */
-export function urlKeyOf({ host, target }: Pick<KnownUrl, "host" | "target">): string {
-  return host + target;
+  get isFull(): boolean {
+    return this.#count >= MAX_KNOWN_URLS || this.#characters > MAX_CHARACTERS - MAX_KNOWN_TARGET_LENGTH;
+  }
+
+  get({ host, target }: Location): KnownUrl | undefined {
+    return this.#byHost.get(host)?.get(target);
+  }
+
+  set(url: KnownUrl): void {
+    if (!this.get(url)) {
+      this.#count++;
+      this.#characters += url.target.length;
+    }
+    remember(this.#byHost, url.host, () => new Map()).set(url.target, url);
+  }
+
+  apply(fetch: CrawlerFetch): void {
+    const url = afterFetch(this.get(fetch), fetch, this.shared);
+    if (url) this.set(url);
+  }
+
+  /** Lets go of what is too old, and then of what there is no room for. */
+  kept(fetchedSince: number): KnownUrl[] {
+    const all = (): KnownUrl[] => [...this.#byHost.values()].flatMap((urls) => [...urls.values()]);
+    const isOver = (): boolean => this.#count > MAX_KNOWN_URLS || this.#characters > MAX_CHARACTERS;
+    for (const url of all())
+      if (url.listedAt === undefined && !url.fetches.some(({ at }) => at > fetchedSince)) this.#delete(url);
+    for (const url of isOver() ? leastWantedFirst(all()) : []) if (isOver()) this.#delete(url);
+    return all();
+  }
+
+  #delete(url: KnownUrl): void {
+    const urls = this.#byHost.get(url.host);
+    urls?.delete(url.target);
+    if (urls?.size === 0) this.#byHost.delete(url.host);
+    this.#count--;
+    this.#characters -= url.target.length;
+  }
 }
 
-/** A fetch that crawlgate refused has no answer. It makes no URL known, and is noted on one that is. */
-function afterFetch(known: KnownUrl | undefined, fetch: CrawlerFetch): KnownUrl | undefined {
-  const { crawler, at, origin, host, target, status, answer } = fetch;
-  const { marks = "", mediaType = "", ...more } = answer ?? {};
-  const seen: KnownUrl = { origin, host, target, fetches: {}, mediaType, ...more };
-  const url = known ?? (answer && seen);
+/** What nobody has fetched goes first. What a search engine has fetched goes last, since progress is counted on that. */
+function leastWantedFirst(urls: readonly KnownUrl[]): KnownUrl[] {
+  const rankOf = ({ fetches }: KnownUrl): number => Number(fetches.some(({ crawler }) => engineOf(crawler)));
+  return urls
+    .map((url) => ({ url, rank: rankOf(url), at: lastFetchedAt(url) }))
+    .sort((a, b) => a.rank - b.rank || a.at - b.at)
+    .map(({ url }) => url);
+}
+
+/** An error or a refusal makes no URL known, and on one that is it changes only the crawler's last status. */
+function afterFetch(
+  known: KnownUrl | undefined,
+  { crawler, at, origin, host, target, status, answer }: CrawlerFetch,
+  shared: (text: string) => string,
+): KnownUrl | undefined {
+  const url =
+    known ??
+    (answer && isGoodAnswer(status) ? guessedUrl(shared(origin), { host: shared(host), target }) : undefined);
   if (!url) return undefined;
-  const earlier = url.fetches[crawler];
+  const earlier = url.fetches.find((each) => each.crawler === crawler);
   const isSecure = url.origin.startsWith("https:");
   // A redirect from http to https says nothing about the page itself.
   const isUpgrade = isSecure && origin.startsWith("http:") && status >= 300 && status < 400 && status !== 304;
   if (isUpgrade || at < (earlier?.at ?? 0)) return url;
-  // A refusal or a 304 leaves the crawler with the marks that it had.
-  const keepsMarks = !answer || (status === 304 && (earlier !== undefined || mediaType !== url.mediaType));
-  const notTheFile = status >= 300 && status !== 304 ? { status, mediaType } : undefined;
+
+  // A 304 may lack the type that chose the marks of the crawler's copy.
+  const good =
+    isGoodAnswer(status) && (status !== 304 || answer?.mediaType === url.mediaType) ? answer : undefined;
+  const hasChanged = good && engineOf(crawler) && (earlier?.marks ?? good.marks) !== good.marks;
+  const isTheFile = status < 300 || status === 304;
+  const fetch: LastFetch = {
+    crawler: shared(crawler),
+    at,
+    status,
+    marks: good ? shared(good.marks) : earlier?.marks,
+    notTheFile: good
+      ? isTheFile
+        ? undefined
+        : { status, mediaType: shared(good.mediaType) }
+      : earlier?.notTheFile,
+    changedAt: hasChanged ? at : earlier?.changedAt,
+  };
+  const fetches =
+    earlier && !good
+      ? url.fetches.map((each) => (each === earlier ? fetch : each))
+      : url.fetches.filter((each) => each !== earlier).concat(fetch);
+  if (fetches.length > MAX_CRAWLERS_OF_A_URL)
+    fetches.splice(
+      fetches.findIndex((each) => !engineOf(each.crawler)),
+      1,
+    );
   return {
-    // An error page or a 304 does not show what the file is.
-    ...(status < 300 ? seen : url),
-    origin: isSecure || url.listedAt !== undefined ? url.origin : origin,
-    listedAt: url.listedAt,
-    fetches: {
-      ...url.fetches,
-      [crawler]: keepsMarks ? { marks: "", ...earlier, at, status } : { at, status, marks, notTheFile },
-    },
+    ...url,
+    ...(good && status < 300 && typeIn(good, shared)),
+    origin: isSecure || url.listedAt !== undefined ? url.origin : shared(origin),
+    fetches,
   };
 }
 
-/** The URLs to keep: those fetched last, then the sitemap's, then the rest by how lately they were fetched. */
-function keptUrls(urls: readonly KnownUrl[], most: number, fetchedSince: number): KnownUrl[] {
-  const dated = urls
-    .map((url) => ({ url, at: lastFetchedAt(url) }))
-    .filter(({ url, at }) => url.listedAt !== undefined || at > fetchedSince);
-  const lengthOf = (url: KnownUrl): number => url.host.length + url.target.length;
-  if (dated.length <= most && urls.reduce((sum, url) => sum + lengthOf(url), 0) <= MAX_CHARACTERS)
-    return dated.map(({ url }) => url);
-  const newestFirst = dated.sort((a, b) => b.at - a.at);
-  const recent = newestFirst.slice(0, most * SHARE_FOR_RECENT).filter(({ at }) => at > 0);
-  const inOrder = new Set([
-    ...recent,
-    ...newestFirst.filter(({ url }) => url.listedAt !== undefined),
-    ...newestFirst,
-  ]);
-  let characters = 0;
-  return [...inOrder].slice(0, most).flatMap(({ url }) => {
-    characters += lengthOf(url);
-    return characters <= MAX_CHARACTERS ? [url] : [];
-  });
+function typeIn(
+  { mediaType, headers, refusesMarkup }: SiteAnswer,
+  shared: (text: string) => string,
+): Partial<KnownUrl> {
+  return { mediaType: shared(mediaType), headers, refusesMarkup, isTypeGuessed: undefined };
 }

@@ -65,7 +65,7 @@ function digestOfClause({ rule: { source }, pattern }: Clause): number {
   return mayMark(source) ? fingerprint(pattern.text + marksTextOf(source)) : 0;
 }
 
-function mayMark({ directives, aiTraining, aiAnswers, paywalled }: Rule): boolean {
+export function mayMark({ directives, aiTraining, aiAnswers, paywalled }: Rule): boolean {
   return (directives ?? aiTraining ?? aiAnswers ?? paywalled) !== undefined;
 }
 

@@ -6,7 +6,13 @@ const A = "https://example.com/a";
 const B = "https://example.com/b?x=1&y=%C3%A9";
 const B_XML = "https://example.com/b?x=1&amp;y=é";
 const encode = (text) => new TextEncoder().encode(text);
-const read = (body) => readSitemap(new Response(body));
+async function read(body) {
+  const [urls, images] = [new Set(), new Set()];
+  const rest = await readSitemap(new Response(body), ({ href }, isImage) =>
+    (isImage ? images : urls).add(href),
+  );
+  return { urls: [...urls], images: [...images], ...rest };
+}
 const urlset = (inside) =>
   `<?xml version="1.0" encoding="UTF-8"?>\n<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n${inside}\n</urlset>`;
 const entry = (url) => `<url><loc>${url}</loc></url>`;
@@ -32,13 +38,14 @@ describe("a sitemap's formats", () => {
       ),
       "a prefix": `<s:urlset xmlns:s="x"><s:url><s:loc>${A}</s:loc></s:url><s:url><s:loc>${B_XML}</s:loc></s:url></s:urlset>`,
       RSS: `<rss><channel><link>https://example.com/</link><item><link>${A}</link><atom:link href="x"/></item><item><link>${B_XML}</link></item></channel></rss>`,
+      "RSS with a guid": `<rss><channel><item><guid>${A}</guid></item><item><guid>${A}?p=2</guid><link>${B_XML}</link></item></channel></rss>`,
       "RSS 1.0": `<rdf:RDF><item><link>${A}</link></item><item><link>${B_XML}</link></item></rdf:RDF>`,
       Atom: `<feed><link href="https://example.com/"/><entry><link href="${A}"/><link rel="edit" href="${A}/edit"/></entry><entry><link rel="alternate" href="${B_XML}"/></entry></feed>`,
       text: `${A}\r\n\r\n ${B}`,
       "a spreadsheet's cells": `"${A}"\t2026-01-01\r${B}\t\r`,
     }),
   )("%s", async (_, body) => {
-    const expected = { urls: [A, B], images: [], sitemaps: [], skipped: [] };
+    const expected = { urls: [A, B], images: [], sitemaps: [], skipped: 0 };
     const byteByByte = ReadableStream.from([...encode(body)].map((byte) => Uint8Array.of(byte)));
     for (const form of [body, gzip(body), byteByByte]) expect(await read(form)).toEqual(expected);
   });
@@ -58,9 +65,18 @@ describe("a sitemap's formats", () => {
   test("entries that are not whole web URLs are listed as skipped", async () => {
     expect(await read(`URL\n/relative\nftp://example.com/f\n${A}`)).toMatchObject({
       urls: [A],
-      skipped: ['"URL"', '"/relative"', '"ftp://example.com/f"'],
+      skipped: 3,
+      firstSkipped: '"URL"',
     });
   });
+
+  test.each([
+    `<sitemapindex><sitemap><lastmod>2026-01-01</lastmod></sitemap><sitemap><loc>${A}</loc></sitemap></sitemapindex>`,
+    urlset(`<url><loc/></url>${entry(A)}`),
+    `<rss><channel><item><guid isPermaLink="false">${B_XML}</guid></item><item><link>${A}</link></item></channel></rss>`,
+  ])("an entry with no URL is counted: %s", async (body) =>
+    expect(await read(body)).toMatchObject({ skipped: 1, firstSkipped: "an entry with no URL at all" }),
+  );
 });
 
 describe("a file that cannot be used", () => {
@@ -94,6 +110,6 @@ describe("a file that cannot be used", () => {
 });
 
 test("robots.txt names its sitemaps anywhere, in any case", () => {
-  const file = `\uFEFFSitemap: ${A} # main\r\nUser-agent: *\n# Sitemap: ${A}/old\n sitemap : ${B}\nSitemap: /c.xml\nSITEMAP:${A}`;
+  const file = `\uFEFFSitemap: ${A} # main\r\nUser-agent: *\n# Sitemap: ${A}/old\n sitemap : ${B}\nSitemap: /c.xml\nSITEMAP:${A}\nSitemap: https://example.com/crawlgate-sitemap.xml`;
   expect(sitemapsIn(encode(file))).toEqual([A, B]);
 });

@@ -262,7 +262,7 @@ describe("a policy file", () => {
 
 test.each([
   ["example.com/blog", 'put "example.com" in Host and "/blog" in Sections', undefined],
-  ["https://*.example.com:8443/blog/", 'put "*.example.com" in Host and "/blog/" in Paths', undefined],
+  ["https://*.example.com:8443/blog/", 'put "*.example.com" in Host and "/blog/" in Sections', undefined],
   ["example.com/*", "Did you mean", "example.com"],
 ])("the whole host is suggested for %j only if it names no path", (host, words, suggestion) => {
   const [issue] = withRule({ host }).issues;

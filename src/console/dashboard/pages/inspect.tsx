@@ -64,7 +64,7 @@ export const inspectRoutes = new Hono<AdminEnv>()
             form={form}
             catalogue={compiled.catalogue}
             seen={crawlersSeen(c.env)}
-            fetches={fetchesOf(c.env, compiled, result.url)}
+            fetches={fetchesOf(c.env, result.url)}
             now={c.env.platform.now()}
           />
         )}

@@ -2,9 +2,13 @@ import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import { DAY } from "../../../core/time.ts";
 import { count } from "../../../core/words.ts";
 import { claimsIn } from "../../../gate/counting/tally.ts";
+import type { Admin } from "../../admin/admin.ts";
 import { alertsFor } from "../../admin/alerts.ts";
+import type { Progress } from "../../admin/progress.ts";
+import { progressOf, trackerOf } from "../../admin/progress.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
 import { type Traffic, trafficOver } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
@@ -13,6 +17,7 @@ import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { isUnderWay, ProgressList } from "../parts/progress.tsx";
 import {
   Amount,
   Chart,
@@ -38,31 +43,37 @@ export const overviewRoutes = new Hono<AdminEnv>()
     const lead = (
       <>
         <Badge tone={isMonitoring ? "warn" : "good"}>{isMonitoring ? "Monitoring" : "Enforcing"}</Badge>{" "}
-        {isMonitoring ? "Nothing is refused." : "Impostors are refused."}{" "}
-        <a href={to("/alerts")}>{alerts.length ? count(alerts.length, "alert") : "No alerts"}</a>
+        {isMonitoring ? "Nothing is refused." : "Impostors are refused."}
       </>
     );
     const actions = (
-      <>
-        <ModeButton
-          mode={isMonitoring ? "enforce" : "monitor"}
-          revision={current.revision}
-          isPrimary={isNew !== isMonitoring}
-        >
-          {isMonitoring ? "Start enforcing" : "Switch to monitor mode"}
-        </ModeButton>
-        {!isNew && <PeriodTabs path="/" current={traffic.period} />}
-      </>
+      <ModeButton
+        mode={isMonitoring ? "enforce" : "monitor"}
+        revision={current.revision}
+        isPrimary={isNew !== isMonitoring}
+      >
+        {isMonitoring ? "Start enforcing" : "Switch to monitor mode"}
+      </ModeButton>
     );
     return page(
       c,
       { title: "Overview", section: "Overview", lead, actions },
       <>
         <Alerts alerts={alerts} />
+        {alerts.length === 0 && !isNew && (
+          <Notice tone="good">
+            <strong>Nothing needs your attention.</strong> <a href={to("/alerts")}>No alerts</a>
+          </Notice>
+        )}
+        <RecentChanges admin={c.env} />
         {isNew ? (
           <FirstSteps current={current} />
         ) : (
           <>
+            <div class="split heading">
+              <h2>Traffic</h2>
+              <PeriodTabs path="/" current={traffic.period} />
+            </div>
             {isMonitoring && <WouldRefuse traffic={traffic} />}
             <Disobedient traffic={traffic} catalogue={catalogue} />
             <Totals traffic={traffic} isMonitoring={isMonitoring} />
@@ -91,6 +102,36 @@ export const overviewRoutes = new Hono<AdminEnv>()
       draft: ({ policy }) => validatePolicy({ ...policy, mode: values.get("mode") }),
     });
   });
+
+const MAX_CHANGES = 4;
+const RECENT_MS = 30 * DAY;
+
+/** The rules that are under way, and then those that have lately finished. */
+const RecentChanges: FC<{ admin: Admin }> = ({ admin }) => {
+  const now = admin.platform.now();
+  const savedAt = ({ followed }: Progress): number => followed?.savedAt ?? 0;
+  const all = progressOf(trackerOf(admin), now).sort(
+    (a, b) => savedAt(b) - savedAt(a) || b.matched - a.matched,
+  );
+  const underWay = all.filter(isUnderWay);
+  const finished = all.filter((each) => each.isFinished && now - savedAt(each) < RECENT_MS);
+  const shown = [...underWay.slice(0, MAX_CHANGES - Number(finished.length > 0)), ...finished].slice(
+    0,
+    MAX_CHANGES,
+  );
+  if (shown.length === 0) return null;
+  const note = underWay.length > 0 && (
+    <>
+      <a href={to("/rules")}>{count(underWay.length, "rule is", "rules are")} under way</a>.{" "}
+      <a href={`${to("/rules")}#recrawl`}>Ask the engines to look again</a>
+    </>
+  );
+  return (
+    <Card title="How far your changes have got" note={note}>
+      <ProgressList rules={shown} />
+    </Card>
+  );
+};
 
 /** Just after the switch to monitor mode, nothing would have been refused yet, which alone reads as all clear. */
 const WouldRefuse: FC<{ traffic: Traffic }> = ({

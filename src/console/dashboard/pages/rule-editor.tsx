@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
+import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { previewOf } from "../../admin/sites.ts";
@@ -69,7 +70,15 @@ export const ruleEditorRoutes = new Hono<AdminEnv>()
   .post("/delete", async (c) =>
     runEdit(c, await valuesOf(c), { ...IN_RULES, ...deletingRule(c.env), title: "Delete this rule?" }),
   )
-  .on("GET", ["/save", "/delete"], (c) => c.redirect(to("/rules")));
+  .post("/recrawl", async (c) =>
+    runEdit(c, await valuesOf(c), {
+      ...IN_RULES,
+      title: "Ask the engines to look again",
+      draft: ({ policy }, values) =>
+        validatePolicy({ ...policy, recrawl: values.has("recrawl") ? values.getAll("recrawl") : undefined }),
+    }),
+  )
+  .on("GET", ["/save", "/delete", "/recrawl"], (c) => c.redirect(to("/rules")));
 
 function openedFrom({ rule, index, revision }: Referenced): URLSearchParams {
   const values = valuesFromRule(rule);

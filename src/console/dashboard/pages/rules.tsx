@@ -7,9 +7,10 @@ import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.
 import { audienceWords, effectsOf, readablePath, typeWords } from "../../../core/policy/describe.ts";
 import { isOfTypes, kindOf, mediaTypeByName } from "../../../core/policy/file-type.ts";
 import { entriesOfRule } from "../../../core/policy/policy.ts";
-import { count, figure } from "../../../core/words.ts";
+import { count } from "../../../core/words.ts";
+import type { Progress } from "../../admin/progress.ts";
+import { progressOf, trackerOf } from "../../admin/progress.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import { type RuleProgress, ruleProgress } from "../../admin/rule-progress.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
 import { sitesOf, unquoted } from "../../admin/typed-url.ts";
 import { pageOf } from "../../admin/urls.ts";
@@ -20,6 +21,7 @@ import { Card, Empty, Pager, Table, Tabs } from "../parts/basics.tsx";
 import { Effects, Findings, Where } from "../parts/changes.tsx";
 import { Hidden, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { EngineBars, isUnderWay, ProgressList, RecrawlCard } from "../parts/progress.tsx";
 
 const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */
@@ -34,13 +36,16 @@ export const PolicyTabs: FC<{ current: "Rules" | "Settings" | "Import and export
 );
 
 export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
-  const { compiled, revision } = currentPolicy(c.env);
   const sites = await robotsOfSites(c.env);
+  const [current, now] = [currentPolicy(c.env), c.env.platform.now()];
+  const { compiled, revision } = current;
   const q = c.req.query("q")?.trim() ?? "";
   const found = searchRules(compiled, unquoted(q), sitesOf(c.env)[0] ?? c.env.openedAt);
   const { items: shown, page: number, pages } = pageOf(found, PAGE_SIZE, c.req.query("page"));
-  const progressOf = ruleProgress(c.env, compiled);
-  const findings = lint(compiled, sites, c.env.platform.now());
+  const tracker = trackerOf(c.env);
+  const progress = tracker.urls.length > 0 ? progressOf(tracker, now) : [];
+  const removed = progress.filter((each) => each.isRemoved && isUnderWay(each));
+  const findings = lint(compiled, sites, now);
   const actions = (
     <>
       <a class="button primary" href={to("/rules/new")}>
@@ -82,7 +87,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
                 rule={rule}
                 revision={revision}
                 catalogue={compiled.catalogue}
-                progress={progressOf(rule)}
+                progress={progress[rule.index]}
               />
             ))}
           </Table>
@@ -104,6 +109,14 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
           linkTo={(other) => to("/rules", { q, page: other })}
         />
       </Card>
+      {removed.length > 0 && (
+        <Card title="Removed rules" note="The engines go by them until they have fetched the URLs again.">
+          <ProgressList rules={removed.slice(0, PAGE_SIZE)} />
+        </Card>
+      )}
+      {(current.policy.recrawl || progress.some(isUnderWay)) && (
+        <RecrawlCard current={current} indexNow={c.env.ledger.indexNow.read()} now={now} />
+      )}
       {findings.length > 0 && (
         <Card title="Worth a look" note="From checking the rules with the site's robots.txt">
           <Findings findings={findings} revision={revision} />
@@ -126,7 +139,7 @@ const RuleRow: FC<{
   rule: CompiledRule;
   revision: number;
   catalogue: Catalogue;
-  progress?: RuleProgress;
+  progress?: Progress;
 }> = ({ rule: { index, source }, revision, catalogue, progress }) => {
   const number = index + 1;
   const name = <span class="unseen"> rule {number}</span>;
@@ -141,7 +154,7 @@ const RuleRow: FC<{
       <td data-label="Where">
         <div>
           <Where rule={source} mostPaths={3} />
-          <Progress progress={progress} index={index} />
+          {progress && <Matches progress={progress} />}
         </div>
       </td>
       <td data-label="Who">{audienceWords(source, catalogue)}</td>
@@ -161,25 +174,18 @@ const RuleRow: FC<{
   );
 };
 
-/** How many known URLs the rule at `index` matches, and how far each main crawler has got with them. */
-const Progress: FC<{ progress: RuleProgress | undefined; index: number }> = ({ progress, index }) => {
-  if (!progress) return null;
-  const { matched, pages, seenBy } = progress;
-  if (matched === 0) return <p class="hint">Matches no known URL.</p>;
-  const total = count(matched, pages === matched ? "page" : pages === 0 ? "file" : "URL");
-  return (
-    <div>
+const Matches: FC<{ progress: Progress }> = ({ progress }) =>
+  progress.matched === 0 ? (
+    <p class="hint">Matches no known URL.</p>
+  ) : (
+    <>
       <p class="hint">
-        Matches <a href={to("/urls", { rule: index })}>{count(matched, "known URL")}</a>.
+        Matches <a href={to("/urls", { rule: progress.key })}>{count(progress.matched, "known URL")}</a>.{" "}
+        {isUnderWay(progress) && <a href="#recrawl">Ask the engines to look again</a>}
       </p>
-      {seenBy.map(({ crawler, urls }) => (
-        <p class="hint">
-          {crawler.token} has seen this on {figure(urls)} of {total}.
-        </p>
-      ))}
-    </div>
+      <EngineBars progress={progress} />
+    </>
   );
-};
 
 /**
  * The rules that have every word of a search, as the Rules page shows them or as they are stored.

@@ -1,13 +1,20 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
-import { MAX_KNOWN_URLS } from "../../../core/known-url.ts";
+import { ENGINE_NAMES, ENGINES } from "../../../core/known-url.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
+import { requireRightToChange } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import { continueSitemapImport, startSitemapImport } from "../../admin/sitemaps.ts";
-import { findUrls, pageOf, type URL_FILTERS, type UrlReport } from "../../admin/urls.ts";
-import type { AdminEnv } from "../../api/answers.ts";
+import {
+  checkTypes,
+  continueSitemapImport,
+  FETCHES_PER_STEP,
+  startSitemapImport,
+} from "../../admin/sitemaps.ts";
+import type { UrlFilter, UrlQuery } from "../../admin/urls.ts";
+import { findUrls, isTypeUnknown, pageOf, type UrlReport } from "../../admin/urls.ts";
+import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import type { SitemapImport } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
 import { Ago, Badge, Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
@@ -15,14 +22,19 @@ import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
 import { UrlMarks, UsualMarks, usualMarks } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
 
-const FILTER_WORDS: Readonly<Record<keyof typeof URL_FILTERS | "", string>> = {
+const FILTER_WORDS: Readonly<Record<UrlFilter | "", string>> = {
   "": "All URLs",
   pdf: "PDFs",
   image: "Images",
+  "unknown-type": "Type not checked",
   "out-of-search": "Kept out of search",
   "sitemap-conflict": "In the sitemap, but noindex or disallowed",
   "never-fetched": "Never fetched",
   outdated: "Not fetched since a rule changed it",
+};
+const ENGINE_WORDS = {
+  "": "Any crawler",
+  ...Object.fromEntries(ENGINE_NAMES.map((engine) => [engine, ENGINES[engine].name])),
 };
 const PAGE_SIZE = 50;
 const MAX_FETCHES = 3;
@@ -31,33 +43,45 @@ const MAX_STEPS = 16;
 
 export const urlRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
-    const { q, filter, rule } = c.req.query();
-    const query = { q, filter, rule };
-    const { known, isFull, urls } = await findUrls(c.env, query);
-    const shown = pageOf(urls, PAGE_SIZE, c.req.query("page"));
+    const query = queryOf(c);
+    const { known, isFull, urls, report } = await findUrls(c.env, query);
+    const { items, ...paging } = pageOf(urls, PAGE_SIZE, c.req.query("page"));
+    const shown = items.map(report);
+    const unanswered = Number(c.req.query("unanswered"));
     const [last, now] = [c.env.ledger.sitemapImport.read(), c.env.platform.now()];
     const { catalogue } = currentPolicy(c.env).compiled;
-    const usual = usualMarks(shown.items);
-    const lead = "What search and AI crawlers have fetched, and what your sitemaps list.";
+    const usual = usualMarks(shown);
+    const lead = "What search and AI crawlers have fetched, and what your sitemaps and rules list.";
     return page(
       c,
       { title: "URLs", section: "URLs", lead, actions: <SitemapButton last={last} /> },
       <>
-        {last && (c.req.query("read") || last.pending.length > 0) && <SitemapResult last={last} now={now} />}
+        {last && (c.req.query("read") || last.pending.length + last.failures.length > 0) && (
+          <SitemapResult last={last} now={now} />
+        )}
         {isFull && (
           <Notice tone="plain">
-            The list is full, at {figure(MAX_KNOWN_URLS)} URLs. The sitemap's URLs and the recently fetched
-            ones stay, and the rest make room.
+            The list is full. URLs that nobody has fetched make room for those that crawlers fetch.
+          </Notice>
+        )}
+        {unanswered > 0 && (
+          <Notice tone="warn">
+            The site gave a redirect, an error or no answer for {count(unanswered, "URL")}.
           </Notice>
         )}
         <Card>
           {known > 0 && (
-            <Filters values={new URL(c.req.url).searchParams} known={known} matching={urls.length} />
+            <Filters
+              query={query}
+              known={known}
+              matching={urls.length}
+              untyped={urls.filter(isTypeUnknown).length}
+            />
           )}
           <UsualMarks usual={usual} />
-          {shown.items.length > 0 && (
+          {shown.length > 0 && (
             <Table columns={["URL", "Your rules send", "Last fetched"]} stacks class="urls">
-              {shown.items.map((url) => (
+              {shown.map((url) => (
                 <UrlRow url={url} usual={usual} catalogue={catalogue} now={now} />
               ))}
             </Table>
@@ -72,10 +96,14 @@ export const urlRoutes = new Hono<AdminEnv>()
               <a href={to("/urls")}>Clear the filters</a>
             </Empty>
           )}
-          <Pager label="Pages of URLs" {...shown} linkTo={(page) => to("/urls", { ...query, page })} />
+          <Pager label="Pages of URLs" {...paging} linkTo={(page) => to("/urls", { ...query, page })} />
         </Card>
       </>,
     );
+  })
+  .use(async (c, next) => {
+    if (c.req.method === "POST") requireRightToChange(c.env);
+    await next();
   })
   // Each step is a request of its own, with its own 50 subrequests. A 307 has the browser send the form again.
   .post("/sitemaps", async (c) => {
@@ -88,36 +116,70 @@ export const urlRoutes = new Hono<AdminEnv>()
     return pending.length > 0 && step < MAX_STEPS
       ? c.redirect(to("/urls/sitemaps/continue", { step }), 307)
       : c.redirect(to("/urls", { read: "sitemaps" }), 303);
+  })
+  .post("/types", async (c) => {
+    const query = queryOf(c);
+    const [step, before] = [Number(c.req.query("step")) || 0, Number(c.req.query("unanswered")) || 0];
+    const { urls } = await findUrls(c.env, query);
+    // A URL with a query is the likeliest to be a file. Those that the site has not answered stay at the front.
+    const untyped = urls
+      .filter(isTypeUnknown)
+      .sort((a, b) => Number(b.target.includes("?")) - Number(a.target.includes("?")));
+    const unanswered = before + (await checkTypes(c.env, untyped.slice(before, before + FETCHES_PER_STEP)));
+    return untyped.length > before + FETCHES_PER_STEP && step + 1 < MAX_STEPS
+      ? c.redirect(to("/urls/types", { ...query, step: step + 1, unanswered }), 307)
+      : c.redirect(to("/urls", { ...query, unanswered }), 303);
   });
 
-const Filters: FC<{ values: URLSearchParams; known: number; matching: number }> = ({
-  values,
+function queryOf(c: AdminContext): UrlQuery {
+  const { q, filter, rule, engine } = c.req.query();
+  return { q, filter, rule, engine };
+}
+
+const Filters: FC<{ query: UrlQuery; known: number; matching: number; untyped: number }> = ({
+  query,
   known,
   matching,
+  untyped,
 }) => {
-  const rule = values.get("rule");
+  const { rule } = query;
+  const form = { values: new URLSearchParams(Object.entries(query).filter(([, value]) => value)) };
   return (
     <>
       <form method="get" action={to("/urls")} class="filters">
         <Hidden values={rule ? [["rule", rule]] : []} />
-        <Input form={{ values }} name="q" type="search" label="URL or part of one" />
-        <Select form={{ values }} name="filter" label="Show" options={FILTER_WORDS} />
+        <Input form={form} name="q" type="search" label="URL or part of one" />
+        <Select form={form} name="filter" label="Show" options={FILTER_WORDS} />
+        <Select form={form} name="engine" label="Fetched by" options={ENGINE_WORDS} />
         <button type="submit">Filter</button>
       </form>
-      <p class="split">
-        <span>
+      <div class="split">
+        <p>
           {matching < known && `${figure(matching)} of `}
           {count(known, "known URL")}
           {rule && (
             <>
-              , matched by rule {Number(rule) + 1}. <a href={to("/urls")}>Show all</a>
+              , matched by {/^\d+$/.test(rule) ? `rule ${Number(rule) + 1}` : "a removed rule"}.{" "}
+              <a href={to("/urls")}>Show all</a>
             </>
           )}
-        </span>
-        <a href={to("/api/urls.csv", Object.fromEntries(values))} download="urls.csv">
-          Export as CSV
-        </a>
-      </p>
+        </p>
+        <div class="row-actions">
+          {untyped > 0 && (
+            <PostForm action={to("/urls/types", query)}>
+              <button type="submit" class="link">
+                Check {count(Math.min(untyped, MAX_STEPS * FETCHES_PER_STEP), "unknown type")}
+              </button>
+            </PostForm>
+          )}
+          <a href={to("/api/urls.txt", query)} download="urls.txt">
+            Download as text
+          </a>
+          <a href={to("/api/urls.csv", query)} download="urls.csv">
+            Export as CSV
+          </a>
+        </div>
+      </div>
     </>
   );
 };
@@ -128,7 +190,8 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
   catalogue,
   now,
 }) => {
-  const { mediaType, inSitemap } = url;
+  const { mediaType, isTypeGuessed, inSitemap } = url;
+  const type = !mediaType ? "Type not known yet" : isTypeGuessed ? `Probably ${mediaType}` : mediaType;
   const fetches = Object.entries(url.fetches).sort(
     ([, a], [, b]) => Number(a.isCurrent) - Number(b.isCurrent) || b.at - a.at,
   );
@@ -137,7 +200,7 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
     <tr>
       <th scope="row">
         <a href={inspection}>{clip(readablePath(url.url.replace(/^https?:\/\//, "")), 200)}</a>
-        <p class="hint">{[mediaType, inSitemap && "in the sitemap"].filter(Boolean).join(" · ")}</p>
+        <p class="hint">{[type, inSitemap && "in the sitemap"].filter(Boolean).join(" · ")}</p>
       </th>
       <td data-label="Sends">
         <UrlMarks url={url} usual={usual} />
@@ -200,6 +263,7 @@ const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({
         ))}
       </ul>
     )}
+    {failures.length > 0 && <p>No URL is dropped from the list until all of them can be read.</p>}
     {listed === 0 && (
       <p>
         Sitemaps are found through lines such as <code>Sitemap: https://example.com/sitemap.xml</code> in the

@@ -1,0 +1,72 @@
+import { fingerprint } from "../../core/collections.ts";
+import { mayMark } from "../../core/policy/footprint.ts";
+import type { Policy, Rule } from "../../core/policy/policy.ts";
+import { LIMITS } from "../../core/policy/policy.ts";
+import { DAY } from "../../core/time.ts";
+import type { Revision } from "../../gate/policy-store.ts";
+import type { Sql } from "./storage.ts";
+import { StoredValue } from "./storage.ts";
+
+/** A rule that was lately added or removed, and whose way to the search engines is followed. */
+export type FollowedRule = Readonly<{
+  /** As `idOfRule` gives it. */
+  id: string;
+  savedAt: number;
+  /** For a rule that has been removed: a revision that has it. */
+  removedFrom?: number;
+  /** The webhook has been told. */
+  isFinished?: true;
+}>;
+
+const FOLLOWED_MS = 90 * DAY;
+/** Each is read whenever progress is counted. */
+const MAX_EARLIER_REVISIONS = 10;
+
+/** It stays the same when the rule moves, or when only its note changes. */
+export function idOfRule(rule: Rule): string {
+  return `r${fingerprint(JSON.stringify({ ...rule, note: undefined })).toString(36)}`;
+}
+
+export class FollowedRules {
+  readonly #stored: StoredValue<readonly FollowedRule[]>;
+  readonly #now: () => number;
+
+  constructor(sql: Sql, now: () => number) {
+    this.#stored = new StoredValue(sql, "followed-rules", []);
+    this.#now = now;
+  }
+
+  /** The newest first. */
+  all(): FollowedRule[] {
+    return this.#stored.read().filter(({ savedAt }) => this.#now() - savedAt < FOLLOWED_MS);
+  }
+
+  noteSave(before: Revision, after: Policy): void {
+    const idsOf = ({ rules = [] }: Policy): Set<string> => new Set(rules.filter(mayMark).map(idOfRule));
+    const [old, current, savedAt] = [idsOf(before.policy), idsOf(after), this.#now()];
+    const changed: FollowedRule[] = [
+      ...[...current].filter((id) => !old.has(id)).map((id) => ({ id, savedAt })),
+      ...[...old]
+        .filter((id) => !current.has(id))
+        .map((id) => ({ id, savedAt, removedFrom: before.revision })),
+    ];
+    if (changed.length === 0) return;
+    const all = [...changed, ...this.all().filter(({ id }) => old.has(id) === current.has(id))];
+    const revisions = [...new Set(all.flatMap(({ removedFrom }) => removedFrom ?? []))];
+    const tooOld = new Set(revisions.slice(MAX_EARLIER_REVISIONS));
+    this.#stored.write(
+      all.filter(({ removedFrom = -1 }) => !tooOld.has(removedFrom)).slice(0, 2 * LIMITS.rules),
+    );
+  }
+
+  /** A removed rule that is finished is forgotten. */
+  finish(ids: ReadonlySet<string>): void {
+    if (ids.size === 0) return;
+    this.#stored.write(
+      this.all().flatMap((rule): FollowedRule | [] => {
+        if (!ids.has(rule.id)) return rule;
+        return rule.removedFrom === undefined ? { ...rule, isFinished: true } : [];
+      }),
+    );
+  }
+}
