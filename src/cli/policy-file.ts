@@ -66,8 +66,18 @@ export async function writeLock(file: string, origin: string, { revision, policy
  * The same for policies that differ only in order or in spelling out defaults.
  * Lock files hold it, so the lines that it is taken of are part of their format and must not change.
  */
-export function digestOf({ version: _, mode = "enforce", feedUrls = {}, ...rest }: Policy): string {
-  const fields = { ...rest, feedUrls: Object.entries(feedUrls).map(([id, url]) => ({ [id]: url })) };
+export function digestOf({
+  version: _,
+  mode = "enforce",
+  feedUrls = {},
+  canonicals = {},
+  ...rest
+}: Policy): string {
+  const fields = {
+    ...rest,
+    canonicals: Object.entries(canonicals),
+    feedUrls: Object.entries(feedUrls).map(([id, url]) => ({ [id]: url })),
+  };
   const lines = Object.entries(fields).flatMap(([field, values = []]) =>
     [values].flat().map((value) => `+ ${field}: ${JSON.stringify(value)}`),
   );

@@ -3,6 +3,7 @@ import { fingerprint, remember } from "./collections.ts";
 import { TDMREP } from "./crawlers/signals.ts";
 import type { Allowance, Limiter } from "./limiter.ts";
 import { isRobotsTxt, type Location, pathOf, secondSpelling } from "./location.ts";
+import { absoluteOn, canonicalOf } from "./policy/canonicals.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "./policy/compile.ts";
 import type { ResponseHead } from "./policy/file-type.ts";
 import { type Marks, marksFor, type Spelling, selectingClauses } from "./policy/marks.ts";
@@ -93,7 +94,10 @@ class Outcome {
   /** Pass `takesMarkup` once the body has been seen. Until then, the response's status and headers decide it. */
   marksOn(response: ResponseHead, takesMarkup?: boolean): Marks {
     const { ifMarkupFits, otherwise } = marksFor(this.policy, this.spellings, response);
-    return ifMarkupFits && (takesMarkup ?? mayTakeMarkup(response)) ? ifMarkupFits : otherwise;
+    const marks = ifMarkupFits && (takesMarkup ?? mayTakeMarkup(response)) ? ifMarkupFits : otherwise;
+    const canonical = canonicalOf(this.policy.source, this.spellings);
+    if (!canonical || (response.status >= 300 && response.status !== 304)) return marks;
+    return { ...marks, canonical: absoluteOn(this.location.host, canonical) };
   }
 }
 

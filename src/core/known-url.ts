@@ -124,6 +124,7 @@ export function marksText(marks: Marks): string {
     [
       ...marks.lines.map(({ text }) => text),
       ...marks.headers.map(([name, value]) => `${name} (${value.replaceAll(", ", " ")})`),
+      ...(marks.canonical ? [`canonical (${marks.canonical})`] : []),
       ...(marks.hasMarkup ? [PAYWALL_MARKUP] : []),
     ].join("\n"),
   );

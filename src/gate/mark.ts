@@ -3,6 +3,7 @@ import type { Outcome } from "../core/engine.ts";
 import { responseOf } from "../core/known-url.ts";
 import { pathOf } from "../core/location.ts";
 import { type Log, messageOf } from "../core/platform.ts";
+import { addedLink } from "../core/policy/canonicals.ts";
 import { mediaTypeByName } from "../core/policy/file-type.ts";
 import type { Marks } from "../core/policy/marks.ts";
 import { badGateway } from "./refusal.ts";
@@ -17,7 +18,7 @@ export type Marked = Readonly<{
 export function mark(response: Response, outcome: Outcome, log: Log): Marked | Promise<Marked> {
   const marks = outcome.marksOn(response);
   if (marks.hasMarkup) return markPage(response, outcome, log);
-  if (marks.lines.length === 0 && marks.headers.length === 0) return { response, marks };
+  if (marks.lines.length === 0 && marks.headers.length === 0 && !marks.canonical) return { response, marks };
   if (!canBeCopied(response)) return { response, marks };
   return withHeaders(new Response(response.body, response), marks);
 }
@@ -40,6 +41,8 @@ function withHeaders(response: Response, marks: Marks): Marked {
   const { headers } = response;
   for (const { text } of marks.lines) headers.append("x-robots-tag", text);
   for (const [name, value] of marks.headers) headers.set(name, value);
+  const link = addedLink(marks, response);
+  if (link) headers.append("link", link);
   return { response, marks };
 }
 

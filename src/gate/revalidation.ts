@@ -2,6 +2,7 @@ import { fingerprint } from "../core/collections.ts";
 import type { Outcome } from "../core/engine.ts";
 import { isPolicyFile } from "../core/engine.ts";
 import { addsKnownUrls, marksText } from "../core/known-url.ts";
+import { canonicalLinks } from "../core/policy/canonicals.ts";
 import type { ChangeTimes } from "../core/policy/footprint.ts";
 import { digestOfRules } from "../core/policy/footprint.ts";
 import type { Marks } from "../core/policy/marks.ts";
@@ -102,7 +103,7 @@ export class Revalidation {
     const wrapped = isOwn ? response : new Response(response.body, response);
     // Where no rule is left, the origin's own validators are true as well.
     if (this.#digest !== "0") wrapped.headers.delete("last-modified");
-    const marksDigest = copy?.marks ?? (marks ? digestOfMarks(marks) : "0");
+    const marksDigest = copy?.marks ?? (marks ? digestOfMarks(asSent(marks, response)) : "0");
     const value = validator && validator.kind + encodeURIComponent(validator.value);
     if (!value) wrapped.headers.delete("etag");
     else if (this.#digest !== "0" || validator?.kind === "d")
@@ -127,6 +128,12 @@ function validatorIn(headers: Headers): Validator | undefined {
   if (tag) return { kind: "e", value: tag };
   const date = headers.get("last-modified");
   return date ? { kind: "d", value: date } : undefined;
+}
+
+/** A copy that has the origin's own canonical lacks the policy's, and a bare 304 must not bring it that one. */
+function asSent(marks: Marks, response: Response): Marks {
+  const isSent = !marks.canonical || canonicalLinks(response).includes(marks.canonical);
+  return isSent ? marks : { ...marks, canonical: undefined };
 }
 
 function digestOfMarks(marks: Marks): string {

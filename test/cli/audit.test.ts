@@ -237,6 +237,17 @@ describe("--policy", async () => {
     ]);
   });
 
+  test("takes off the live gate's canonicals, and leaves the site's own", async () => {
+    const pages = { "/old": html(), "/own": html("", { link: "</mine>; rel=canonical" }) };
+    gate.outside.site = siteOf(origin, pages, { "/robots.txt": ROBOTS });
+    await gate.save({ canonicals: { "/old": "/a", "/own": "/b" } });
+    const { json } = await draftOn(`${origin}/sitemap.xml`, "--url", origin, "--token", TOKEN);
+    expect(json.notes).toEqual([]);
+    expect(json.warnings.map(({ code, urls }) => [code, urls])).toEqual([
+      ["canonical-elsewhere", [`${origin}/own`]],
+    ]);
+  });
+
   test("without the gate's token, says so, and lets no live mark meet an expectation", async () => {
     const { code, json } = await draftOn(await behindGate(), ...expecting("/old=noindex", "/new=noindex"));
     expect([code, json.sites[0].basis]).toEqual([1, "draft-on-live"]);

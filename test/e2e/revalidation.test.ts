@@ -90,6 +90,12 @@ const CHANGES = [
     { rules: [{ path: "/topics/", paywalled: true }] },
     /^ .*isAccessibleForFree/,
   ],
+  [
+    "a canonical",
+    "/reports/a.pdf?v=2",
+    { canonicals: { "/reports/a.pdf": "/a" } },
+    /example\/a>; rel="canonical"/,
+  ],
   ["robots.txt", "/robots.txt", { rules: [{ path: "/b", access: "disallow" }] }, /Disallow: \/b/],
   [
     "tdmrep.json",
@@ -116,7 +122,7 @@ describe.each(Object.entries(HOSTS))("%s", (_, host) => {
         ...REAL_APPLEBOT,
         headers: { ...asks, ...Object.fromEntries(sent) },
       });
-      if (status === 200) copy = { at, headers, seen: `${tags} ${text}` };
+      if (status === 200) copy = { at, headers, seen: `${tags} ${text}${headers.link ?? ""}` };
       await wait(HOUR);
       return { status, seen: copy.seen, tags };
     };

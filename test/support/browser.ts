@@ -73,6 +73,7 @@ export const PAGES = {
   "new-rule": "/rules/new",
   "edit-rule": "/rules/10",
   preset: "/rules/new?preset=staging",
+  canonicals: "/canonicals",
   settings: "/settings",
   import: "/import",
   crawlers: "/crawlers",

@@ -19,10 +19,10 @@ export type Setting = Readonly<{
 export type Settings = Map<string, Setting>;
 
 /** What other pages than Settings change. */
-type Elsewhere = Pick<Policy, "rules" | "recrawl">;
+type Elsewhere = Pick<Policy, "rules" | "recrawl" | "canonicals">;
 
 export function settingsOf(policy: Policy): Settings {
-  const { rules: _rules, recrawl: _recrawl, ...entries } = entriesOf(policy);
+  const { rules: _rules, recrawl: _recrawl, canonicals: _canonicals, ...entries } = entriesOf(policy);
   const settings = (Object.keys(entries) as (keyof typeof entries)[]).flatMap((field) =>
     entries[field].map((value) => ({ field, value })),
   );
@@ -30,24 +30,24 @@ export function settingsOf(policy: Policy): Settings {
 }
 
 /** The policy with these settings. It is not validated here. */
-export function withSettings({ version, rules, recrawl }: Policy, settings: Settings): Policy {
+export function withSettings({ version, rules, recrawl, canonicals }: Policy, settings: Settings): Policy {
   const fields = [...Map.groupBy(settings.values(), ({ field }) => field)].map(([field, group]) => {
     const values = group.map(({ value }) => value);
     if (SINGLE_VALUED.includes(field)) return [field, values[0]];
     return [field, field === "feedUrls" ? Object.assign({}, ...values) : values];
   });
-  return { version, ...Object.fromEntries(fields), rules, recrawl };
+  return { version, ...Object.fromEntries(fields), rules, recrawl, canonicals };
 }
 
 /**
  * Joins two people's edits of the same settings. `disputed` has the keys that both changed, each in another way.
  * For those the result holds `mine`.
  */
-export function mergeSettings(
-  base: Settings,
-  mine: Settings,
-  theirs: Settings,
-): { merged: Settings; disputed: string[] } {
+export function mergeSettings<T>(
+  base: Map<string, T>,
+  mine: Map<string, T>,
+  theirs: Map<string, T>,
+): { merged: Map<string, T>; disputed: string[] } {
   const edited = [...new Set([...base.keys(), ...mine.keys()])].filter(
     (key) => !isSame(base.get(key), mine.get(key)),
   );
@@ -58,7 +58,11 @@ export function mergeSettings(
 }
 
 /** `settings`, with these keys as `source` has them, or lacks them. */
-export function takingFrom(source: Settings, keys: readonly string[], settings: Settings): Settings {
+export function takingFrom<T>(
+  source: Map<string, T>,
+  keys: readonly string[],
+  settings: Map<string, T>,
+): Map<string, T> {
   const result = new Map(settings);
   for (const key of keys) {
     const setting = source.get(key);

@@ -14,10 +14,24 @@ export type Change = Readonly<{
 /** What differs between two policies. The order of rules means nothing, so moving one is no change. */
 export function differenceOf(before: Policy, after: Policy): Change[] {
   const [old, current] = [entriesOf(before), entriesOf(after)];
-  return (Object.keys(old) as Change["field"][]).flatMap((field) => [
-    ...without(old[field], current[field]).map((value): Change => ({ kind: "removed", field, value })),
-    ...without(current[field], old[field]).map((value): Change => ({ kind: "added", field, value })),
-  ]);
+  return (Object.keys(old) as Change["field"][]).flatMap((field) => {
+    // Canonicals come and go by the thousand, so they do so as one list, which a reader is shown the start of.
+    const changes = (kind: Change["kind"], values: unknown[]): Change[] =>
+      (field === "canonicals" && values.length > 0 ? [values] : values).map((value) => ({
+        kind,
+        field,
+        value,
+      }));
+    return [
+      ...changes("removed", without(old[field], current[field])),
+      ...changes("added", without(current[field], old[field])),
+    ];
+  });
+}
+
+/** The files whose canonical is added, changed or removed. */
+export function changedCanonicals({ canonicals: old = {} }: Policy, { canonicals = {} }: Policy): string[] {
+  return Object.keys({ ...canonicals, ...old }).filter((file) => old[file] !== canonicals[file]);
 }
 
 /** Whether two rules or settings, in their normal form, are the same. */
@@ -36,6 +50,7 @@ export function entriesOf(policy: Policy): Record<Change["field"], readonly unkn
     licenseUrl: policy.licenseUrl ? [policy.licenseUrl] : [],
     tdmPolicyUrl: policy.tdmPolicyUrl ? [policy.tdmPolicyUrl] : [],
     recrawl: policy.recrawl ?? [],
+    canonicals: Object.entries(policy.canonicals ?? {}).map((pair) => pair.join(" → ")),
   };
 }
 
@@ -59,12 +74,15 @@ export const NOUNS = {
   licenseUrl: ["licence URL", "licence URLs"],
   tdmPolicyUrl: ["TDM policy URL", "TDM policy URLs"],
   recrawl: ["recrawl setting", "recrawl settings"],
+  canonicals: ["canonical", "canonicals"],
 } as const;
 
 /** The changes in a few words, for a list of revisions. */
 export function summariseChanges(changes: readonly Change[]): string {
   const of = (field: Change["field"], kind: Change["kind"]): Change[] =>
-    changes.filter((change) => change.field === field && change.kind === kind);
+    changes
+      .filter((change) => change.field === field && change.kind === kind)
+      .flatMap((change) => [change.value].flat().map((value) => ({ ...change, value })));
   const parts = of("mode", "added").map(({ value }) => `switched to ${value} mode`);
   for (const field of Object.keys(NOUNS) as (keyof typeof NOUNS)[]) {
     const [added, removed] = [of(field, "added"), of(field, "removed")];
@@ -82,7 +100,7 @@ export function summariseChanges(changes: readonly Change[]): string {
   return parts.join(", ").replace(/^./, (letter) => letter.toUpperCase()) || "No change";
 }
 
-export const SINGLE_VALUED: readonly Change["field"][] = ["mode", "licenseUrl", "tdmPolicyUrl"];
+export const SINGLE_VALUED: readonly Change["field"][] = ["mode", "licenseUrl", "tdmPolicyUrl", "canonicals"];
 
 /** It stays the same when the setting is edited. */
 export function settingKey({ field, value }: Pick<Change, "field" | "value">): string {

@@ -1,5 +1,6 @@
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler, Purpose } from "../../core/crawlers/crawler.ts";
+import { addedLink } from "../../core/policy/canonicals.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { PURPOSE_WORDS } from "../../core/policy/describe.ts";
 import { mediaTypeOf } from "../../core/policy/file-type.ts";
@@ -53,13 +54,14 @@ export type Inspection = Readonly<{
  */
 export function judge(inspected: InspectedUrl, crawlers: readonly Crawler[]): Inspection {
   const { url, page, outcome, marks } = inspected;
+  const link = addedLink(marks, page);
   return {
     url: url.href,
     status: page.status,
     mediaType: mediaTypeOf(page, outcome.location.target),
     location: page.headers.get("location") ?? undefined,
     headers: marks.lines.map(({ text }) => text),
-    signalHeaders: marks.headers.map((header) => header.join(": ")),
+    signalHeaders: [...marks.headers.map((header) => header.join(": ")), ...(link ? [`Link: ${link}`] : [])],
     crawlers: crawlers.map((crawler) => {
       const { id, token, purpose } = crawler;
       return { id, token, purpose, ...answersFor(crawler, inspected) };

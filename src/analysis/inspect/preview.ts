@@ -2,12 +2,13 @@ import { diffArrays } from "diff";
 import { evaluate } from "../../core/engine.ts";
 import { hrefOf, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
+import { linkTo } from "../../core/policy/canonicals.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { type Policy, patternsOf, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
 import { weighConsequences } from "../changes/consequences.ts";
-import { type Change, differenceOf } from "../changes/difference.ts";
+import { type Change, changedCanonicals, differenceOf } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
 import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
@@ -88,14 +89,16 @@ export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite,
   const drafted = new CompiledPolicy(draft);
   const changes = differenceOf(saved.source, draft);
   const ruleChanges = changes.filter(({ field }) => field === "rules");
-  const shown = sampleOf(saved, drafted, site, sample.url, sample.rule ?? ruleChanges.at(-1)?.value ?? {});
+  const files = changedCanonicals(saved.source, draft);
+  const rule = sample.rule ?? ruleChanges.at(-1)?.value ?? (files.length > 0 ? { urls: files } : {});
+  const shown = sampleOf(saved, drafted, site, sample.url, rule);
   const consequences = weighConsequences(changes, draft);
   return {
     summary: summaryOf(changes, saved, drafted, site),
     changes,
     consequences: consequences.map(({ text }) => text),
     cautions: consequences.filter(({ isGrave }) => isGrave).map(({ text }) => text),
-    affected: affectedBy(saved, drafted, ruleChanges, site),
+    affected: affectedBy(saved, drafted, ruleChanges, files, site),
     sample: sample.url ? { ...shown, isTyped: true } : shown,
     robots: robotsChanges(saved, drafted, site.robots, locationOf(shown.url).host),
     findings: newFindings(saved, drafted, site.robots, site.now),
@@ -106,10 +109,11 @@ function affectedBy(
   saved: CompiledPolicy,
   draft: CompiledPolicy,
   ruleChanges: readonly Change[],
+  files: string[],
   { knownUrls, home, now }: PreviewSite,
 ): Affected {
   const rules = ruleChanges.map(({ value }) => value as Rule);
-  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, () => home)];
+  const urls = [...knownUrls, ...onlyListed([...rules, { urls: files }], knownUrls, () => home)];
   const changes = { known: urls.length, ...changesTo(urls, saved, draft, now) };
   if (urls.length === 0) {
     const samples = distinct(rules.flatMap((rule) => [...samplesOf(rule, home)]));
@@ -162,10 +166,13 @@ function isChanged({ before, after }: Preview["sample"]): boolean {
 }
 
 function marksOn(policy: CompiledPolicy, url: UrlFacts): SampleMarks {
-  const { lines, headers, hasMarkup } = marksNow(evaluate(policy, url), url);
+  const { lines, headers, canonical, hasMarkup } = marksNow(evaluate(policy, url), url);
   return {
     headers: lines.map(({ text }) => text),
-    signalHeaders: headers.map((header) => header.join(": ")),
+    signalHeaders: [
+      ...headers.map((header) => header.join(": ")),
+      ...(canonical ? [`Link: ${linkTo(canonical)}`] : []),
+    ],
     hasPaywallMarkup: hasMarkup,
   };
 }

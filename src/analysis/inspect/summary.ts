@@ -7,6 +7,7 @@ import { type Clause, CompiledPolicy } from "../../core/policy/compile.ts";
 import { readablePath, typeWords } from "../../core/policy/describe.ts";
 import { type Kind, kindOf } from "../../core/policy/file-type.ts";
 import { selectingClauses } from "../../core/policy/marks.ts";
+import type { Policy } from "../../core/policy/policy.ts";
 import { isForAllPaths, isForResponses, pathsOf, type Rule } from "../../core/policy/policy.ts";
 import {
   audienceReader,
@@ -16,7 +17,7 @@ import {
 } from "../../core/policy/precedence.ts";
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
 import { clip, count, series } from "../../core/words.ts";
-import { type Change, NOUNS } from "../changes/difference.ts";
+import { type Change, changedCanonicals, NOUNS } from "../changes/difference.ts";
 import { clausesKey, onlyListed, samplesOf, type UrlFacts } from "./affected.ts";
 import type { PreviewSite } from "./preview.ts";
 
@@ -84,7 +85,11 @@ export function summaryOf(
 ): string {
   const rules = changes.filter(({ field }) => field === "rules").map(({ value }) => value as Rule);
   const ofRules = rules.length > 0 ? statementsOf(rules, saved, draft, site) : [];
-  const statements = [...settingStatements(changes), ...ofRules.slice(0, MAX_STATEMENTS)];
+  const statements = [
+    ...settingStatements(changes),
+    ...canonicalStatements(saved.source, draft.source),
+    ...ofRules.slice(0, MAX_STATEMENTS),
+  ];
   if (ofRules.length > MAX_STATEMENTS) statements.push("more changes besides");
   if (rules.length > 0 && ofRules.length === 0) {
     const tried = site.knownUrls.length > 0 ? "the known URLs" : "samples of their URLs";
@@ -98,12 +103,26 @@ export function summaryOf(
 function settingStatements(changes: readonly Change[]): string[] {
   const mode = changes.find(({ field, kind }) => field === "mode" && kind === "added");
   const nouns = new Set(
-    changes.flatMap(({ field }) => (field === "mode" || field === "rules" ? [] : NOUNS[field][1])),
+    changes.flatMap(({ field }) =>
+      field === "mode" || field === "rules" || field === "canonicals" ? [] : NOUNS[field][1],
+    ),
   );
   return [
     ...(mode ? [`monitor mode ${mode.value === "monitor" ? "starts" : "ends"}`] : []),
     ...(nouns.size > 0 ? [`your ${series([...nouns])} change`] : []),
   ];
+}
+
+function canonicalStatements(saved: Policy, draft: Policy): string[] {
+  const byEffect = grouped(changedCanonicals(saved, draft), (file) => {
+    if (!draft.canonicals?.[file]) return "lose a";
+    return saved.canonicals?.[file] ? "get another" : "get a";
+  });
+  return Array.from(
+    byEffect,
+    ([effect, { length }]) =>
+      `${count(length, "file")} ${length === 1 ? effect.replace(" ", "s ") : effect} canonical URL`,
+  );
 }
 
 function statementsOf(

@@ -1,6 +1,7 @@
 import { isObject } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { messageOf } from "../../core/platform.ts";
+import { canonicalLinks } from "../../core/policy/canonicals.ts";
 import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import type { RobotsFile } from "../../core/robots/parse.ts";
@@ -30,6 +31,7 @@ export type Warning = Readonly<{
     | "directive-ignored"
     | "header-ambiguous"
     | "canonical-elsewhere"
+    | "canonical-overridden"
     | "refresh-redirect"
     | "partial-nosnippet"
     | "signal-unreadable";
@@ -169,21 +171,26 @@ function* wildcardReadings(
   }
 }
 
-/** One link of a `Link` header: its URL and its parameters. */
-const LINK = /<([^<>]*)>([^<]*)/g;
-const RELATIONS = /;\s*rel\s*=\s*("[^"]*"|[^\s;,]*)/i;
 const REFRESH_TO = /^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)/i;
 
 /** Where a URL that answers 200 sends crawlers on to another. */
-function* destinationWarnings({ url, page }: InspectedUrl): Generator<Warning> {
+function* destinationWarnings({ url, page, marks }: InspectedUrl): Generator<Warning> {
   if (page.status >= 300) return;
   const elsewhere = (written: readonly string[], base?: string): string[] =>
     resolveAll(written, url, base)
       .filter((other) => other.origin !== url.origin || targetOf(other) !== targetOf(url))
       .map(({ href }) => clip(href, 200));
 
+  const own = canonicalLinks(page);
+  const wanted = marks.canonical ? [marks.canonical] : [];
+  if (own.length > 0 && marks.canonical && !resolveAll(own, url).some(({ href }) => href === marks.canonical))
+    yield {
+      code: "canonical-overridden",
+      message: `The site's own Link header names a canonical, and that one wins. The policy's, ${clip(marks.canonical, 200)}, is not sent.`,
+    };
   const canonicals = {
-    "The site's Link header": elsewhere(canonicalLinks(page.headers.get("link") ?? "")),
+    "The policy": own.length > 0 ? [] : elsewhere(wanted),
+    "The site's Link header": elsewhere(own),
     'The page\'s <link rel="canonical">': elsewhere(page.canonicals, page.base),
   };
   for (const [subject, others] of Object.entries(canonicals)) {
@@ -206,12 +213,6 @@ function* destinationWarnings({ url, page }: InspectedUrl): Generator<Warning> {
       code: "refresh-redirect",
       message: `The page refreshes to ${other}. Search engines take that for a redirect, unless it is inside <noscript> and they run scripts.`,
     };
-}
-
-function canonicalLinks(header: string): string[] {
-  return [...header.matchAll(LINK)]
-    .filter(([, , parameters = ""]) => /\bcanonical\b/i.test(RELATIONS.exec(parameters)?.[1] ?? ""))
-    .map(([, href = ""]) => href);
 }
 
 function* jsonLdWarnings({ page, paywall }: InspectedUrl): Generator<Warning> {

@@ -3,6 +3,7 @@ import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { count } from "../../core/words.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
+import { lintCanonicals } from "./canonicals.ts";
 import { lintExceptions } from "./exceptions.ts";
 import { CAUSE, type Finding, onlyNew } from "./finding.ts";
 import { findingsFor, type Loss, lossesIn } from "./out-of-search.ts";
@@ -69,10 +70,8 @@ function foldedByCause(findings: readonly Finding[]): Finding[] {
 }
 
 function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[], now: number): Generator<Finding> {
-  const losses = lossesIn(
-    policy,
-    sites.map(({ host }) => host),
-  );
+  const hosts = sites.map(({ host }) => host);
+  const losses = lossesIn(policy, hosts);
   const outOfSearch = new Set(losses.map(({ rule }) => rule));
   yield* findingsFor(losses, policy);
   for (const rule of policy.rules) {
@@ -84,6 +83,7 @@ function* findAll(policy: CompiledPolicy, sites: readonly SiteRobots[], now: num
   }
   yield* lintAddresses(policy);
   yield* lintSignals(policy);
+  yield* lintCanonicals(policy, hosts);
   for (const site of sites) {
     for (const each of lintSite(policy, site)) yield { ...each, host: site.host || undefined };
   }

@@ -8,6 +8,7 @@ import { remember } from "../../core/collections.ts";
 import { evaluate } from "../../core/engine.ts";
 import { hostNameIn, locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
+import { canonicalLinks, linkTo } from "../../core/policy/canonicals.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
 import { SECOND } from "../../core/time.ts";
@@ -164,6 +165,11 @@ function withoutMarks(
   if (!sent.endsWith(added)) return undefined;
   const headers = new Headers(page.headers);
   headers.set("x-robots-tag", sent.slice(", ".length, sent.length - added.length));
+  if (marks.canonical) {
+    if (canonicalLinks(page).length === 0) return undefined;
+    const [links, link] = [headers.get("link") ?? "", linkTo(marks.canonical)];
+    if (links.endsWith(link)) headers.set("link", links.slice(0, -link.length));
+  }
   const jsonLd = marks.hasMarkup ? page.jsonLd.filter((script) => script !== PAYWALL_JSON_LD) : page.jsonLd;
   // Where the gate reserves a URL, it replaces the site's TDMRep header and file entry, which cannot be had back.
   for (const [name] of marks.headers) headers.delete(name);

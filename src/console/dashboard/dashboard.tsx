@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import type { AdminEnv } from "../api/answers.ts";
 import { activityRoutes } from "./pages/activity.tsx";
 import { alertRoutes } from "./pages/alerts.tsx";
+import { canonicalRoutes } from "./pages/canonicals.tsx";
 import { crawlerPageRoutes } from "./pages/crawler.tsx";
 import { crawlerRoutes } from "./pages/crawlers.tsx";
 import { historyRoutes } from "./pages/history.tsx";
@@ -20,6 +21,7 @@ export const pages = new Hono<AdminEnv>()
   .route("/", overviewRoutes)
   .route("/rules", ruleListRoutes)
   .route("/rules", ruleEditorRoutes)
+  .route("/canonicals", canonicalRoutes)
   .route("/settings", settingsRoutes)
   .route("/", transferRoutes)
   .route("/crawlers/ranges", rangeRoutes)

@@ -1,5 +1,6 @@
 import { fingerprint, remember } from "../collections.ts";
 import { VERSION } from "../platform.ts";
+import { canonicalOf } from "./canonicals.ts";
 import type { Clause, CompiledPolicy } from "./compile.ts";
 import type { Spelling } from "./marks.ts";
 import type { Policy, Rule } from "./policy.ts";
@@ -19,7 +20,7 @@ export type ChangeTimes = Readonly<{
 /** Fingerprints of what a policy serves. */
 export type Footprint = Readonly<{
   marks: number;
-  /** One for each host and path that has a rule with marks. */
+  /** One for each host and path that has a rule with marks, and for each file with a canonical. */
   places: readonly number[];
   files: number;
 }>;
@@ -29,10 +30,16 @@ export function footprintOf(policy: Policy): Footprint {
   const marking = rules.filter(mayMark);
   const sumOver = (some: readonly Rule[], textOf: (rule: Rule) => string): number =>
     some.reduce((sum, rule) => sum + fingerprint(JSON.stringify(patternsOf(rule)) + textOf(rule)), 0);
+  const canonicals = Object.entries(policy.canonicals ?? {});
   const inFiles = rules.filter(isInRobotsTxt);
   return {
-    marks: marking.length && wordingOf(policy) + sumOver(marking, marksTextOf),
-    places: marking.flatMap((rule) => patternsOf(rule).map((path) => fingerprint(`${rule.host} ${path}`))),
+    marks:
+      (marking.length && wordingOf(policy) + sumOver(marking, marksTextOf)) +
+      canonicals.reduce((sum, pair) => sum + fingerprint(pair.join(" ")), 0),
+    places: [
+      ...marking.flatMap((rule) => patternsOf(rule).map((path) => fingerprint(`${rule.host} ${path}`))),
+      ...canonicals.map(([file]) => fingerprint(file)),
+    ],
     files:
       (inFiles.length && wordingOf(policy)) +
       fingerprint(licenseUrl ?? "") +
@@ -53,9 +60,10 @@ export function changeTimesBetween(before: Footprint, after: Footprint, now: num
 
 const digests = new WeakMap<Clause, number>();
 
-/** A digest of the rules that may mark a URL, in any order. It is 0 if there is none. */
+/** A digest of the rules that may mark a URL, in any order, and of its canonical. It is 0 if there is none. */
 export function digestOfRules({ source }: CompiledPolicy, spellings: readonly Spelling[]): number {
-  let sum = 0;
+  const canonical = canonicalOf(source, spellings);
+  let sum = canonical ? fingerprint(canonical) : 0;
   for (const { clauses } of spellings)
     for (const clause of clauses) sum += remember(digests, clause, () => digestOfClause(clause));
   return sum && sum + wordingOf(source);

@@ -10,6 +10,8 @@ export type Marks = Readonly<{
   lines: readonly TagLine[];
   /** The headers of the policy's signals, such as `tdm-reservation`. Each replaces the origin's own. */
   headers: readonly (readonly [name: string, value: string])[];
+  /** The URL for `Link: rel="canonical"`. It is a mark even where the origin names its own, which is then sent alone. */
+  canonical?: string;
   /** The rule that puts the response behind a paywall, if one does. */
   paywallRule?: CompiledRule;
   /** The paywall is said by markup in the page. Otherwise `lines` say it. */

@@ -23,6 +23,8 @@ export interface Policy {
   tdmPolicyUrl?: string;
   /** The ways in which search engines are asked to fetch changed URLs again. */
   recrawl?: RecrawlWay[];
+  /** A file, written like an entry of a rule's `urls`, to its canonical path or URL. */
+  canonicals?: Record<string, string>;
 }
 
 export const RECRAWL_WAYS = ["sitemap", "indexnow"] as const;
@@ -68,6 +70,7 @@ export const LIMITS = {
   rules: 2000,
   patterns: 10_000,
   urls: 10_000,
+  canonicals: 10_000,
   patternLength: 2000,
   noteLength: 500,
   customCrawlers: 200,

@@ -254,8 +254,10 @@ test.each(CASES)("%s is the one finding of case %#", (code, rules, robots, words
   ]);
 });
 
-test("the codes without a case above are the two that need more than rules and a file", () => {
-  const found = lint(compile([], { trustedIps: ["0.0.0.0/0"] }), [
+test("the codes without a case above are those that need more than rules and a file", () => {
+  const canonicals = { "/a": "/b", "/b": "/a", "/c": "/d", "/d": "/no/page", "/no/file": "/e" };
+  const rules = [{ path: "/no/", directives: ["noindex"] }];
+  const found = lint(compile(rules, { trustedIps: ["0.0.0.0/0"], canonicals }), [
     { host: "site.example", error: "the site answered 500" },
   ]);
   const rest = Object.keys(SEVERITIES).filter((code) => !CASES.some(([covered]) => covered === code));

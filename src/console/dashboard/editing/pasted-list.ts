@@ -53,6 +53,27 @@ export function listIn(allLines: readonly string[], hasColumns = false): PastedL
   };
 }
 
+const BEFORE_SECOND_CELL = /([,;])\s{0,20}["']?(?:\/|https?:\/\/)/i;
+const SPACED_CELLS = /^(.+?) (?:(?:→|[-=]>) +)?(["']?(?:\/(?! )|https?:\/\/).*)/i;
+
+/** The rows of a table of paths, each with the number of its line. Comments and a heading are left out. */
+export function rowsIn(text: string): { line: number; written: string; cells: string[] }[] {
+  return text
+    .split(/\r\n?|\n/)
+    .map((written, index) => ({ line: index + 1, written: written.trim() }))
+    .filter(({ written }) => tidy(written) && !NO_ENTRY.test(written))
+    .filter(({ written }, row) => row > 0 || /\/|\.\w/.test(written))
+    .map((row) => ({ ...row, cells: cellsOfRow(row.written).filter(Boolean) }));
+}
+
+/** Each line shows its own delimiter, since a paste may be added to a list that has another. */
+function cellsOfRow(line: string): string[] {
+  const delimiter = line.includes("\t") ? "\t" : BEFORE_SECOND_CELL.exec(line)?.[1];
+  if (delimiter) return cellsIn(line, delimiter);
+  const [, first = line, rest = ""] = SPACED_CELLS.exec(line) ?? [];
+  return [first, ...(rest.match(/"[^"]*"|\S+/g) ?? [])].map(tidy);
+}
+
 function entriesIn(cells: readonly string[]): string[] {
   return cells
     .flatMap((cell) => (isRooted(cell) ? cell.split(BETWEEN_PATHS).map(tidy) : [cell]))

@@ -24,7 +24,7 @@ export function dangersOf(admin: Admin, { compiled }: Current, draft: Policy): F
 }
 
 /** The host names that the site is known by: those of `SITE` or the dashboard, and those that crawlers asked for. */
-function knownHosts(admin: Admin): string[] {
+export function knownHosts(admin: Admin): string[] {
   const named = sitesOf(admin).map((origin) => locationOf(`${origin}/`).host);
   return [...new Set([...named, ...admin.ledger.traffic.hosts().map(([host]) => host)])];
 }

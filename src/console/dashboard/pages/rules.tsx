@@ -27,11 +27,18 @@ const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */
 const SEARCH_FROM = 12;
 
-export const PolicyTabs: FC<{ current: "Rules" | "Settings" | "Import and export" }> = ({ current }) => (
+export const PolicyTabs: FC<{ current: "Rules" | "Canonicals" | "Settings" | "Import and export" }> = ({
+  current,
+}) => (
   <Tabs
     label="Policy"
     current={current}
-    links={{ Rules: to("/rules"), Settings: to("/settings"), "Import and export": to("/import") }}
+    links={{
+      Rules: to("/rules"),
+      Canonicals: to("/canonicals"),
+      Settings: to("/settings"),
+      "Import and export": to("/import"),
+    }}
   />
 );
 

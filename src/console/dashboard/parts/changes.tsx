@@ -40,6 +40,7 @@ export const FIELD_WORDS = {
   licenseUrl: "Licence URL",
   tdmPolicyUrl: "TDM policy URL",
   recrawl: "Ask engines to look again",
+  canonicals: "Canonicals",
 } as const;
 
 const KIND_LOOKS = {
@@ -85,7 +86,7 @@ const Subject: FC<{ change: Change | Edited }> = ({ change: { kind, field, value
       <strong>
         {FIELD_WORDS[field]} {field === "customCrawlers" && (value as CustomCrawler).token}
       </strong>
-      {partLines(parts, MAX_LINES).map((line) => (
+      {partLines(parts, field === "canonicals" ? MAX_ENTRIES_SHOWN : MAX_LINES).map((line) => (
         <p>
           <code>{line}</code>
         </p>

@@ -76,13 +76,14 @@ export function list<T>(entry: Schema<T>, most: number, noun: string): Schema<T[
 }
 
 /** Its keys are counted before they are read, so that an object past the limit is refused at once. */
-const anObject = v.pipe(
-  v.custom<Record<string, unknown>>(
-    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "This must be an object, in curly brackets.",
-  ),
-  v.check((object) => Object.keys(object).length <= LIMITS.list, `The limit is ${LIMITS.list} entries.`),
-);
+const anObject = (most: number = LIMITS.list) =>
+  v.pipe(
+    v.custom<Record<string, unknown>>(
+      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+      "This must be an object, in curly brackets.",
+    ),
+    v.check((object) => Object.keys(object).length <= most, `The limit is ${figure(most)} entries.`),
+  );
 
 /** An object that reports every unknown key, each with the nearest known one. */
 export function fields<T extends v.ObjectEntries>(
@@ -98,7 +99,7 @@ export function fields<T extends v.ObjectEntries>(
       ]),
     );
   return v.pipe(
-    anObject,
+    anObject(),
     v.transform(flagUnknown),
     v.objectWithRest(entries, v.never(), ({ expected }) => `The key ${expected} is required.`),
   );
@@ -109,8 +110,9 @@ export function dictionary(
   readKey: (typed: string) => Reading,
   value: Schema<string>,
   keys?: readonly string[],
+  most?: number,
 ): Schema<Record<string, string>> {
-  return v.pipe(anObject, v.record(text(readKey, keys) as v.GenericSchema<string>, value));
+  return v.pipe(anObject(most), v.record(text(readKey, keys) as v.GenericSchema<string>, value));
 }
 
 export function faultOf(issue: v.BaseIssue<unknown>): Fault {

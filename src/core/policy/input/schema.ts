@@ -6,6 +6,7 @@ import { figure } from "../../words.ts";
 import { DIRECTIVE_EXAMPLES, isDefault, readDate, readDirective, splitDirectives } from "../directives.ts";
 import { KIND_NAMES } from "../file-type.ts";
 import { LIMITS, type Policy, type RateLimit, RECRAWL_WAYS, type Rule, SETTINGS } from "../policy.ts";
+import { canonicalsSchema } from "./canonicals.ts";
 import { readPath, readUrl, spellingsOf } from "./path.ts";
 import { choiceReader, fault, type Reading } from "./reading.ts";
 import { choice, dictionary, fields, list, text, words, yesOrNo } from "./schema-parts.ts";
@@ -72,6 +73,7 @@ export function policySchema(
       "The ways in which search engines are asked to fetch changed URLs again.",
       words(choice("a way to ask for a recrawl", RECRAWL_WAYS), { most: LIMITS.list }),
     ),
+    canonicals: optional("Each file's canonical path or URL, for a Link header.", canonicalsSchema),
   });
 }
 
