@@ -15,6 +15,8 @@ const HOURS = 4 * 24;
 const STEP_HOURS = Number(process.env.DEMO_STEP_HOURS ?? 1);
 /** The owner keeps the reports out of search this long ago, so crawlers have seen that on only some of them. */
 const REPORTS_HIDDEN_HOURS_AGO = 20;
+/** Applebot has been back to each essay that it had since the owner kept them out of its answers. */
+const ESSAYS_WITHHELD_HOURS_AGO = 48;
 
 const FINAL: Policy = {
   ...(sample as Policy),
@@ -23,10 +25,12 @@ const FINAL: Policy = {
   tdmPolicyUrl: "https://example.com/terms/mining",
   licenseUrl: "https://example.com/license.xml",
 };
-const FIRST: Policy = {
-  ...FINAL,
-  rules: FINAL.rules?.filter(({ path }) => !String(path).startsWith("/reports/")),
-};
+const SECOND = without("/reports/", FINAL);
+const FIRST = without("/essays/", SECOND);
+
+function without(section: string, policy: Policy): Policy {
+  return { ...policy, rules: policy.rules?.filter(({ path }) => !String(path).startsWith(section)) };
+}
 
 const ARCHIVE = [...REPORTS, ...ESSAYS, ...IMAGES, BROKEN];
 
@@ -44,6 +48,8 @@ export async function simulatePastDays(send: Send, token: string): Promise<void>
   for (let hoursAgo = HOURS; hoursAgo >= 0; hoursAgo -= STEP_HOURS) {
     await send(`/__demo/clock?behind=${hoursAgo * HOUR}&cronRuns=${hoursAgo % 16 === 0 ? 12 : 0}`);
     if (hoursAgo === HOURS) await admin("PUT", "/policy?message=The+first+rules", FIRST);
+    if (hoursAgo === ESSAYS_WITHHELD_HOURS_AGO)
+      await admin("PUT", "/policy?message=Essays+are+not+for+AI", SECOND);
     if (hoursAgo === REPORTS_HIDDEN_HOURS_AGO)
       await admin("PUT", "/policy?message=Old+reports+confuse+readers", FINAL);
     for (const { path, userAgent, address } of visitsIn(HOURS - hoursAgo))
@@ -73,6 +79,7 @@ function visitsIn(hour: number): SampleRequest[] {
       ),
     ...from("Googlebot/2.1", "66.249.66.1", next(ARCHIVE.slice(3), 3)),
     ...from("Applebot/0.1", "17.166.20.7", next(REPORTS.slice(6, 46), 1)),
+    ...from("Applebot/0.1", "17.166.20.7", every(24, ["/essays/tides", ...ESSAYS.slice(0, 7)])),
     ...from("PartnerBot/1.0", "192.0.2.77", every(6, ["/robots.txt", ...next(DRAFTS, 2), "/search?q=tides"])),
     ...from("OAI-SearchBot/1.4", "192.0.2.33", every(12, next(ESSAYS, 6))),
     ...from("HarbourWatchBot/0.3", "198.51.100.40", every(3, ["/"])),

@@ -57,6 +57,8 @@ export async function benchDashboard(worker) {
       "a preview": ["/api/preview", { method: "POST", body: JSON.stringify(draft) }],
       Rules: ["/rules"],
       Overview: ["/"],
+      "an engine's list": ["/urls?rule=0&engine=google&filter=outdated"],
+      "the CSV": ["/api/urls.csv"],
       "a save": ["/api/policy", { method: "PUT", body: JSON.stringify(policyOf(rules)) }],
     };
     for (const [name, request] of Object.entries(requests)) {

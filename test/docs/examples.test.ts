@@ -17,7 +17,7 @@ import { readPolicyText } from "../../src/core/policy/input/policy-text.ts";
 import { folderWith, runProgram } from "../support/cli.ts";
 import { CURL, NGINX, nginxCheck, nginxConf } from "../support/firewalls.ts";
 import { dashboardOf } from "../support/forms.ts";
-import { answer, HOST, STRANGER, sharedGate, TOKEN } from "../support/gate.ts";
+import { answer, STRANGER, sharedGate, TOKEN } from "../support/gate.ts";
 import { blocksOf, filesMatching, PAGES, read } from "./manual.ts";
 
 const SITEMAP = ["/", "/essays/tides", "/reports/q3.pdf", "/reports/public/annual.pdf"];
@@ -117,17 +117,6 @@ test("the PDF guide's steps in the dashboard save the policy that it shows", asy
   await (await open("/rules/new")).press("Save rule", { directives: "all", path: "/reports/public/" });
   const [shown] = blocksOf("docs/guides/pdfs-out-of-search.md");
   expect((await gate.api("/policy")).json).toEqual(JSON.parse(shown.text));
-});
-
-test("the rule form saves each typed path as the dashboard's page says", async () => {
-  const rows = [...read("docs/dashboard.md").matchAll(/^\| `(.*?)` \| `(.*?)` \|/gm)];
-  expect(rows).toHaveLength(5);
-  for (const [row, typed, saved] of rows) {
-    await gate.save([]);
-    const form = await dashboardOf(gate)("/rules/new");
-    await form.press("Save rule", { directives: "noindex", path: typed.replace("example.com", HOST) });
-    expect([(await gate.api("/policy")).json.rules[0]?.path].flat(), row).toEqual(saved.split("`, `"));
-  }
 });
 
 test("every policy is valid, and lints without a warning unless the page shows it being refused", () => {

@@ -164,7 +164,9 @@ describe("sitemaps", () => {
     for (const [query, paths] of Object.entries(found))
       expect(await pathsOf(gate, query), query).toEqual(paths);
     expect((await pathsOf(gate, "filter=never-fetched")).length).toBe(5);
-    expect((await gate.api("/urls.csv?q=cmd")).text).toContain(`\r\n"${SITE}/=cmd,x",text/html,yes,,no,no,yes\r\n`);
+    expect((await gate.api("/urls.csv?q=cmd")).text).toContain(
+      `\r\n"${SITE}/=cmd,x",text/html,yes,,no,no,yes\r\n`,
+    );
   });
 
   test("are read in steps that fit 50 subrequests, and a URL that leaves them is dropped", async () => {

@@ -125,7 +125,7 @@ describe("progress", () => {
       "/a.pdf",
       "/b.pdf",
     ]);
-    expect((await gate.page("/rules")).text).toMatch(/Removed rules.*Apple: 2 left/s);
+    expect((await gate.page("/rules")).text).toMatch(/Also under way.*Apple: 2 left/s);
     expect(await finishedAfterCron()).toHaveLength(1);
     await fetchAll(gate, REAL_APPLEBOT, ["/a.pdf", "/b.pdf"]);
     expect((await finishedAfterCron()).slice(1)).toEqual([expect.stringContaining("The removal of a rule")]);
@@ -140,6 +140,24 @@ describe("progress", () => {
     expect((await progressOf(gate)).map((rule) => countsOf(rule)[1])).toEqual([
       [1, 0, 0],
       [0, 1, 0],
+    ]);
+  });
+
+  test("counts a canonical as a mark, when it is added and when it is taken away", async () => {
+    const gate = await freshGate({ site: files });
+    const apple = async () =>
+      (await progressOf(gate)).map((each) => [Boolean(each.removed), ...countsOf(each)[1]]);
+    await fetchAll(gate, REAL_APPLEBOT, ["/a.pdf", "/b.pdf"]);
+    await gate.save({ canonicals: { "/a.pdf": "/a", "/b.pdf": "/b" } });
+    await fetchAll(gate, REAL_APPLEBOT, ["/a.pdf"]);
+    expect([await apple(), await listOf(gate, "rule=canonicals&filter=outdated")]).toEqual([
+      [[false, 1, 1, 0]],
+      ["/b.pdf"],
+    ]);
+    await gate.save({ canonicals: { "/b.pdf": "/b" } });
+    expect(await apple()).toEqual([
+      [false, 0, 1, 0],
+      [true, 0, 1, 0],
     ]);
   });
 

@@ -8,10 +8,11 @@ import { ENGINE_NAMES, ENGINES, engineOf, isSameFor, marksText, responseOf } fro
 import type { CompiledRule } from "../../core/policy/compile.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { ruleName, summarise } from "../../core/policy/describe.ts";
+import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
 import { DAY, HOUR } from "../../core/time.ts";
 import { SPREADS_IN_MS } from "../../gate/revalidation.ts";
 import type { FollowedRule } from "../ledger/followed-rules.ts";
-import { idOfRule } from "../ledger/followed-rules.ts";
+import { canonicalsAsRule, followableIn, idOfRule } from "../ledger/followed-rules.ts";
 import type { Installation } from "./admin.ts";
 import { currentPolicy } from "./revisions.ts";
 
@@ -20,12 +21,12 @@ import { currentPolicy } from "./revisions.ts";
 /** `done` if an engine's last good answer had today's marks, `left` if it had others, and `unseen` if it has had none. */
 export type State = "done" | "left" | "unseen";
 
-/** A rule of the policy, or one that was lately removed from it. */
+/** A rule of the policy or its canonicals, or either after a save has lately removed it. */
 export type Tracked = Readonly<{
   rule: CompiledRule;
   isRemoved: boolean;
-  /** What the URL list's `rule` takes: the rule's index, or a removed one's id. */
-  key: string;
+  /** What the URL list's `rule` takes: the rule's index, `canonicals`, or a removed rule's id. */
+  key: number | string;
   followed: FollowedRule | undefined;
 }>;
 
@@ -36,7 +37,8 @@ export class Tracker {
   readonly policy: CompiledPolicy;
   readonly urls: readonly KnownUrl[];
   readonly rules: readonly Tracked[];
-  readonly #removed: CompiledPolicy;
+  /** The canonicals and the removed rules. */
+  readonly #others: CompiledPolicy | undefined;
   readonly #sameness = new Map<string, Map<string, Map<string, boolean>>>();
 
   /** A rule's exact pages are taken to be on `home`, unless they are known elsewhere. */
@@ -45,37 +47,41 @@ export class Tracker {
     const followed = new Map(ledger.followedRules.all().map((rule) => [rule.id, rule]));
     this.policy = currentPolicy({ ledger }).compiled;
     const { source } = this.policy;
-    const listed = onlyListed(source.rules ?? [], stored, () => home(stored));
+    const canonicals = canonicalsAsRule(source);
+    const listed = onlyListed([...(source.rules ?? []), ...canonicals], stored, () => home(stored));
     this.urls = [...stored, ...listed.map((url): KnownUrl => ({ ...url, isTypeGuessed: true, fetches: [] }))];
 
     const revisions = new Set([...followed.values()].flatMap(({ removedFrom }) => removedFrom ?? []));
     const removed = [...revisions].flatMap((revision) =>
-      [...new Map(ledger.history.get(revision)?.policy.rules?.map((rule) => [idOfRule(rule), rule]))].flatMap(
-        ([id, rule]) => (followed.get(id)?.removedFrom === revision ? rule : []),
+      [...followableIn(ledger.history.get(revision)?.policy ?? DEFAULT_POLICY)].flatMap(([id, rule]) =>
+        followed.get(id)?.removedFrom === revision ? rule : [],
       ),
     );
-    this.#removed = new CompiledPolicy({ ...source, rules: removed });
-    const tracked = (rule: CompiledRule, isRemoved: boolean): Tracked => {
-      const id = followed.size > 0 ? idOfRule(rule.source) : "";
-      return { rule, isRemoved, key: isRemoved ? id : String(rule.index), followed: followed.get(id) };
-    };
+    const others = [...canonicals, ...removed];
+    this.#others = others.length > 0 ? new CompiledPolicy({ ...source, rules: others }) : undefined;
     this.rules = [
-      ...this.policy.rules.map((rule) => tracked(rule, false)),
-      ...this.#removed.rules.map((rule) => tracked(rule, true)),
+      ...this.policy.rules.map((rule): Tracked => {
+        const id = followed.size > 0 ? idOfRule(rule.source) : "";
+        return { rule, isRemoved: false, key: rule.index, followed: followed.get(id) };
+      }),
+      ...(this.#others?.rules ?? []).map((rule): Tracked => {
+        const [id, isRemoved] = [idOfRule(rule.source), rule.index >= canonicals.length];
+        return { rule, isRemoved, key: isRemoved ? id : "canonicals", followed: followed.get(id) };
+      }),
     ];
   }
 
   /** A removed rule keeps only the URLs that no rule has taken over since, as its edited self does. */
   rulesAt(url: KnownUrl, outcome = evaluate(this.policy, url)): Tracked[] {
     const response = responseOf(url);
-    const current = Array.from(outcome.rulesFor(response), ({ index }) => this.rules[index] as Tracked);
-    if (this.#removed.rules.length === 0) return current;
-    const takenAt = Math.max(0, ...current.map(({ followed }) => followed?.savedAt ?? 0));
-    const removed = Array.from(
-      evaluate(this.#removed, url).rulesFor(response),
-      ({ index }) => this.rules[this.policy.rules.length + index] as Tracked,
+    const all = Array.from(outcome.rulesFor(response), ({ index }) => this.rules[index] as Tracked);
+    if (!this.#others) return all;
+    for (const { index } of evaluate(this.#others, url).rulesFor(response))
+      all.push(this.rules[this.policy.rules.length + index] as Tracked);
+    const savedAt = ({ followed }: Tracked): number => followed?.savedAt ?? 0;
+    return all.filter(
+      (each) => !each.isRemoved || all.every((other) => other.isRemoved || savedAt(other) < savedAt(each)),
     );
-    return [...current, ...removed.filter(({ followed }) => (followed?.savedAt ?? 0) > takenAt)];
   }
 
   stateOf(fetch: LastFetch | undefined, url: KnownUrl, outcome = evaluate(this.policy, url)): State {
@@ -100,6 +106,7 @@ export class Tracker {
 
   /** A rule that acts only through robots.txt or the gate is not something that an engine sees on a URL. */
   enginesOf(rule: CompiledRule): Engine[] {
+    if ("canonicals" in rule.source) return ENGINE_NAMES;
     const { directives, paywalled, aiAnswers } = rule.source;
     return ENGINE_NAMES.filter((engine) => {
       const { dialect } = BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler;
@@ -223,6 +230,7 @@ class Tally {
 
 /** "Rule 2 (noindex on /reports/)", or the same for one that has gone. */
 export function nameOfTracked({ rule, isRemoved }: Tracked): string {
+  if ("canonicals" in rule.source) return isRemoved ? "The removal of canonicals" : "The list of canonicals";
   return `${isRemoved ? "The removal of a rule" : ruleName(rule)} (${summarise(rule.source)})`;
 }
 

@@ -92,7 +92,7 @@ export async function findUrls(admin: Admin, query: UrlQuery): Promise<FoundUrls
   const isSought = urlSearch(query.q ?? "");
   const urls = tracker.urls
     .filter((url) => !query.q || isSought(url.host + url.target, typeOf(url)))
-    .filter((url) => !query.rule || tracker.rulesAt(url).some(({ key }) => key === query.rule))
+    .filter((url) => !query.rule || tracker.rulesAt(url).some(({ key }) => String(key) === query.rule))
     .filter((url) => !filter || URL_FILTERS[filter](url, reporter))
     .map((url) => ({ url, at: lastFetchedAt(url) }))
     .sort((a, b) => b.at - a.at)

@@ -44,7 +44,7 @@ export async function announce(
     ...finished.slice(0, MAX_FINISHED).map(
       (progress): Announcement => ({
         event: "rule-finished",
-        rule: progress.isRemoved ? undefined : progress.rule.index,
+        rule: progress.key,
         text: `${prefix} ${finishedWords(progress)}`,
       }),
     ),

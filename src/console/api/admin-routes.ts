@@ -114,7 +114,8 @@ export const adminRoutes = new Hono<AdminEnv>()
   .get("/progress", (c) => {
     const rules = progressOf(trackerOf(c.env), c.env.platform.now()).map(
       ({ rule, isRemoved, key, matched, engines, isFinished }) => ({
-        ...(isRemoved ? { rule: key, removed: rule.source } : { rule: rule.index }),
+        rule: key,
+        removed: isRemoved ? rule.source : undefined,
         matched,
         engines,
         isFinished,

@@ -27,6 +27,20 @@ export function idOfRule(rule: Rule): string {
   return `r${fingerprint(JSON.stringify({ ...rule, note: undefined })).toString(36)}`;
 }
 
+/** A policy's canonicals are followed as one rule for their files. The fingerprint makes any change of them another rule. */
+export type CanonicalsRule = Rule & Readonly<{ canonicals: number }>;
+
+export function canonicalsAsRule({ canonicals = {} }: Policy): CanonicalsRule[] {
+  const urls = Object.keys(canonicals);
+  return urls.length > 0 ? [{ urls, canonicals: fingerprint(JSON.stringify(canonicals)) }] : [];
+}
+
+/** By id. */
+export function followableIn(policy: Policy): Map<string, Rule> {
+  const rules = [...(policy.rules ?? []).filter(mayMark), ...canonicalsAsRule(policy)];
+  return new Map(rules.map((rule) => [idOfRule(rule), rule]));
+}
+
 export class FollowedRules {
   readonly #stored: StoredValue<readonly FollowedRule[]>;
   readonly #now: () => number;
@@ -42,11 +56,10 @@ export class FollowedRules {
   }
 
   noteSave(before: Revision, after: Policy): void {
-    const idsOf = ({ rules = [] }: Policy): Set<string> => new Set(rules.filter(mayMark).map(idOfRule));
-    const [old, current, savedAt] = [idsOf(before.policy), idsOf(after), this.#now()];
+    const [old, current, savedAt] = [followableIn(before.policy), followableIn(after), this.#now()];
     const changed: FollowedRule[] = [
-      ...[...current].filter((id) => !old.has(id)).map((id) => ({ id, savedAt })),
-      ...[...old]
+      ...[...current.keys()].filter((id) => !old.has(id)).map((id) => ({ id, savedAt })),
+      ...[...old.keys()]
         .filter((id) => !current.has(id))
         .map((id) => ({ id, savedAt, removedFrom: before.revision })),
     ];

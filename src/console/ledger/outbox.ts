@@ -9,7 +9,7 @@ export type Announcement = Readonly<{
   text: string;
   code?: string;
   revision?: number;
-  rule?: number;
+  rule?: number | string;
 }>;
 
 /** What the webhook has been told, or is about to be. */

@@ -51,7 +51,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const { items: shown, page: number, pages } = pageOf(found, PAGE_SIZE, c.req.query("page"));
   const tracker = trackerOf(c.env);
   const progress = tracker.urls.length > 0 ? progressOf(tracker, now) : [];
-  const removed = progress.filter((each) => each.isRemoved && isUnderWay(each));
+  const others = progress.slice(compiled.rules.length).filter(isUnderWay);
   const findings = lint(compiled, sites, now);
   const actions = (
     <>
@@ -116,9 +116,9 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
           linkTo={(other) => to("/rules", { q, page: other })}
         />
       </Card>
-      {removed.length > 0 && (
-        <Card title="Removed rules" note="The engines go by them until they have fetched the URLs again.">
-          <ProgressList rules={removed.slice(0, PAGE_SIZE)} />
+      {others.length > 0 && (
+        <Card title="Also under way" note="The engines go by what they last fetched.">
+          <ProgressList rules={others.slice(0, PAGE_SIZE)} />
         </Card>
       )}
       {(current.policy.recrawl || progress.some(isUnderWay)) && (

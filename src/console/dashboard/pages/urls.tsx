@@ -159,8 +159,13 @@ const Filters: FC<{ query: UrlQuery; known: number; matching: number; untyped: n
           {count(known, "known URL")}
           {rule && (
             <>
-              , matched by {/^\d+$/.test(rule) ? `rule ${Number(rule) + 1}` : "a removed rule"}.{" "}
-              <a href={to("/urls")}>Show all</a>
+              , matched by{" "}
+              {/^\d+$/.test(rule)
+                ? `rule ${Number(rule) + 1}`
+                : rule === "canonicals"
+                  ? "the canonicals"
+                  : "a removed rule"}
+              . <a href={to("/urls")}>Show all</a>
             </>
           )}
         </p>

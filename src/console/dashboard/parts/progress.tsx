@@ -1,12 +1,13 @@
 import type { FC } from "hono/jsx";
 import { ENGINES } from "../../../core/known-url.ts";
+import { effectsOf } from "../../../core/policy/describe.ts";
 import { count, figure } from "../../../core/words.ts";
 import type { EngineProgress, Progress } from "../../admin/progress.ts";
-import { nameOfTracked } from "../../admin/progress.ts";
 import type { Current } from "../../admin/revisions.ts";
 import type { HostSubmissions, IndexNowState } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
 import { Ago, Badge, Card, formatTime, Notice } from "./basics.tsx";
+import { Where } from "./changes.tsx";
 import { Check, Hidden, PostForm } from "./fields.tsx";
 
 /** A bar for each engine that a rule speaks to. Each leads to the URLs that the engine has still to fetch. */
@@ -34,9 +35,9 @@ export const EngineBars: FC<{ progress: Progress }> = ({ progress: { key, audien
 function detailsOf({ done, left, unseen, finishesAt }: EngineProgress): string {
   if (done + left === 0) return "";
   const details = [
-    left > 0 ? `of ${figure(done + left)}` : count(done, "URL"),
-    unseen > 0 && `${figure(unseen)} more not seen`,
-    finishesAt && `done by ${formatTime(finishesAt).slice(0, 11)} at this pace`,
+    left > 0 ? `of ${figure(done + left)}` : `with ${count(done, "URL")}`,
+    unseen > 0 && `${figure(unseen)} not seen`,
+    finishesAt && `by ${formatTime(finishesAt).slice(0, 11).replace(/^0/, "")} at this pace`,
   ];
   return details.filter(Boolean).join(" · ");
 }
@@ -50,20 +51,31 @@ export function isUnderWay({ audience, matched, left, followed, isRemoved, isFin
 
 /** Some rules in a line each, with how far they have got. */
 export const ProgressList: FC<{ rules: readonly Progress[] }> = ({ rules }) => (
-  <ul class="changes">
+  <ul class="tracked">
     {rules.map((progress) => (
       <li>
-        <Badge tone={progress.isFinished ? "good" : "plain"}>
-          {progress.isFinished ? "Finished" : "Under way"}
-        </Badge>
-        <div class="tracked">
-          <a href={to("/urls", { rule: progress.key })}>{nameOfTracked(progress)}</a>
-          <EngineBars progress={progress} />
+        <div>
+          <Badge tone={progress.isFinished ? "good" : "plain"}>
+            {progress.isFinished ? "Finished" : "Under way"}
+          </Badge>{" "}
+          <strong>{titleOf(progress)}</strong>
+          <Where rule={progress.rule.source} mostPaths={1} />
         </div>
+        <EngineBars progress={progress} />
       </li>
     ))}
   </ul>
 );
+
+function titleOf({ rule: { source }, isRemoved }: Progress): string {
+  const effects =
+    "canonicals" in source
+      ? "Canonicals"
+      : effectsOf(source)
+          .map(({ words }) => words)
+          .join(", ");
+  return isRemoved ? `No longer: ${effects}` : effects;
+}
 
 export const RecrawlCard: FC<{ current: Current; indexNow: IndexNowState; now: number }> = ({
   current: { policy, revision },
