@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { bundleWorker } from "../../demo/local-worker.ts";
 import { benchCold } from "./cold.ts";
 import { benchDashboard } from "./dashboard.ts";
+import { benchMemory } from "./memory.ts";
 import { benchParts } from "./parts.ts";
 import { benchPaywall } from "./paywall.ts";
 import { benchReplay } from "./replay.ts";
@@ -15,6 +16,7 @@ const BENCHES = {
   requests: benchRequests,
   cold: benchCold,
   dashboard: benchDashboard,
+  memory: benchMemory,
   parts: benchParts,
   paywall: benchPaywall,
   replay: benchReplay,

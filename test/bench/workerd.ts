@@ -14,8 +14,9 @@ const BINARY = createRequire(import.meta.url)("workerd").default;
  * `isolates` isolates, each on a port of its own. KV and every fetch go to `outside`.
  * `origin` is the script of a Worker in the same process that gets every fetch instead, with `OUTSIDE` to pass one
  * on. `ledger` is the script of a stand-in for the Durable Object, which all isolates then share.
+ * With `heapMb`, the process dies if an isolate needs a larger heap.
  */
-export async function startWorkerd(modules, outside, { isolates = 1, origin, ledger } = {}) {
+export async function startWorkerd(modules, outside, { isolates = 1, origin, ledger, heapMb } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "crawlgate-bench-"));
   for (const [name, text] of Object.entries({
     ...modules,
@@ -60,6 +61,7 @@ export async function startWorkerd(modules, outside, { isolates = 1, origin, led
   ];
   const configuration = `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
+      v8Flags = [${heapMb ? `"--max-old-space-size=${heapMb}"` : ""}],
       services = [${services.filter(Boolean)}],
       sockets = [${numbers.map((n) => `(name = "s${n}", address = "127.0.0.1:0", http = (), service = "w${n}")`)}]
     );`;
@@ -67,8 +69,9 @@ export async function startWorkerd(modules, outside, { isolates = 1, origin, led
 
   const child = spawn(BINARY, ["serve", "config.capnp", "--control-fd=3"], {
     cwd: folder,
-    stdio: ["ignore", "ignore", "inherit", "pipe"],
+    stdio: ["ignore", "ignore", heapMb ? "ignore" : "inherit", "pipe"],
   });
+  const exited = once(child, "exit");
   const ports = [];
   for await (const line of createInterface({ input: child.stdio[3] })) {
     if (ports.push(JSON.parse(line).port) === isolates) break;
@@ -83,7 +86,7 @@ export async function startWorkerd(modules, outside, { isolates = 1, origin, led
     requestCpu: () => cpuOf(child.pid),
     async stop() {
       child.kill("SIGKILL");
-      await once(child, "exit");
+      await exited;
       rmSync(folder, { recursive: true });
     },
   };

@@ -55,6 +55,7 @@ export class Intake {
       const judged = this.#judge(fetches);
       traffic.add(tallyOf(judged));
       urls.add(judged.flatMap(asKnownUrl));
+      if (urls.needsSaving) this.#saveEach([urls]);
       if (judged.length < fetches.length) this.#withdrawExcused();
       const since = this.#platform.now() - MINUTE;
       this.#accused = [...this.#accused, ...judged]
@@ -97,11 +98,16 @@ export class Intake {
     return Math.max(load > 1 ? 2 * load * SAVE_AFTER_MS : 0, isQuotaNear ? MINUTE : 0);
   }
 
-  /** About six rows. A store that fails keeps what it has for the next save. */
+  /** About six rows. */
   #save(): void {
     [this.#batchesLastSaved, this.#batchesUnsaved] = [this.#batchesUnsaved, 0];
     const { traffic, activity, urls, robots, usage } = this.#stores;
-    for (const store of [traffic, activity, urls, robots, usage]) {
+    this.#saveEach([traffic, activity, urls, robots, usage]);
+  }
+
+  /** A store that fails keeps what it has for the next save. */
+  #saveEach(stores: readonly { save(): void }[]): void {
+    for (const store of stores) {
       try {
         store.save();
       } catch (error) {

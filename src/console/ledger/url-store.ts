@@ -16,6 +16,7 @@ import type { UrlOfFormat2 } from "./url-rows.ts";
 import { fromFormat2, isGoodAnswer, packed, ROW_LENGTH, unpacked } from "./url-rows.ts";
 
 const MAX_JOURNAL_ROWS = 8;
+const MAX_UNSAVED = 2000;
 /** A URL that no sitemap lists is forgotten when nobody has fetched it for this long. */
 const KEPT_MS = 90 * DAY;
 // With MAX_KNOWN_URLS, these two keep the list within a third of the object's 128 MB.
@@ -42,6 +43,11 @@ export class UrlStore {
   add(fetches: readonly CrawlerFetch[]): void {
     this.#unsaved.push(...fetches);
     for (const fetch of fetches) this.#loaded?.apply(fetch);
+  }
+
+  /** The fetches that wait for a save take too much memory to wait longer. */
+  get needsSaving(): boolean {
+    return this.#unsaved.length >= MAX_UNSAVED;
   }
 
   all(): KnownUrl[] {
@@ -76,7 +82,7 @@ export class UrlStore {
 
   save(): void {
     // While writes fail, as past the day's quota, only the latest fetches are kept for when they work again.
-    this.#unsaved = this.#unsaved.slice(-MAX_KNOWN_URLS);
+    this.#unsaved = this.#unsaved.slice(-2 * MAX_UNSAVED);
     for (const lines of journalRowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
       const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);
