@@ -140,9 +140,10 @@ function statementsOf(
   const changed = new CompiledPolicy({ version: 1, rules });
   const counted = new Set<Clause>();
   for (const url of urls) {
-    const effects = effectsAt(url);
+    const clauses = selectionsAt(changed, url).flat();
+    const effects = clauses.length > 0 ? effectsAt(url) : [];
     for (const effect of effects) subjectOf(effect).urls.add(url);
-    if (effects.length > 0) for (const clause of selectionsAt(changed, url).flat()) counted.add(clause);
+    if (effects.length > 0) for (const clause of clauses) counted.add(clause);
   }
   for (const { source, clauses } of changed.rules) {
     for (const clause of clauses.slice(0, pathsOf(source).length).filter((each) => !counted.has(each))) {
