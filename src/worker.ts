@@ -2,7 +2,7 @@
 
 import { DurableObject } from "cloudflare:workers";
 import type { LedgerCalls } from "./console/ledger/ledger.ts";
-import type { KeyValueStore, Tasks } from "./core/platform.ts";
+import type { Tasks } from "./core/platform.ts";
 import { type Env, isCrawlgates } from "./gate/config.ts";
 import { passThroughGate } from "./gate/gate.ts";
 import { rehearse } from "./gate/rehearsal.ts";
@@ -15,6 +15,7 @@ export default {
   /** The site's requests do not go through Hono, which would turn HEAD into GET and a fault into a 500. */
   fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response> {
     const services = servicesFor(env);
+    services.counter.requests++;
     return isCrawlgates(request.url, services.deployment)
       ? serveConsole(request, services, context)
       : passThroughGate(request, services.upstream, services, context);
@@ -45,9 +46,9 @@ type Arguments<Name extends keyof LedgerCalls> = Parameters<LedgerCalls[Name]>;
 type Result<Name extends keyof LedgerCalls> = Promise<Awaited<ReturnType<LedgerCalls[Name]>>>;
 
 /** The Durable Object. The runtime needs its class at start-up, so this only loads the real ledger and passes each call on. */
-export class Ledger extends DurableObject<{ KV: KeyValueStore }> {
+export class Ledger extends DurableObject<Env> {
   readonly #ledger = import("./console/ledger/ledger.ts").then(
-    ({ LedgerCalls }) => new LedgerCalls(this.ctx, this.env.KV),
+    ({ LedgerCalls }) => new LedgerCalls(this.ctx, this.env),
   );
 
   async serve(...args: Arguments<"serve">): Result<"serve"> {
@@ -60,6 +61,10 @@ export class Ledger extends DurableObject<{ KV: KeyValueStore }> {
 
   async recrawlSitemap(...args: Arguments<"recrawlSitemap">): Result<"recrawlSitemap"> {
     return (await this.#ledger).recrawlSitemap(...args);
+  }
+
+  async lastCronAt(): Result<"lastCronAt"> {
+    return (await this.#ledger).lastCronAt();
   }
 
   async latest(): Result<"latest"> {

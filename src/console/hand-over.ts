@@ -58,7 +58,10 @@ function takeUpdates({ saved, hasNewFeeds }: Updates, { policies, feeds }: Servi
 export type FetchSite = (request: Request, redirectedFrom?: string) => Promise<Response>;
 
 /** The Worker's end. `host` is the one that the Worker was asked for, which the cron lacks. */
-function fetchSiteFor({ upstream, deployment }: Services, host?: string): FetchSite {
+export function fetchSiteFor(
+  { upstream, deployment }: Pick<Services, "upstream" | "deployment">,
+  host?: string,
+): FetchSite {
   return async (request, from) => {
     const mayPassThroughGate = !deployment.hasOwnOrigin && locationOf(request.url).host !== host;
     const outgoing = new Request(request);
@@ -106,10 +109,12 @@ export async function runCron(services: Services, scheduledTime: number, tasks: 
 
 async function runInLedger(services: Services, scheduledTime: number): Promise<string[]> {
   const { deployment } = services;
+  await services.counter.flush();
   const { errors, updates } = await within(CRON_TIME_LIMIT_MS, () =>
     ledgerOf(services).runCron(scheduledTime, deployment, fetchSiteFor(services)),
   );
   takeUpdates(updates, services);
+  services.lastCron.askedAt = 0;
   return errors;
 }
 

@@ -3,7 +3,7 @@ import { readAtMost } from "../core/body.ts";
 import { BoundedMap, fieldsOf, isObject } from "../core/collections.ts";
 import type { Fetch, Tasks } from "../core/platform.ts";
 import { contains } from "../core/prefix.ts";
-import { HOUR, MINUTE, SECOND, within } from "../core/time.ts";
+import { abortingAfter, HOUR, MINUTE, SECOND, within } from "../core/time.ts";
 import type { RecordType, Resolver } from "../core/verify/dns-check.ts";
 import { checkDns, DNS_TIME_LIMIT_MS, type DnsCheck } from "../core/verify/dns-check.ts";
 
@@ -17,16 +17,36 @@ const MAX_REPLY_BYTES = 64 * 1024;
 const NOERROR = 0;
 const NXDOMAIN = 3;
 
+/** Asks each resolver by itself, and gives the host names of those that fail. Any name will do, even one that is unknown. */
+export async function failingResolvers(fetch: Fetch): Promise<string[]> {
+  const failures = [FIRST_RESOLVER, SECOND_RESOLVER].map((service) =>
+    abortingAfter(DNS_TIME_LIMIT_MS, (signal) =>
+      askResolver(fetch, service, "googlebot.com", "A", signal),
+    ).then(
+      () => [],
+      () => [new URL(service).host],
+    ),
+  );
+  return (await Promise.all(failures)).flat();
+}
+
+async function askResolver(
+  fetch: Fetch,
+  service: string,
+  name: string,
+  type: RecordType,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const init = { headers: { accept: "application/dns-json" }, signal };
+  return readRecords(await fetch(`${service}?${new URLSearchParams({ name, type })}`, init), type);
+}
+
 /** DNS over HTTPS. The second resolver is asked when the first fails or is slow, and the first answer wins. */
 export function createResolver(fetch: Fetch): Resolver {
   return async (name, type, signal) => {
     const settled = new AbortController();
-    const init = {
-      headers: { accept: "application/dns-json" },
-      signal: AbortSignal.any([signal, settled.signal]),
-    };
-    const ask = async (service: string): Promise<string[]> =>
-      readRecords(await fetch(`${service}?${new URLSearchParams({ name, type })}`, init), type);
+    const either = AbortSignal.any([signal, settled.signal]);
+    const ask = (service: string): Promise<string[]> => askResolver(fetch, service, name, type, either);
 
     const first = ask(FIRST_RESOLVER);
     const second = new Promise<void>((start) => {

@@ -6,6 +6,7 @@ import { looksLikeAPerson } from "../core/crawlers/people.ts";
 import { readUnknownBot } from "../core/crawlers/unknown-bot.ts";
 import type { Outcome } from "../core/engine.ts";
 import { evaluate, isMergedFile } from "../core/engine.ts";
+import { engineOf } from "../core/known-url.ts";
 import type { Limiter } from "../core/limiter.ts";
 import { isRobotsTxt, type Location, locationOf, pathOf } from "../core/location.ts";
 import { type Log, messageOf, type Tasks } from "../core/platform.ts";
@@ -13,6 +14,7 @@ import type { CompiledPolicy } from "../core/policy/compile.ts";
 import { mediaTypeByName } from "../core/policy/file-type.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
 import { claimOf } from "../core/verify/verify.ts";
+import type { HomePages } from "./counting/home-pages.ts";
 import type { Answer, Reporter } from "./counting/report.ts";
 import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
 import type { PolicySource } from "./policy-store.ts";
@@ -39,6 +41,7 @@ export type GateParts = Readonly<{
   reporter: Reporter;
   log: Log;
   recrawlSitemap?: RecrawlSitemap;
+  homePages?: HomePages;
 }>;
 
 /** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
@@ -143,6 +146,8 @@ class GatedRequest {
       (await (request.headers.has("range") ? wholeIfMarked(asked, outcome, upstream) : upstream.next(asked)));
     if (revalidation?.isOutdatedBy(response) && !upstream.isAskedOnce)
       response = await this.#send(withoutHeaders(request, VALIDATORS), verdict);
+    if (verdict?.kind === "verified" && engineOf(verdict.crawler.id))
+      this.#parts.homePages?.look(request, outcome.location, response, this.#tasks);
     const marked: Answer = revalidation?.wouldMislead(response)
       ? { response }
       : await mark(response, outcome, log);

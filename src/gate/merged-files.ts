@@ -16,6 +16,8 @@ export type MergedFile = Readonly<{
   response: Response;
   /** What was served, if it was merged. Reading it back from the response would cost milliseconds. */
   bytes?: Uint8Array;
+  /** The site's own file, which it was merged from. */
+  own?: Uint8Array;
   /** Why it could not be. */
   unmerged?: string;
 }>;
@@ -44,6 +46,7 @@ export async function serveMergedFile(
   return {
     response: respondWith(bytes, isRobots ? "text/plain; charset=utf-8" : "application/json", fetched),
     bytes,
+    own: fetched.bytes?.slice(0, ROBOTS_LIMIT),
   };
 }
 

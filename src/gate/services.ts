@@ -5,6 +5,7 @@ import type { Credentials, Deployment } from "./config.ts";
 import { type Env, goesByHostsSeen, readConfig } from "./config.ts";
 import type { Batch, BatchReply } from "./counting/counter.ts";
 import { Counter } from "./counting/counter.ts";
+import { HomePages } from "./counting/home-pages.ts";
 import { Reporter } from "./counting/report.ts";
 import { FeedStore } from "./feeds/store.ts";
 import type { GateParts } from "./gate.ts";
@@ -20,6 +21,7 @@ interface LedgerStub {
   latest(): Promise<Published>;
   count(batch: Batch, notesHosts: boolean): Promise<BatchReply>;
   recrawlSitemap: RecrawlSitemap;
+  lastCronAt(): Promise<number | null>;
 }
 
 /** All that one isolate holds. */
@@ -32,6 +34,8 @@ export interface Services extends GateParts {
   readonly policies: PolicyStore;
   readonly counter: Counter;
   readonly ledger: () => LedgerStub;
+  /** What the ledger last said of the cron, so that strangers who ask cannot spend its quota. */
+  readonly lastCron: { askedAt: number; at?: number | null };
 }
 
 const byEnv = new WeakMap<Env, Services>();
@@ -58,11 +62,13 @@ export function createServices(env: Env, platform: Platform): Services {
     credentials,
     platform,
     ledger,
+    lastCron: { askedAt: 0 },
     feeds,
     counter,
     log: platform.log,
     upstream: createOrigin(site, platform.log, () => policies.facts),
     recrawlSitemap: (engine, origin) => ledger().recrawlSitemap(engine, origin),
+    homePages: new HomePages(counter, platform.now),
     policies,
     limiter,
     verifier: createVerifier(feeds, platform),

@@ -115,7 +115,7 @@ export class Ledger extends RealLedger {
         rowsRead: cursor.rowsRead,
       });
     };
-    super(state, { KV: wrapKv(env.KV) });
+    super(state, { ...env, ...rig.variables, KV: wrapKv(env.KV) });
   }
 
   /** Ends the object as hibernation does: its storage stays, and its memory goes. */

@@ -213,7 +213,7 @@ export type DiffLine = Readonly<{
 const CONTEXT_LINES = 2;
 
 /** Changed lines with a little of what surrounds them. It is empty when nothing changed. */
-function differenceOfLines(before: string[], after: string[]): DiffLine[] {
+export function differenceOfLines(before: string[], after: string[]): DiffLine[] {
   const parts = diffArrays(before, after, { maxEditLength: 1000 }) ?? [
     { value: before, added: false, removed: true },
     { value: after, added: true, removed: false },

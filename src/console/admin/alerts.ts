@@ -4,15 +4,16 @@ import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { isWorkersDev } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { additionsFor, disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
-import { DAY, SECOND } from "../../core/time.ts";
-import { count, figure, series } from "../../core/words.ts";
+import { DAY, MINUTE, SECOND } from "../../core/time.ts";
+import { count, figure } from "../../core/words.ts";
 import { goesByHostsSeen } from "../../gate/config.ts";
 import { type Counts, claimsIn, sumCounts } from "../../gate/counting/tally.ts";
 import { FREE_QUOTAS, type Quota } from "../ledger/storage.ts";
 import type { Admin, Installation } from "./admin.ts";
-import { currentFeedStatuses, type FeedStatus } from "./feeds.ts";
+import { currentFeedStatuses, directoryStatuses, type FeedStatus } from "./feeds.ts";
 import { type Current, currentPolicy } from "./revisions.ts";
 import { observeRobots } from "./served-robots.ts";
+import { closedSiteAlerts, recheckHomePages } from "./site-watch.ts";
 import { crawlerPath, seriesOf } from "./traffic.ts";
 
 /** Something that needs the owner's attention. Codes are public, and are never renamed. */
@@ -22,6 +23,8 @@ export type Alert = Readonly<{
     | "no-origin"
     | "workers-dev-copy"
     | "site-out-of-search"
+    | "site-says-noindex"
+    | "cron-missing"
     | "unpublished"
     | "proxy-in-front"
     | "search-errors"
@@ -33,7 +36,7 @@ export type Alert = Readonly<{
     | "robots-too-large"
     | "robots-unmerged"
     | "webhook-failing";
-  /** Where several can have one code: the crawler, host or quota that this one is about. */
+  /** Where several can have one code: the crawler, feed, host or quota that this one is about. */
   subject?: string;
   message: string;
   fix: string;
@@ -50,17 +53,19 @@ export const CLOUDFLARE: Alert["link"] = {
 export async function openAlerts(installation: Installation): Promise<Alert[]> {
   const current = currentPolicy(installation);
   const feeds = await currentFeedStatuses(installation, current.compiled.catalogue);
+  const directories = await directoryStatuses(installation, current.compiled.catalogue);
   return [
+    ...closedSiteAlerts(installation, current.compiled),
     ...policyAlerts(installation, current),
     ...trafficAlerts(installation, current.compiled),
     ...setUpAlerts(installation),
-    ...feedAlerts(feeds),
+    ...feedAlerts(feeds, directories, installation.platform.now()),
   ];
 }
 
-/** Every alert, as of now. Unlike the cron, an owner's request can reach the site, so its robots.txt is read afresh. */
+/** Every alert, as of now. Unlike the cron, an owner's request can reach the site, so that is looked at afresh. */
 export async function alertsFor(admin: Admin): Promise<Alert[]> {
-  await observeRobots(admin);
+  await Promise.all([observeRobots(admin), recheckHomePages(admin)]);
   return [...(await openAlerts(admin)), ...dashboardAlerts(admin)];
 }
 
@@ -122,10 +127,10 @@ function* policyAlerts(
 }
 
 const IN_SETTINGS = "in the Worker's settings on Cloudflare";
-const FREE_REQUESTS = 100_000;
 const NEAR = 0.8;
 
 const QUOTA_WORDS: Readonly<Record<Quota, readonly [what: string, afterwards: string]>> = {
+  workerRequests: ["Worker requests", "your rules stop reaching crawlers, or the site is down,"],
   ledgerRequests: ["Durable Object requests", "the dashboard stops answering and nothing is counted"],
   rowsWritten: ["Durable Object row writes", "nothing can be saved or counted"],
   kvWrites: ["KV writes", "saves and new address lists do not reach the site"],
@@ -136,6 +141,16 @@ function* setUpAlerts(installation: Installation): Generator<Alert> {
   const { deployment, ledger, platform } = installation;
   for (const message of deployment.problems)
     yield { code: "configuration", message, fix: `Correct the variable ${IN_SETTINGS}.`, link: CLOUDFLARE };
+
+  if (ledger.cron.isMissing) {
+    const { lastAt } = ledger.cron;
+    yield {
+      code: "cron-missing",
+      message: `The Worker's cron has ${lastAt ? `not run since ${new Date(lastAt).toUTCString()}` : "never run"}. crawlgate is doing its work by another way meanwhile.`,
+      fix: `Add the cron trigger */5 * * * * ${IN_SETTINGS}. The free plan allows five in an account.`,
+      link: CLOUDFLARE,
+    };
+  }
 
   const hosts = ledger.traffic.hosts().flatMap(([host, at]) => (platform.now() - at < 7 * DAY ? [host] : []));
   const copy = hosts.find(isWorkersDev);
@@ -148,11 +163,6 @@ function* setUpAlerts(installation: Installation): Generator<Alert> {
     };
   }
 
-  const requests = claimsIn(seriesOf(ledger.traffic.latest("day", 1), "7d").totals);
-  yield* nearQuota(requests, FREE_REQUESTS, [
-    "Worker requests for crawlers alone",
-    "the Worker is skipped or the site is down",
-  ]);
   for (const quota of Object.keys(FREE_QUOTAS) as Quota[])
     yield* nearQuota(ledger.usage.today[quota], FREE_QUOTAS[quota], QUOTA_WORDS[quota]);
 }
@@ -167,7 +177,7 @@ function* nearQuota(
   yield {
     code: "quota-near",
     subject: what,
-    message: `Today has used ${figure(used)} ${what}, of the free plan's ${figure(free)}. Past that, ${afterwards} until midnight UTC.`,
+    message: `Today has used at least ${figure(used)} ${what}, of the free plan's ${figure(free)}. Past that, ${afterwards} until midnight UTC.`,
     fix: "On the paid plan this does not matter. Otherwise move to it, or stop the busiest visitors with a Cloudflare WAF rule.",
     link: CLOUDFLARE,
   };
@@ -183,12 +193,12 @@ function* dashboardAlerts({ deployment, openedAt, ledger }: Admin): Generator<Al
       link: CLOUDFLARE,
     };
   }
-  const { error } = ledger.outbox.state;
+  const { error, waiting } = ledger.outbox.state;
   if (deployment.webhook && error) {
     yield {
       code: "webhook-failing",
       message: `The last post to ALERT_WEBHOOK failed: ${error}.`,
-      fix: "crawlgate tries again every five minutes, for a day. Check that the webhook still exists.",
+      fix: `Check that the webhook still exists.${waiting.length > 0 ? " crawlgate tries again every five minutes, for a day." : ""}`,
       link: { text: "Send a test", to: "/alerts" },
     };
   }
@@ -209,7 +219,7 @@ function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Gener
 
   const google = seen.filter(({ operator }) => operator.name === "Google");
   const { proxiedHosts } = ledger.facts.current ?? {};
-  if (proxiedHosts) yield behindProxy(proxiedHosts);
+  if (proxiedHosts) yield* proxiedHosts.map(behindProxy);
   else yield* proxyInFront(sumCounts(google.map(({ id }) => seriesOf(hours, "24h", id).totals)));
   for (const crawler of seen.filter(({ purpose, uses }) => purpose === "search" && uses.includes("index"))) {
     yield* serverErrors(crawler, seriesOf(hours.slice(-ERRORS.hours), "24h", crawler.id).totals);
@@ -218,10 +228,11 @@ function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Gener
   }
 }
 
-function behindProxy(hosts: readonly string[]): Alert {
+function behindProxy(host: string): Alert {
   return {
     code: "proxy-in-front",
-    message: `Crawlers reach ${series(hosts)} only through another proxy or CDN, so they cannot be verified. Requests that forward a crawler's address now pass as unverified, and an impostor can forge that.`,
+    subject: host,
+    message: `Crawlers reach ${host} only through another proxy or CDN, so they cannot be verified. Requests that forward a crawler's address now pass as unverified, and an impostor can forge that.`,
     fix: "Take the other proxy out from in front of Cloudflare. This ends as soon as a crawler is verified directly.",
     link: { text: "See the addresses", to: "/activity?verdict=unverified" },
   };
@@ -269,32 +280,51 @@ function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Al
 
 const FEEDS_PAGE: Alert["link"] = { text: "See the address feeds", to: "/crawlers/feeds" };
 
-function* feedAlerts(feeds: readonly FeedStatus[]): Generator<Alert> {
-  const names = (test: (feed: FeedStatus) => boolean): string =>
-    series(feeds.filter(test).map(({ id }) => id));
-  const failing = names(({ error }) => error !== undefined);
-  if (failing) {
+/** Signatures are checked with the last keys meanwhile, so one failed hour is no news. */
+const DIRECTORY_FAILING_MS = 90 * MINUTE;
+
+function* feedAlerts(
+  feeds: readonly FeedStatus[],
+  directories: readonly FeedStatus[],
+  now: number,
+): Generator<Alert> {
+  for (const { id, error, prefixCount } of feeds) {
+    if (error === undefined) continue;
+    const meanwhile =
+      prefixCount > 0
+        ? "The last good list still verifies, but cannot prove a fake."
+        : "There is no list to verify its crawlers by.";
     yield {
       code: "feed-failing",
-      message: `The last refresh failed for ${failing}. The last good list still verifies, but cannot prove a fake.`,
+      subject: id,
+      message: `The last refresh failed for ${id}. ${meanwhile}`,
       fix: "Read the error. If a feed has moved, give its new URL in the settings.",
       link: FEEDS_PAGE,
     };
   }
-  const stale = names(({ error, age, fresh }) => error === undefined && age !== null && !fresh);
-  if (stale) {
+  for (const { id, failingSince = now, keyCount } of directories) {
+    if (now - failingSince < DIRECTORY_FAILING_MS) continue;
     yield {
-      code: "feed-stale",
-      message: `There has been no refresh for over a day of ${stale}.`,
-      fix: "Check that the Worker's cron trigger exists, and that its runs succeed.",
-      link: CLOUDFLARE,
+      code: "feed-failing",
+      subject: id,
+      message: `The key directory ${id} keeps failing, so ${keyCount ? "a request that is signed with a new key" : "its signed requests"} cannot be verified.`,
+      fix: "Read the error. If it is your own crawler's, check its address in the settings.",
+      link: FEEDS_PAGE,
     };
   }
-  const flawed = names(({ skipped }) => skipped.length > 0);
-  if (flawed) {
+  if (feeds.some(({ error, age, fresh }) => error === undefined && age !== null && !fresh)) {
+    yield {
+      code: "feed-stale",
+      message: "Some address lists have had no refresh for over a day.",
+      fix: "Check that the Worker's cron runs succeed.",
+      link: FEEDS_PAGE,
+    };
+  }
+  for (const { id } of feeds.filter(({ skipped }) => skipped.length > 0)) {
     yield {
       code: "feed-entries-skipped",
-      message: `Entries that are malformed or too wide were left out of ${flawed}.`,
+      subject: id,
+      message: `Entries that are malformed or too wide were left out of ${id}.`,
       fix: "If real requests from them are refused, trust those addresses.",
       link: FEEDS_PAGE,
     };

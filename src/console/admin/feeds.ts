@@ -16,6 +16,7 @@ export type FeedStatus = Readonly<{
   age: number | null;
   fresh: boolean;
   error?: string;
+  failingSince?: number;
   skipped: readonly string[];
   lastChange?: FeedCopy["lastChange"];
 }>;
@@ -69,6 +70,7 @@ function statusOf(
     age: copy?.refreshedAt ? Math.max(0, Math.round((now - copy.refreshedAt) / SECOND)) : null,
     fresh: isFresh(copy, now),
     error: copy?.error,
+    failingSince: copy?.error === undefined ? undefined : (copy.failingSince ?? copy.triedAt),
     skipped: copy?.skipped ?? [],
     lastChange: copy?.lastChange,
   };

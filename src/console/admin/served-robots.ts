@@ -1,3 +1,5 @@
+import type { DiffLine } from "../../analysis/inspect/preview.ts";
+import { differenceOfLines } from "../../analysis/inspect/preview.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { type RobotsFiles, robotsUnder, type SiteRobots } from "../../analysis/site-robots.ts";
 import { remember } from "../../core/collections.ts";
@@ -11,7 +13,7 @@ import { askRobots, decidingRule, groupsFor } from "../../core/robots/match.ts";
 import type { RobotsRule } from "../../core/robots/parse.ts";
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
-import type { Admin } from "./admin.ts";
+import type { Admin, Installation } from "./admin.ts";
 import { robotsOfSites } from "./sites.ts";
 
 /** Tells the ledger what robots.txt says now. A policy that has not been published is not in it yet, so proves nothing. */
@@ -23,10 +25,15 @@ export async function observeRobots(admin: Admin): Promise<void> {
   const served = error ? revision : admin.ledger.history.latestNumber();
   for (const site of sites) {
     const read = { at: admin.platform.now(), host: site.host, revision: served };
-    if (site.unmerged) robots.add({ ...read, unmerged: site.unmerged });
+    if ("error" in site && (site.unmerged || !site.isOwnLimit))
+      robots.add({ ...read, unmerged: site.unmerged, hasFailed: true });
     if (!("bytes" in site)) continue;
     const { bytes } = servedRobots(admin.ledger.history.compiled(served), site.host, site.bytes);
-    robots.add({ ...read, file: bytes.subarray(0, ROBOTS_LIMIT + 1) });
+    robots.add({
+      ...read,
+      file: bytes.subarray(0, ROBOTS_LIMIT + 1),
+      own: site.bytes.subarray(0, ROBOTS_LIMIT),
+    });
   }
   robots.save();
 }
@@ -73,7 +80,7 @@ export type HostAccess = Readonly<{
 }>;
 
 /** A URL that no pattern is written for, so that only those for the whole site match it. */
-const ANY_PAGE = "/^";
+export const ANY_PAGE = "/^";
 
 /** Merges each site's robots.txt once, and then answers for any crawler. With no site, it answers for any host. */
 export function accessOnSites(
@@ -109,4 +116,19 @@ export function accessOnHost(
     line: own?.isAllowed ? undefined : own?.rule,
     hasExceptions: groups.some(({ rules }) => rules.some(({ isAllow }) => isAllow !== isAllowed)),
   };
+}
+
+/** What changed in a host's own robots.txt, and when that was first seen. The newest comes first. */
+export function ownRobotsChanges(
+  { ledger: { robots } }: Installation,
+  host: string,
+): { at: number; lines: DiffLine[] }[] {
+  const { ownVersions = [] } = robots.of(host);
+  const files = ownVersions.map(
+    (version) => new TextDecoder().decode(robots.ownBytes(host, version)).match(/[^\r\n]+/g) ?? [],
+  );
+  return ownVersions
+    .slice(1)
+    .map((at, index) => ({ at, lines: differenceOfLines(files[index] ?? [], files[index + 1] ?? []) }))
+    .reverse();
 }

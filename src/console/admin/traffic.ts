@@ -123,7 +123,7 @@ export function activity(
 
 function hasAction({ action, enforcedAction }: ActivityRow, wanted: string): boolean {
   if (wanted === "refused") return isRefusal(action);
-  if (wanted === "would-refuse") return action === "pass" && isRefusal(enforcedAction);
+  if (wanted === "would-refuse") return action === "pass" && enforcedAction !== "pass";
   return enforcedAction === wanted;
 }
 

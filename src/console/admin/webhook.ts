@@ -80,9 +80,9 @@ export async function sendTest(admin: Admin): Promise<void> {
   const { webhook } = admin.deployment;
   if (!webhook) throw new Problem("bad-request", "Set the ALERT_WEBHOOK secret first.");
   const text = `crawlgate${siteNameOf(admin)}: this is a test. Alerts and saves will appear here.`;
-  const failure = await admin.ledger.outbox.post(webhook, { event: "test", text });
-  if (failure) throw new Problem("site-failed", `The test was not delivered: ${failure.reason}.`);
-  await announce(admin);
+  const failure = await admin.ledger.outbox.test(webhook, text);
+  if (failure) throw new Problem("site-failed", `The test was not delivered: ${failure}.`);
+  admin.tasks.waitUntil(announce(admin));
 }
 
 /** The code and text of each alert that `others` lacks. */

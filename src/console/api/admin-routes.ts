@@ -7,13 +7,16 @@ import { readPolicyBytes } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { Problem, requireRightToChange } from "../admin/admin.ts";
-import { alertsFor } from "../admin/alerts.ts";
+import { alertsFor, openAlerts } from "../admin/alerts.ts";
 import { currentFeedStatuses, directoryStatuses, refreshFeed } from "../admin/feeds.ts";
 import { progressOf, trackerOf } from "../admin/progress.ts";
 import { changesIn, currentPolicy, historyPage, revisionNumbered, savePolicy } from "../admin/revisions.ts";
+import { sayWhetherMeant } from "../admin/site-watch.ts";
 import { continueSitemapImport, startSitemapImport } from "../admin/sitemaps.ts";
 import { inspection, previewOf, robotsOfSites, servedRobotsOf } from "../admin/sites.ts";
+import { checksOf } from "../admin/status.ts";
 import { activity, crawlerNamed, crawlerReport, trafficOver } from "../admin/traffic.ts";
+import { sitesOf } from "../admin/typed-url.ts";
 import { findUrls, pageOf, URLS_PAGE, urlsAsCsv } from "../admin/urls.ts";
 import { sendTest } from "../admin/webhook.ts";
 import type { AdminContext, AdminEnv } from "./answers.ts";
@@ -139,6 +142,13 @@ export const adminRoutes = new Hono<AdminEnv>()
   .post("/sitemaps/continue", async (c) => c.json(await continueSitemapImport(c.env)))
 
   .get("/alerts", async (c) => c.json({ alerts: await alertsFor(c.env) }))
+  .get("/status", async (c) =>
+    c.json({ sites: sitesOf(c.env), checks: await checksOf(c.env, await openAlerts(c.env)) }),
+  )
+  .on(["PUT", "DELETE"], "/alerts/meant/:host", (c) => {
+    sayWhetherMeant(c.env, c.req.param("host"), c.req.method === "PUT");
+    return c.json({ hosts: c.env.ledger.meantClosed.read() });
+  })
   .post("/alerts/test", async (c) => {
     await sendTest(c.env);
     return c.json({ delivered: true });

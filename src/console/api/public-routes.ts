@@ -6,6 +6,7 @@ import type { Tasks } from "../../core/platform.ts";
 import { VERSION } from "../../core/platform.ts";
 import { nearest } from "../../core/policy/input/reading.ts";
 import { collapse } from "../../core/prefix.ts";
+import { MINUTE, SECOND, within } from "../../core/time.ts";
 import { quote, series } from "../../core/words.ts";
 import { BASE } from "../../gate/config.ts";
 import { policyFrom } from "../../gate/policy-store.ts";
@@ -121,7 +122,19 @@ async function health(call: Call): Promise<Response> {
   // The names of an owner's own crawlers are not public.
   const staleFeeds = stale.map(({ id, isCustom }) => (isCustom ? "custom" : id));
   const ok = problems.length === 0;
-  return Response.json({ ok, version: VERSION, problems, staleFeeds }, { status: ok ? 200 : 503 });
+  return Response.json(
+    { ok, version: VERSION, problems, staleFeeds, lastCronAt: await lastCronAt(call) },
+    { status: ok ? 200 : 503 },
+  );
+}
+
+/** Absent while the ledger does not answer. */
+async function lastCronAt({ lastCron, ledger, platform }: Call): Promise<number | null | undefined> {
+  if (platform.now() - lastCron.askedAt > MINUTE) {
+    lastCron.askedAt = platform.now();
+    lastCron.at = await within(2 * SECOND, () => ledger().lastCronAt()).catch(() => undefined);
+  }
+  return lastCron.at;
 }
 
 async function listOfFeeds(call: Call): Promise<Response> {

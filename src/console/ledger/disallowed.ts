@@ -32,32 +32,36 @@ export function createDisallowedCheck({
   const revisions = history.list(MAX_REVISIONS);
   const [current, published] = [revisions[0]?.revision ?? 0, publisher.state.revision];
 
+  /** A crawler must have asked within the last day, but got the line only if the file was served throughout. */
+  const dayAgo = ({ host, at }: CrawlerFetch): number => {
+    const { servedSince = 0 } = robots.of(host);
+    return servedSince !== null && servedSince <= at - CACHED_MS ? at - CACHED_MS : -1;
+  };
+
   const byFiles = (
     crawler: Crawler,
-    { host, target, at }: CrawlerFetch,
+    fetch: CrawlerFetch,
     { versions }: HostRobots,
     read?: LastRead,
   ): boolean => {
+    const { host, target } = fetch;
     // The version that was served a day ago, or a later one that this crawler has read.
-    const from = Math.max(versions.findLast((since) => since <= at - CACHED_MS) ?? -1, read?.version ?? -1);
+    const from = Math.max(versions.findLast((since) => since <= dayAgo(fetch)) ?? -1, read?.version ?? -1);
     if (!versions.includes(from)) return false;
     return versions.every(
       (version) => version < from || !askRobots(robots.file(host, version), crawler, target).isAllowed,
     );
   };
 
-  const byPolicy = (
-    crawler: Crawler,
-    { host, target, at }: CrawlerFetch,
-    read?: LastRead,
-  ): string | undefined => {
+  const byPolicy = (crawler: Crawler, fetch: CrawlerFetch, read?: LastRead): string | undefined => {
+    const { host, target } = fetch;
     const clauseIn = (revision: number): ReturnType<typeof disallowingClause> =>
       disallowingClause(history.compiled(revision).match(host, target), crawler);
     const clause = clauseIn(current);
     if (!clause) return undefined;
     // Say revision 4 was live a day ago, the crawler read robots.txt under 6, and 7 is the newest: 6 and 7 must forbid it.
     const dayOld = revisions.find(
-      ({ revision, savedAt }) => savedAt <= at - CACHED_MS && revision <= published,
+      ({ revision, savedAt }) => savedAt <= dayAgo(fetch) && revision <= published,
     );
     const oldest = Math.max(dayOld?.revision ?? 0, read?.revision ?? 0);
     const sinceThen = revisions.filter(({ revision }) => revision >= oldest);

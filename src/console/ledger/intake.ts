@@ -45,8 +45,9 @@ export class Intake {
     this.#platform = platform;
   }
 
-  take({ tally, activity: rows, fetches, allowances }: Batch): BatchReply {
-    const { traffic, activity, urls } = this.#stores;
+  take({ tally, activity: rows, fetches, allowances, requests = 0 }: Batch): BatchReply {
+    const { traffic, activity, urls, usage } = this.#stores;
+    usage.add("workerRequests", requests);
     // A pending timer also keeps the object from hibernating, which would lose what is unsaved.
     if (this.#batchesUnsaved++ === 0) setTimeout(() => this.#save(), SAVE_AFTER_MS);
     traffic.add(tally);

@@ -3,17 +3,20 @@ import { bodyLimit } from "hono/body-limit";
 import type { Engine } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import type { Tasks } from "../../core/platform.ts";
-import { type KeyValueStore, messageOf, nativePlatform as platform } from "../../core/platform.ts";
+import { messageOf, nativePlatform as platform } from "../../core/platform.ts";
 import { MAX_TEXT_BYTES } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
-import { BASE, type Deployment, goesByHostsSeen } from "../../gate/config.ts";
+import type { Env } from "../../gate/config.ts";
+import { BASE, type Deployment, goesByHostsSeen, readConfig } from "../../gate/config.ts";
 import type { Batch, BatchReply } from "../../gate/counting/counter.ts";
 import { FeedStore } from "../../gate/feeds/store.ts";
+import { createOrigin } from "../../gate/origin.ts";
 import { type Published, type PublishedRevision, publishedTextOf } from "../../gate/policy-store.ts";
 import { createVerifier, type Verifier } from "../../gate/verifier.ts";
 import type { Admin, Installation } from "../admin/admin.ts";
 import { Problem } from "../admin/admin.ts";
 import { recrawlSitemap } from "../admin/recrawl.ts";
+import { judgeHomePage } from "../admin/site-watch.ts";
 import { NO_SITE, sitesOf } from "../admin/typed-url.ts";
 import { runUpkeep } from "../admin/upkeep.ts";
 import { announce } from "../admin/webhook.ts";
@@ -23,7 +26,7 @@ import { answerProblems } from "../api/answers.ts";
 import { requireFormToken } from "../api/site-scripts.ts";
 import { pages } from "../dashboard/dashboard.tsx";
 import { showProblem } from "../dashboard/pages/problem.tsx";
-import { type FetchSite, upstreamThrough } from "../hand-over.ts";
+import { type FetchSite, fetchSiteFor, upstreamThrough } from "../hand-over.ts";
 import { Intake } from "./intake.ts";
 import type { Session } from "./sessions.ts";
 import type { FactStore } from "./site-facts.ts";
@@ -44,15 +47,17 @@ let app: Hono<AdminEnv> | undefined;
  * dashboard and the cron's work run. There is one instance.
  */
 export class LedgerCalls {
+  readonly #env: Env;
   readonly #tasks: Tasks;
   readonly #stores: LedgerStores;
   readonly #intake: Intake;
   readonly #feeds: FeedStore;
   readonly #verifier: Verifier;
 
-  constructor(state: DurableObjectState, kv: KeyValueStore) {
+  constructor(state: DurableObjectState, env: Env) {
+    this.#env = env;
     this.#tasks = state;
-    this.#stores = openLedger(state.storage, kv, platform);
+    this.#stores = openLedger(state.storage, env.KV, platform);
     this.#intake = new Intake(this.#stores, platform);
     this.#feeds = new FeedStore(this.#stores.feedRecord, platform);
     this.#verifier = createVerifier(this.#feeds, platform);
@@ -66,6 +71,7 @@ export class LedgerCalls {
   ): Promise<{ response: Response; updates: Updates }> {
     // Where KV cannot be read, pages are still shown. A save asks again, and is refused.
     await this.#stores.publisher.adoptIfNew().catch(() => {});
+    await this.#orLog(this.#stores.cron.noteCall());
     const { host } = locationOf(request.url);
     if (goesByHostsSeen(deployment) && host !== deployment.adminHost)
       await this.#learn((facts) => facts.noteHost(host));
@@ -93,6 +99,7 @@ export class LedgerCalls {
     fetchSite: FetchSite,
   ): Promise<{ errors: string[]; updates: Updates }> {
     const updates = this.#watch();
+    await this.#orLog(this.#stores.cron.noteRun());
     return {
       errors: await runUpkeep(this.#installation(deployment, fetchSite), scheduledTime),
       updates: updates(),
@@ -111,6 +118,12 @@ export class LedgerCalls {
     return this.#stores.publisher.latest;
   }
 
+  async lastCronAt(): Promise<number | null> {
+    this.#stores.usage.add("ledgerRequests");
+    await this.#orLog(this.#stores.cron.noteCall());
+    return this.#stores.cron.lastAt;
+  }
+
   async count(batch: Batch, notesHosts: boolean): Promise<BatchReply> {
     this.#stores.usage.add("ledgerRequests");
     const learning = this.#learn((facts) => {
@@ -118,7 +131,11 @@ export class LedgerCalls {
       for (const [host, arrivals] of batch.arrivals) facts.noteArrivals(host, arrivals);
     });
     const reply = this.#intake.take(batch);
-    await learning;
+    const judging = (batch.homePages ?? []).map((page) => judgeHomePage(this.#stores, page));
+    await Promise.all([
+      learning,
+      ...[...judging, this.#stores.cron.noteCall()].map((work) => this.#orLog(work)),
+    ]);
     return reply;
   }
 
@@ -134,14 +151,32 @@ export class LedgerCalls {
   }
 
   alarm(): Promise<void> {
-    return this.#stores.publisher.attempt();
+    const { alarm, publisher, cron } = this.#stores;
+    return alarm.ring({
+      publish: () => publisher.attempt(),
+      upkeep: () => cron.standIn(() => this.#doCronsWork()),
+    });
   }
 
-  /** A failure here must not fail the call. The cron publishes whatever KV lacks. */
+  /** No Worker has called, so the variables are this object's own copy. */
+  async #doCronsWork(): Promise<void> {
+    const { site, deployment } = readConfig(this.#env);
+    const upstream = createOrigin(site, platform.log, () => this.#stores.facts.current ?? {});
+    const errors = await runUpkeep(
+      this.#installation(deployment, fetchSiteFor({ upstream, deployment })),
+      platform.now(),
+    );
+    if (errors.length > 0) platform.log("cron-failed", { error: errors.join("; ") });
+  }
+
+  /** The cron publishes whatever KV lacks. */
   #learn(work: (facts: FactStore) => void): Promise<void> {
-    return this.#stores.publisher.learning(work).catch((error: unknown) => {
-      platform.log("ledger-failed", { error: messageOf(error) });
-    });
+    return this.#orLog(this.#stores.publisher.learning(work));
+  }
+
+  /** For work beside a call, whose failure must not fail that call. */
+  #orLog(work: Promise<void>): Promise<void> {
+    return work.catch((error: unknown) => platform.log("ledger-failed", { error: messageOf(error) }));
   }
 
   /** Begins a call of the cron or an owner. */

@@ -1,3 +1,4 @@
+import { discard } from "../../core/body.ts";
 import type { Platform } from "../../core/platform.ts";
 import { abortingAfter, DAY, SECOND, sleep } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
@@ -28,13 +29,15 @@ export interface OutboxState extends Announced {
 /** The webhook does not take this very post. Kept, it would hold up all that follow. */
 const REFUSED_FOR_GOOD = [400, 413, 422];
 
-/** The reason never holds the URL, which is a secret. */
-type PostFailure = Readonly<{ reason: string; status?: number }>;
+/** The reason never holds the URL, which is a secret. After a final failure, the post is not sent again. */
+type PostFailure = Readonly<{ reason: string; isFinal: boolean }>;
 
 const MAX_WAITING = 50;
 const GIVEN_UP_AFTER_MS = DAY;
 const RETRY_AFTER_MS = SECOND;
-const TIME_LIMIT_MS = 5 * SECOND;
+const TIME_LIMIT_MS = 20 * SECOND;
+/** After this long no further post is begun, so that a slow webhook does not hold up the cron. */
+const DELIVERY_MS = 30 * SECOND;
 /** One request may make 50 subrequests, and a cron run needs some for the feeds. */
 const MAX_POSTS_AT_ONCE = 10;
 /** Discord refuses more than 2,000 characters. */
@@ -52,7 +55,11 @@ export class Outbox {
   }
 
   get state(): OutboxState {
-    return this.#state.read();
+    const state = this.#state.read();
+    return {
+      ...state,
+      waiting: state.waiting.filter(({ at }) => this.#platform.now() - at < GIVEN_UP_AFTER_MS),
+    };
   }
 
   add(announcements: readonly Announcement[], announced: Announced): void {
@@ -68,42 +75,58 @@ export class Outbox {
     return this.#delivery;
   }
 
-  /** Posts at once, and says so if that fails. */
-  async post(webhook: string, announcement: Announcement): Promise<PostFailure | undefined> {
+  /** Posts at once, and gives the reason if that fails. */
+  async test(webhook: string, text: string): Promise<string | undefined> {
+    const error = (await this.#post(webhook, { event: "test", text }))?.reason;
+    this.#state.write({ ...this.state, error });
+    return error;
+  }
+
+  async #post(webhook: string, announcement: Announcement): Promise<PostFailure | undefined> {
     const init = {
       method: "POST",
       headers: { "content-type": "application/json", "user-agent": "crawlgate" },
       body: bodyOf(announcement),
       redirect: "manual",
     } as const;
+    const startedAt = this.#platform.now();
     try {
       const response = await abortingAfter(TIME_LIMIT_MS, (signal) =>
         this.#platform.fetch(webhook, { ...init, signal }),
       );
-      await response.body?.cancel();
-      return response.ok
+      discard(response);
+      const { ok, status } = response;
+      return ok
         ? undefined
-        : { reason: `the webhook answered ${response.status}`, status: response.status };
+        : { reason: `the webhook answered ${status}`, isFinal: REFUSED_FOR_GOOD.includes(status) };
     } catch {
-      return { reason: "the webhook could not be reached" };
+      // One that is only slow has had the post, and would show each try.
+      const isFinal = this.#platform.now() - startedAt >= TIME_LIMIT_MS;
+      return {
+        reason: isFinal
+          ? `the webhook did not answer in ${TIME_LIMIT_MS / SECOND} seconds`
+          : "the webhook could not be reached",
+        isFinal,
+      };
     }
   }
 
   async #deliverWaiting(webhook: string): Promise<void> {
-    for (let posts = 0; posts < MAX_POSTS_AT_ONCE; posts++) {
-      const since = this.#platform.now() - GIVEN_UP_AFTER_MS;
-      const next = this.state.waiting.find(({ at }) => at > since);
+    const endsAt = this.#platform.now() + DELIVERY_MS;
+    for (let posts = 0; posts < MAX_POSTS_AT_ONCE && this.#platform.now() < endsAt; posts++) {
+      const [next] = this.state.waiting;
       if (!next) return;
-      let failure = await this.post(webhook, next);
-      if (failure && !this.state.error)
-        failure = await sleep(RETRY_AFTER_MS).then(() => this.post(webhook, next));
+      let failure = await this.#post(webhook, next);
+      if (failure && !failure.isFinal && !this.state.error)
+        failure = await sleep(RETRY_AFTER_MS).then(() => this.#post(webhook, next));
       // Read again, since more may have been added while the post was under way.
       const { state } = this;
-      const waiting = state.waiting
-        .filter(({ at }) => at > since)
-        .slice(failure && !REFUSED_FOR_GOOD.includes(failure.status ?? 0) ? 0 : 1);
       const error = failure?.reason;
-      this.#state.write({ ...state, waiting, error });
+      this.#state.write({
+        ...state,
+        waiting: state.waiting.slice(failure?.isFinal === false ? 0 : 1),
+        error,
+      });
       if (error) return this.#platform.log("webhook-failed", { error });
     }
   }

@@ -4,8 +4,10 @@ import { validatePolicy } from "../../core/policy/input/validate.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import type { Published } from "../../gate/policy-store.ts";
 import { POLICY_KEY, publish, publishedTextOf, readablePublished } from "../../gate/policy-store.ts";
+import type { Alarm } from "./alarm.ts";
 import type { History } from "./history.ts";
 import type { FactStore } from "./site-facts.ts";
+import type { Sql } from "./storage.ts";
 import { StoredValue } from "./storage.ts";
 
 /** How far KV has got. */
@@ -37,12 +39,11 @@ export async function repair(kv: KeyValueStore, kept: KeptInKv): Promise<void> {
 }
 
 /**
- * Copies the newest revision to KV, until that works. Every write happens in the object's alarm, which outlives
- * a restart and never runs twice at once, so an older revision cannot overtake a newer one.
+ * Copies the newest revision to KV, until that works. Every write happens in the object's alarm, so an older revision cannot overtake a newer one.
  */
 export class Publisher implements KeptInKv {
   readonly key = POLICY_KEY;
-  readonly #storage: DurableObjectStorage;
+  readonly #alarm: Alarm;
   readonly #history: History;
   readonly #facts: FactStore;
   readonly #kv: KeyValueStore;
@@ -50,18 +51,19 @@ export class Publisher implements KeptInKv {
   readonly #state: StoredValue<Publication>;
 
   constructor(
-    storage: DurableObjectStorage,
+    sql: Sql,
+    alarm: Alarm,
     history: History,
     facts: FactStore,
     kv: KeyValueStore,
     platform: Platform,
   ) {
-    this.#storage = storage;
+    this.#alarm = alarm;
     this.#history = history;
     this.#facts = facts;
     this.#kv = kv;
     this.#platform = platform;
-    this.#state = new StoredValue(storage.sql, "publication", { revision: 0, triedAt: 0, failures: 0 });
+    this.#state = new StoredValue(sql, "publication", { revision: 0, triedAt: 0, failures: 0 });
   }
 
   get state(): Publication {
@@ -84,7 +86,7 @@ export class Publisher implements KeptInKv {
   }
 
   schedule(pauseMs = KV_WRITE_SPACING_MS): Promise<void> {
-    return this.#storage.setAlarm(Math.max(this.#platform.now(), this.state.triedAt + pauseMs));
+    return this.#alarm.set("publish", Math.max(this.#platform.now(), this.state.triedAt + pauseMs));
   }
 
   async attempt(): Promise<void> {

@@ -1,4 +1,4 @@
-import { BoundedMap, remember } from "../../core/collections.ts";
+import { BoundedMap, fingerprint, remember } from "../../core/collections.ts";
 import type { Platform } from "../../core/platform.ts";
 import { formatRule } from "../../core/robots/match.ts";
 import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
@@ -20,6 +20,10 @@ export type LastRead = Readonly<{
 export type HostRobots = Readonly<{
   /** Each time at which the file was first seen with other rules, oldest first. Such a time names a version. */
   versions: readonly number[];
+  /** The same for the site's own file, before the policy's lines are merged in. */
+  ownVersions?: readonly number[];
+  /** After a fetch that failed or went unmerged: when the file was next served, or `null` until it has been. */
+  servedSince?: number | null;
   /** When the newest version was last seen, and under which revision of the policy. */
   seenAt: number;
   revision: number;
@@ -30,6 +34,7 @@ export type HostRobots = Readonly<{
 }>;
 
 const UNSEEN: HostRobots = { versions: [], seenAt: 0, revision: 0, reads: {} };
+const NONE: readonly number[] = [];
 const MAX_VERSIONS = 8;
 const KEPT_MS = 90 * DAY;
 
@@ -39,6 +44,7 @@ export class RobotsStore {
   readonly #platform: Platform;
   readonly #stored: StoredValue<[host: string, HostRobots][]>;
   readonly #parsed = new BoundedMap<string, RobotsFile>(2 * MAX_VERSIONS);
+  readonly #meanings = new BoundedMap<string, number>(4 * MAX_LISTED.hosts);
   #loaded: Map<string, HostRobots> | undefined;
   #hasUnsaved = false;
 
@@ -62,6 +68,10 @@ export class RobotsStore {
     return new Uint8Array(row?.bytes ?? new ArrayBuffer(0));
   }
 
+  ownBytes(host: string, version: number): Uint8Array {
+    return this.bytes(ownKeyOf(host), version);
+  }
+
   file(host: string, version: number): RobotsFile {
     return remember(this.#parsed, `${host} ${version}`, () => parseRobots(this.bytes(host, version)));
   }
@@ -73,24 +83,38 @@ export class RobotsStore {
     host,
     revision,
     file,
+    own = file,
+    hasFailed,
     unmerged,
   }: Omit<RobotsRead, "crawler"> & { readonly crawler?: string }): void {
     const hosts = this.#hosts();
     if (!hosts.has(host) && hosts.size >= MAX_LISTED.hosts) return;
     const known = this.of(host);
     this.#hasUnsaved = true;
-    if (unmerged) return void hosts.set(host, { ...known, seenAt: Math.max(at, known.seenAt), unmerged });
-    const versions = file ? this.#withVersion(host, known.versions, file, at) : known.versions;
+    if (unmerged || hasFailed) {
+      const seenAt = unmerged || known === UNSEEN ? Math.max(at, known.seenAt) : known.seenAt;
+      return void hosts.set(host, { ...known, seenAt, servedSince: null, unmerged });
+    }
+    const versions = this.#withVersion(host, known.versions, file, at, rulesOf);
+    const ownVersions = this.#withVersion(
+      ownKeyOf(host),
+      known.ownVersions ?? NONE,
+      own,
+      at,
+      withoutComments,
+    );
     const read = { at, revision, version: versions.at(-1) };
     const isLatest = crawler !== undefined && at >= (known.reads[crawler]?.at ?? 0);
     hosts.set(host, {
       versions,
+      ownVersions,
+      servedSince: known.servedSince === null ? at : known.servedSince,
       seenAt: Math.max(at, known.seenAt),
       revision,
       reads: isLatest ? { ...known.reads, [crawler]: read } : known.reads,
     });
     // At once, so that the list of versions always agrees with the rows.
-    if (versions !== known.versions) this.save();
+    if (versions !== known.versions || ownVersions !== (known.ownVersions ?? NONE)) this.save();
   }
 
   save(): void {
@@ -103,7 +127,7 @@ export class RobotsStore {
     for (const [host, { seenAt }] of this.#hosts()) {
       if (seenAt > this.#platform.now() - KEPT_MS) continue;
       this.#hosts().delete(host);
-      this.#sql.exec("DELETE FROM robots_files WHERE host = ?", host);
+      this.#sql.exec("DELETE FROM robots_files WHERE host IN (?, ?)", host, ownKeyOf(host));
       this.#hasUnsaved = true;
     }
     this.save();
@@ -114,10 +138,22 @@ export class RobotsStore {
     return this.#loaded;
   }
 
-  #withVersion(host: string, versions: readonly number[], bytes: Uint8Array, at: number): readonly number[] {
+  /** `meaningOf` gives what has to differ for a file to be another version. */
+  #withVersion(
+    host: string,
+    versions: readonly number[],
+    bytes: Uint8Array | undefined,
+    at: number,
+    meaningOf: (bytes: Uint8Array) => string,
+  ): readonly number[] {
     const newest = versions.at(-1);
-    if (newest !== undefined && rulesOf(this.file(host, newest)) === rulesOf(parseRobots(bytes)))
-      return versions;
+    if (!bytes) return versions;
+    if (newest !== undefined) {
+      const known = remember(this.#meanings, `${host} ${newest}`, () =>
+        fingerprint(meaningOf(this.bytes(host, newest))),
+      );
+      if (known === fingerprint(meaningOf(bytes))) return versions;
+    }
     const since = Math.max(at, (newest ?? 0) + 1);
     const kept = [...versions, since].slice(-MAX_VERSIONS);
     this.#sql.exec("INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)", host, since, bytes.slice().buffer);
@@ -127,8 +163,18 @@ export class RobotsStore {
 }
 
 /** What a file tells crawlers, without its comments. Some sites write the time of day into those. */
-function rulesOf({ groups }: RobotsFile): string {
+function rulesOf(bytes: Uint8Array): string {
+  const { groups } = parseRobots(bytes);
   return JSON.stringify(
     groups.map(({ agents, rules }) => [agents.map(({ token }) => token), rules.map(formatRule)]),
   );
+}
+
+function withoutComments(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).replace(/#.*/g, "").replace(/\s+/g, " ").trim();
+}
+
+/** The site's own files share the table with the served ones. */
+function ownKeyOf(host: string): string {
+  return `own ${host}`;
 }

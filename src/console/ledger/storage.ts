@@ -95,8 +95,13 @@ export function migrate(storage: DurableObjectStorage): void {
   }
 }
 
-/** The free plan's daily quotas that the ledger can count for itself. They start again at midnight UTC. */
-export const FREE_QUOTAS = { ledgerRequests: 100_000, rowsWritten: 100_000, kvWrites: 1000 } as const;
+/** The free plan's daily quotas that the ledger can count. They start again at midnight UTC. */
+export const FREE_QUOTAS = {
+  workerRequests: 100_000,
+  ledgerRequests: 100_000,
+  rowsWritten: 100_000,
+  kvWrites: 1000,
+} as const;
 export type Quota = keyof typeof FREE_QUOTAS;
 
 type DaysUsage = { day: number } & Record<Quota, number>;
@@ -105,7 +110,7 @@ type DaysUsage = { day: number } & Record<Quota, number>;
 export class Usage {
   readonly #stored: StoredValue<DaysUsage | null>;
   readonly #platform: Platform;
-  #today: DaysUsage | null | undefined;
+  #today: DaysUsage | undefined;
 
   constructor(sql: Sql, platform: Platform) {
     this.#stored = new StoredValue(this.metered(sql), "usage", null);
@@ -151,8 +156,16 @@ export class Usage {
 
   #current(): DaysUsage {
     const day = Math.floor(this.#platform.now() / DAY);
-    this.#today ??= this.#stored.read();
-    if (this.#today?.day !== day) this.#today = { day, ledgerRequests: 0, rowsWritten: 0, kvWrites: 0 };
+    if (this.#today?.day === day) return this.#today;
+    const stored = this.#stored.read();
+    this.#today = {
+      day,
+      workerRequests: 0,
+      ledgerRequests: 0,
+      rowsWritten: 0,
+      kvWrites: 0,
+      ...(stored?.day === day && stored),
+    };
     return this.#today;
   }
 }

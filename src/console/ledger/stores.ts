@@ -1,5 +1,7 @@
+import type { Engine } from "../../core/known-url.ts";
 import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { ActivityStore } from "./activity-store.ts";
+import { Alarm, CronWatch } from "./alarm.ts";
 import { FeedRecordStore } from "./feed-record.ts";
 import { FollowedRules } from "./followed-rules.ts";
 import { History } from "./history.ts";
@@ -16,6 +18,11 @@ import { UrlStore } from "./url-store.ts";
 /** Everything that the ledger keeps. */
 export type LedgerStores = Readonly<{
   kv: KeyValueStore;
+  alarm: Alarm;
+  cron: CronWatch;
+  homePages: StoredValue<readonly UnlistedHomePage[]>;
+  /** The hosts that the owner means the site itself to keep out of search. */
+  meantClosed: StoredValue<readonly string[]>;
   history: History;
   /** The forms that saved most recently, oldest first. */
   savedForms: StoredValue<readonly SavedForm[]>;
@@ -38,6 +45,14 @@ export type LedgerStores = Readonly<{
 
 /** The last save that a form of the dashboard made, with a fingerprint of the fields that it sent. */
 export type SavedForm = Readonly<{ id: string; fingerprint: number; revision: number }>;
+
+/** A home page that the site's own header or meta tag kept out of search when it was last seen. */
+export type UnlistedHomePage = Readonly<{
+  host: string;
+  url: string;
+  engines: readonly Engine[];
+  cause: string;
+}>;
 
 export type IndexNowState = Readonly<{
   /** Each host with a change up to this revision is among `hosts`. */
@@ -89,12 +104,17 @@ export function openLedger(
   const history = new History(storage);
   const robots = new RobotsStore(sql, platform);
   const facts = new FactStore(sql, robots, platform.now);
+  const alarm = new Alarm(storage, platform.now);
   return {
     kv,
+    alarm,
+    cron: new CronWatch(sql, alarm, platform.now),
+    homePages: new StoredValue(sql, "home-pages", []),
+    meantClosed: new StoredValue(sql, "meant-closed", []),
     history,
     savedForms: new StoredValue(sql, "saved-forms", []),
     facts,
-    publisher: new Publisher(storage, history, facts, kv, platform),
+    publisher: new Publisher(storage.sql, alarm, history, facts, kv, platform),
     feedRecord: new FeedRecordStore(sql, kv, platform),
     traffic: new TrafficStore(sql, platform),
     activity: new ActivityStore(sql, platform),

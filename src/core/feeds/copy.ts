@@ -25,6 +25,8 @@ export interface FeedCopy extends Omit<FeedList, "prefixes"> {
   /** When a refresh last worked, or 0. */
   readonly refreshedAt: number;
   readonly error?: string;
+  /** The first of the attempts that have failed in a row. */
+  readonly failingSince?: number;
   /** Prefixes that have left the list, and when. */
   readonly departed: Readonly<Record<string, number>>;
   readonly lastChange?: { readonly at: number; readonly added: number; readonly removed: number };
@@ -66,7 +68,13 @@ export function afterDownload(
   now: number,
 ): FeedCopy {
   if ("error" in download) {
-    return { ...(last ?? NEVER_REFRESHED), url, triedAt: now, error: download.error };
+    return {
+      ...(last ?? NEVER_REFRESHED),
+      url,
+      triedAt: now,
+      error: download.error,
+      failingSince: last?.failingSince ?? now,
+    };
   }
   const { prefixes, ...about } = download;
   const list = prefixes.join(" ");

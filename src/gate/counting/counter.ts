@@ -22,7 +22,13 @@ export type Batch = Readonly<{
   fetches: readonly (CrawlerFetch | RobotsRead)[];
   allowances: readonly AllowanceUse[];
   arrivals: readonly (readonly [host: string, Arrivals])[];
+  homePages?: readonly HomePage[];
+  /** How many requests of any kind the isolate has had. It is all that is counted of people. */
+  requests?: number;
 }>;
+
+/** The start of a home page, as the site sent it for a verified search engine. */
+export type HomePage = Readonly<{ url: string; headers: readonly [string, string][]; bytes: Uint8Array }>;
 
 /** How real crawlers' requests reached a host: from their own addresses, or forwarded from them by a stranger. */
 export interface Arrivals {
@@ -60,6 +66,10 @@ export type RobotsRead = Readonly<{
   revision: number;
   /** The file as it was served. Absent after a 304. */
   file?: Uint8Array;
+  /** The site's own file, if the policy's lines were merged into it. */
+  own?: Uint8Array;
+  /** The answer was an error, so the crawler keeps the file that it had. */
+  hasFailed?: boolean;
   /** Why the policy's lines could not be merged into it, if they could not. */
   unmerged?: string;
 }>;
@@ -71,10 +81,15 @@ const FLUSH_TIME_LIMIT_MS = 5 * SECOND;
 const MAX_PAUSE_MS = 5 * MINUTE;
 /** A batch with this many fetches goes at once. During a pause, further ones are counted but not described. */
 const MAX_FETCHES = 1000;
+const MAX_HOME_PAGES = 10;
+/** When the cron or an owner calls the ledger anyway, so many requests are worth a batch of their own. */
+const REQUESTS_WORTH_A_BATCH = 100;
 const MAX_ROBOTS_BYTES = 2_000_000;
 
-/** Counts in the isolate's memory, within fixed bounds, and hands the counts on in batches. It never sees a person. */
+/** Counts in the isolate's memory, within fixed bounds, and hands the counts on in batches. */
 export class Counter {
+  /** It rides on the next batch, and never causes one. */
+  requests = 0;
   readonly #send: SendBatch;
   readonly #limiter: Limiter;
   readonly #platform: Platform;
@@ -83,6 +98,7 @@ export class Counter {
   readonly #arrivals = new Map<string, Arrivals>();
   #activity = new Map<string, ActivityRow>();
   #fetches: (CrawlerFetch | RobotsRead)[] = [];
+  #homePages: HomePage[] = [];
   #robotsBytes = 0;
   #unknown: Ranking = [];
   #unranked: string[] = [];
@@ -121,10 +137,15 @@ export class Counter {
   addFetch(fetch: CrawlerFetch | RobotsRead, tasks: Tasks): void {
     if (this.#isFull) return;
     this.#fetches.push(fetch);
-    if ("file" in fetch) this.#robotsBytes += fetch.file?.length ?? 0;
+    if ("file" in fetch) this.#robotsBytes += (fetch.file?.length ?? 0) + (fetch.own?.length ?? 0);
     const now = this.#platform.now();
     if (this.#isFull && now >= this.#pausedUntil) tasks.waitUntil(this.flush());
     else this.#flushLater(now, tasks);
+  }
+
+  addHomePage(page: HomePage, tasks: Tasks): void {
+    if (this.#homePages.length < MAX_HOME_PAGES) this.#homePages.push(page);
+    this.#flushLater(this.#platform.now(), tasks);
   }
 
   addUnknownBot(token: string, tasks: Tasks): void {
@@ -177,16 +198,20 @@ export class Counter {
 
   #takeBatch(): Batch | undefined {
     this.#rankUnknown();
-    if (this.#crawlers.size + this.#fetches.length + this.#unknown.length === 0) return undefined;
+    const news = this.#crawlers.size + this.#fetches.length + this.#unknown.length + this.#homePages.length;
+    if (news === 0 && this.requests < REQUESTS_WORTH_A_BATCH) return undefined;
     const batch: Batch = {
       tally: { crawlers: [...this.#crawlers], paths: [], hosts: [...this.#hosts], unknown: this.#unknown },
       activity: [...this.#activity.values()],
       fetches: this.#fetches,
       allowances: this.#limiter.report(),
       arrivals: [...this.#arrivals],
+      homePages: this.#homePages,
+      requests: this.requests,
     };
     for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals]) map.clear();
     [this.#fetches, this.#robotsBytes, this.#unknown] = [[], 0, []];
+    [this.#homePages, this.requests] = [[], 0];
     return batch;
   }
 }

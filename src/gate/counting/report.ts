@@ -2,7 +2,7 @@ import { formatAddress } from "../../core/address.ts";
 import { readAtMost } from "../../core/body.ts";
 import { hasCheck } from "../../core/crawlers/crawler.ts";
 import type { Outcome } from "../../core/engine.ts";
-import { isMergedFile, isRefusal } from "../../core/engine.ts";
+import { isMergedFile } from "../../core/engine.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
 import { fetchesForAPerson, MAX_KNOWN_TARGET_LENGTH, marksText } from "../../core/known-url.ts";
 import { isRobotsTxt, type Location, pathOf, pathStartOf } from "../../core/location.ts";
@@ -62,7 +62,7 @@ export class Reporter {
       counts[verdict.kind]++;
       if (verdict.reason === "trusted") counts.trusted++;
       if (action === "throttle") counts.throttled++;
-      else if (isRefusal(enforcedAction)) counts[action === "pass" ? "wouldRefuse" : "refused"]++;
+      else if (enforcedAction !== "pass") counts[action === "pass" ? "wouldRefuse" : "refused"]++;
     }
     const isDirect = verdict.reason === "feed" || verdict.reason === "dns";
     if (isDirect || verdict.evidence.forwarded?.kind === "verified")
@@ -126,7 +126,7 @@ export class Reporter {
   /** As crawlers read the answer (RFC 9309, 2.3.1): a 4xx is an empty file, and a 429 or a 5xx is no answer. */
   async #noteRobotsRead(
     { request, outcome, decision, tasks }: Visit,
-    { response, bytes, unmerged }: MergedFile,
+    { response, bytes, own, unmerged }: MergedFile,
   ): Promise<void> {
     const { status } = response;
     const isEmpty = status >= 400 && status < 500 && status !== 429;
@@ -139,13 +139,15 @@ export class Reporter {
       revision: revision(),
     };
     if (unmerged) return counter.addFetch({ ...read, unmerged }, tasks);
+    if (status >= 400 && !isEmpty) return counter.addFetch({ ...read, hasFailed: true }, tasks);
     if (status !== 200 && status !== 304 && !isEmpty) return;
     try {
       const body =
         status === 200 ? (bytes ?? (await readAtMost(response.clone(), ROBOTS_LIMIT)).bytes) : undefined;
-      counter.addFetch({ ...read, file: isEmpty ? new Uint8Array() : body }, tasks);
+      counter.addFetch({ ...read, file: isEmpty ? new Uint8Array() : body, own }, tasks);
     } catch {
       // The body broke off, so the crawler has not read the file either.
+      counter.addFetch({ ...read, hasFailed: true }, tasks);
     }
   }
 }

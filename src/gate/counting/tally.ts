@@ -10,7 +10,7 @@ export interface Counts {
   spoofed: number;
   /** Answered 403 or 503. */
   refused: number;
-  /** Would have been, outside monitor mode. */
+  /** Would have been refused or slowed, outside monitor mode. */
   wouldRefuse: number;
   /** Answered 429 by a rate limit. */
   throttled: number;

@@ -7,7 +7,7 @@ import { downloadFeed, downloadKeys } from "./download.ts";
 import type { FeedWriter } from "./store.ts";
 
 /** The cron's period, as `wrangler.toml` sets it. */
-const RUN_MS = 5 * MINUTE;
+export const RUN_MS = 5 * MINUTE;
 /** Each feed has its turn once an hour, so a skipped run still leaves it refreshed within two. */
 const TURNS = HOUR / RUN_MS;
 /** An unchanged feed is written this often, to show that it is still fresh. */

@@ -1,31 +1,36 @@
 import { Hono } from "hono";
-import type { Child, FC } from "hono/jsx";
+import type { FC } from "hono/jsx";
+import { grouped } from "../../../core/collections.ts";
 import { count } from "../../../core/words.ts";
 import { Problem } from "../../admin/admin.ts";
 import { type Alert, alertsFor } from "../../admin/alerts.ts";
+import { sayWhetherMeant } from "../../admin/site-watch.ts";
 import { sendTest } from "../../admin/webhook.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
+import { valuesOf } from "../editing/edit.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
-import { PostForm } from "../parts/fields.tsx";
+import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 export const alertRoutes = new Hono<AdminEnv>()
-  .get("/", (c) => showAlerts(c))
+  .get("/", showAlerts)
   .post("/test", async (c) => {
-    const failure = await sendTest(c.env).catch((error: unknown) => {
-      if (error instanceof Problem && c.env.caller.mayChange) return error.message;
-      throw error;
-    });
-    return showAlerts(
-      c,
-      <Notice tone={failure ? "bad" : "good"} isUrgent>
-        {failure ?? "The webhook took the test. Look for it in your channel."}
-      </Notice>,
+    const test = await sendTest(c.env).then(
+      () => "delivered",
+      (error: unknown) =>
+        error instanceof Problem && error.kind === "site-failed" ? "failed" : Promise.reject(error),
     );
+    return c.redirect(to("/alerts", { test }), 303);
+  })
+  .post("/meant", async (c) => {
+    const values = await valuesOf(c);
+    sayWhetherMeant(c.env, values.get("host") ?? "", !values.has("undo"));
+    return c.redirect(to("/alerts"), 303);
   });
 
-async function showAlerts(c: AdminContext, notice?: Child): Promise<Response> {
+async function showAlerts(c: AdminContext): Promise<Response> {
+  const test = c.req.query("test");
   const alerts = await alertsFor(c.env);
   const { webhook } = c.env.deployment;
   const { waiting } = c.env.ledger.outbox.state;
@@ -34,8 +39,25 @@ async function showAlerts(c: AdminContext, notice?: Child): Promise<Response> {
     c,
     { title: "Alerts", section: "Overview", lead },
     <>
-      {notice}
+      {test && (
+        <Notice tone={test === "failed" ? "bad" : "good"} isUrgent>
+          {test === "failed"
+            ? "The test was not delivered."
+            : "The webhook took the test. Look for it in your channel."}
+        </Notice>
+      )}
       <Alerts alerts={alerts} />
+      {c.env.ledger.meantClosed.read().map((host) => (
+        <Notice tone="plain">
+          You have said that {host} is meant to be out of search.
+          <PostForm action={to("/alerts/meant")}>
+            <Hidden values={[["host", host]]} />
+            <button type="submit" class="link" name="undo" value="yes">
+              Alert me again
+            </button>
+          </PostForm>
+        </Notice>
+      ))}
       <Card title="Get told in Slack, Discord or elsewhere">
         {webhook ? (
           <>
@@ -60,15 +82,42 @@ async function showAlerts(c: AdminContext, notice?: Child): Promise<Response> {
   );
 }
 
+const MAX_OF_A_CODE = 2;
+
+/** In an outage every feed fails, and that must not bury the page. */
 export const Alerts: FC<{ alerts: readonly Alert[] }> = ({ alerts }) => (
   <>
-    {alerts.map(({ message, fix, link }) => (
-      <Notice tone="warn">
-        <strong>{message}</strong>
-        <p>
-          {fix} <a href={link.to.startsWith("/") ? to(link.to) : link.to}>{link.text}</a>
-        </p>
-      </Notice>
+    {[...grouped(alerts, ({ code }) => code).values()].map((alike) => (
+      <>
+        {alike.slice(0, MAX_OF_A_CODE).map((alert) => (
+          <AlertNotice alert={alert} />
+        ))}
+        {alike.length > MAX_OF_A_CODE && (
+          <details>
+            <summary>{count(alike.length - MAX_OF_A_CODE, "more alert")} like these</summary>
+            {alike.slice(MAX_OF_A_CODE).map((alert) => (
+              <AlertNotice alert={alert} />
+            ))}
+          </details>
+        )}
+      </>
     ))}
   </>
+);
+
+const AlertNotice: FC<{ alert: Alert }> = ({ alert: { code, subject = "", message, fix, link } }) => (
+  <Notice tone="warn">
+    <strong>{message}</strong>
+    <p>
+      {fix} <a href={link.to.startsWith("/") ? to(link.to) : link.to}>{link.text}</a>
+    </p>
+    {code === "site-says-noindex" && (
+      <PostForm action={to("/alerts/meant")}>
+        <Hidden values={[["host", subject]]} />
+        <button type="submit" class="link">
+          This is meant
+        </button>
+      </PostForm>
+    )}
+  </Notice>
 );

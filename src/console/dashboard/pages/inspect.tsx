@@ -1,9 +1,11 @@
 import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { Action } from "../../../core/engine.ts";
+import { locationOf } from "../../../core/location.ts";
 import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
+import { observeRobots, ownRobotsChanges } from "../../admin/served-robots.ts";
 import { inspection, type Served, servedRobotsOf } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
 import { parseUrl, sitesOf, unquoted } from "../../admin/typed-url.ts";
@@ -11,7 +13,7 @@ import { fetchesOf } from "../../admin/urls.ts";
 import { type Verification, verification } from "../../admin/verification.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { Badge, Card, Empty, Notice, Tabs, VERDICT_LOOKS } from "../parts/basics.tsx";
+import { Badge, Card, Empty, formatTime, Notice, Tabs, VERDICT_LOOKS } from "../parts/basics.tsx";
 import { Diff } from "../parts/changes.tsx";
 import { type Form, Input } from "../parts/fields.tsx";
 import { InspectionView } from "../parts/inspection.tsx";
@@ -108,6 +110,8 @@ export const inspectRoutes = new Hono<AdminEnv>()
       servedRobotsOf(c.env, policy, c.req.query("url")),
     );
     const sites = sitesOf(c.env);
+    await observeRobots(c.env);
+    const changes = result ? ownRobotsChanges(c.env, locationOf(result.url).host) : [];
     return show(
       c,
       "robots.txt",
@@ -123,6 +127,19 @@ export const inspectRoutes = new Hono<AdminEnv>()
           <ServedView served={result} />
         ) : (
           <Notice tone="bad">{form.errors?.get("url")?.join(" ")}</Notice>
+        )}
+        {changes.length > 0 && (
+          <Card
+            title="What changed in your own file"
+            note="The times are when crawlgate first saw each change."
+          >
+            {changes.map(({ at, lines }) => (
+              <div>
+                <h3>{formatTime(at)}</h3>
+                <Diff lines={lines} most={40} />
+              </div>
+            ))}
+          </Card>
         )}
       </>,
     );

@@ -10,11 +10,13 @@ import { alertsFor } from "../../admin/alerts.ts";
 import type { Progress } from "../../admin/progress.ts";
 import { progressOf, trackerOf } from "../../admin/progress.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
+import { checksOf } from "../../admin/status.ts";
 import { type Traffic, trafficOver } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
+import type { Check } from "../parts/fields.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { isUnderWay, ProgressList } from "../parts/progress.tsx";
@@ -67,7 +69,7 @@ export const overviewRoutes = new Hono<AdminEnv>()
         )}
         <RecentChanges admin={c.env} />
         {isNew ? (
-          <FirstSteps current={current} />
+          <FirstSteps current={current} checks={await checksOf(c.env, alerts)} />
         ) : (
           <>
             <div class="split heading">
@@ -278,7 +280,12 @@ const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = (
   );
 };
 
-const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) => (
+const RESULT_LOOKS = { ok: ["good", "Yes"], failed: ["bad", "No"], unknown: ["plain", "Not yet"] } as const;
+
+const FirstSteps: FC<{ current: Current; checks: readonly Check[] }> = ({
+  current: { compiled },
+  checks,
+}) => (
   <Card title="First steps" note="No crawler has come through yet.">
     <ol class="steps">
       <li class={compiled.isMonitoring ? "yes" : undefined}>
@@ -305,6 +312,19 @@ const FirstSteps: FC<{ current: Current }> = ({ current: { compiled } }) => (
         <p>This page then shows who crawls the site. When the fakes look like fakes, start enforcing.</p>
       </li>
     </ol>
+    <h3>Is it working?</h3>
+    <ul class="changes">
+      {checks.map(({ result, detail }) => (
+        <li>
+          <Badge tone={RESULT_LOOKS[result][0]}>{RESULT_LOOKS[result][1]}</Badge>
+          <div>{detail}</div>
+        </li>
+      ))}
+    </ul>
+    <p class="hint">
+      For what takes a look from outside, such as the Route, run <code>npx crawlgate status</code> with your
+      site's address.
+    </p>
   </Card>
 );
 

@@ -1,0 +1,138 @@
+import { isSame } from "../../analysis/changes/difference.ts";
+import { directivesFor, obeys, siteDirectives } from "../../analysis/inspect/directives.ts";
+import { type Page, readPage } from "../../analysis/inspect/page.ts";
+import { fetchPage } from "../../analysis/inspect/site.ts";
+import { lossesIn } from "../../analysis/lint/out-of-search.ts";
+import { grouped } from "../../core/collections.ts";
+import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import type { Engine } from "../../core/known-url.ts";
+import { ENGINE_NAMES, ENGINES } from "../../core/known-url.ts";
+import { isWorkersDev, locationOf } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { saysNoindex } from "../../core/policy/policy.ts";
+import { askRobots, formatRule } from "../../core/robots/match.ts";
+import { parseRobots } from "../../core/robots/parse.ts";
+import { DAY } from "../../core/time.ts";
+import { clip, series } from "../../core/words.ts";
+import type { HomePage } from "../../gate/counting/counter.ts";
+import { MAX_LISTED } from "../../gate/counting/tally.ts";
+import type { LedgerStores } from "../ledger/stores.ts";
+import type { Admin, Installation } from "./admin.ts";
+import { requireRightToChange } from "./admin.ts";
+import type { Alert } from "./alerts.ts";
+import { ANY_PAGE } from "./served-robots.ts";
+import { sitesOf } from "./typed-url.ts";
+
+// Notices when the site itself, by accident, keeps a whole host out of search.
+
+const CRAWLERS = ENGINE_NAMES.map(
+  (engine) => [engine, BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler] as const,
+);
+/** A robots.txt that nobody has fetched for longer may be of a host that has gone. */
+const ROBOTS_COUNTS_MS = 30 * DAY;
+
+export async function judgeHomePage(ledger: LedgerStores, { url, headers, bytes }: HomePage): Promise<void> {
+  const response = new Response(bytes as BodyInit, { headers: [...headers] });
+  noteHomePage(ledger, url, await readPage(response, new AbortController().signal));
+}
+
+function noteHomePage({ homePages }: LedgerStores, url: string, page: Page): void {
+  const { host } = locationOf(url);
+  const directives = siteDirectives(page);
+  const found = CRAWLERS.flatMap(([engine, crawler]) => {
+    const unlisting = directivesFor(crawler, directives, BUILT_IN).find(
+      ({ directive }) => saysNoindex({ directives: [directive] }) && obeys(crawler, directive),
+    );
+    return unlisting ? { engine, cause: unlisting.cause.text } : [];
+  });
+  const before = homePages.read();
+  const own = found
+    .slice(0, 1)
+    .map(({ cause }) => ({ host, url, engines: found.map(({ engine }) => engine), cause }));
+  if (
+    isSame(
+      before.filter((each) => each.host === host),
+      own,
+    )
+  )
+    return;
+  homePages.write([...before.filter((each) => each.host !== host), ...own].slice(-MAX_LISTED.hosts));
+}
+
+/** An owner who has mended a home page need not wait for a crawler to show it. */
+export async function recheckHomePages(admin: Admin): Promise<void> {
+  const { homePages, meantClosed } = admin.ledger;
+  const hosts = sitesOf(admin).map((origin) => locationOf(`${origin}/`).host);
+  const page = homePages
+    .read()
+    .find(({ host }) => hosts.includes(host) && !meantClosed.read().includes(host));
+  const now = page && (await fetchPage(new URL(page.url), admin.upstream).catch(() => undefined));
+  if (page && now?.status === 200 && !now.unread) noteHomePage(admin.ledger, page.url, now);
+}
+
+type Closure = Readonly<{ host: string; engines: readonly Engine[]; cause: string; link: Alert["link"] }>;
+
+/** How the site keeps hosts out of search, where the policy does not. */
+function closuresOf({ ledger, platform, deployment }: Installation, policy: CompiledPolicy): Closure[] {
+  const { robots, homePages, traffic, facts } = ledger;
+  const visited = new Set(traffic.hosts().map(([host]) => host));
+  const byPage = homePages.read().flatMap(({ host, url, engines, cause }): Closure | [] => {
+    const link = { text: "Inspect the home page", to: `/inspect?${new URLSearchParams({ url })}` };
+    return visited.has(host) ? { host, engines, cause: `On its home page: ${cause}`, link } : [];
+  });
+  const byRobots = [...robots.hosts].flatMap(([host, { ownVersions, seenAt }]): Closure | [] => {
+    const newest = ownVersions?.at(-1);
+    if (newest === undefined || platform.now() - seenAt > ROBOTS_COUNTS_MS) return [];
+    const file = parseRobots(robots.ownBytes(host, newest));
+    const closed = CRAWLERS.filter(([, crawler]) =>
+      ["/", ANY_PAGE].every((path) => !askRobots(file, crawler, path).isAllowed),
+    );
+    const rule = closed[0] && askRobots(file, closed[0][1], ANY_PAGE).rule;
+    if (!rule) return [];
+    const cause = `Its own robots.txt says "${clip(formatRule(rule), 80)}" at line ${rule.line}.`;
+    return {
+      host,
+      engines: closed.map(([engine]) => engine),
+      cause,
+      link: { text: "See what changed", to: "/inspect/robots" },
+    };
+  });
+  const isCopy = (host: string): boolean =>
+    isWorkersDev(host) &&
+    (deployment.sites.length > 0
+      ? !deployment.sites.some((site) => new URL(site).hostname === host)
+      : facts.current?.hasOwnHost === true);
+  return [...byPage, ...byRobots].flatMap((closure) => {
+    const meant = lossesIn(policy, [closure.host]).filter(({ host }) => host === closure.host);
+    const engines = closure.engines.filter(
+      (engine) => !meant.some(({ crawlerId }) => crawlerId === ENGINES[engine].id),
+    );
+    return engines.length > 0 && !isCopy(closure.host) ? { ...closure, engines } : [];
+  });
+}
+
+/** Once a host is open again, the owner's word that it was meant to be closed no longer holds. */
+export function closedSiteAlerts(installation: Installation, policy: CompiledPolicy): Alert[] {
+  const { meantClosed } = installation.ledger;
+  const byHost = grouped(closuresOf(installation, policy), ({ host }) => host);
+  const meant = meantClosed.read().filter((host) => byHost.has(host));
+  if (meant.length < meantClosed.read().length) meantClosed.write(meant);
+  return [...byHost].flatMap(([host, closures]): Alert | [] => {
+    if (meant.includes(host) || !closures[0]) return [];
+    const names = new Set(closures.flatMap(({ engines }) => engines.map((engine) => ENGINES[engine].name)));
+    return {
+      code: "site-says-noindex",
+      subject: host,
+      message: `Your site itself keeps ${host} out of ${series([...names])}. ${closures.map(({ cause }) => cause).join(" ")}`,
+      fix: 'Change that on the site. In WordPress, untick "Discourage search engines" under Settings, Reading.',
+      link: closures[0].link,
+    };
+  });
+}
+
+export function sayWhetherMeant(admin: Admin, host: string, isMeant: boolean): void {
+  requireRightToChange(admin);
+  const others = admin.ledger.meantClosed.read().filter((each) => each !== host);
+  admin.ledger.meantClosed.write([...others, ...(isMeant ? [clip(host, 253)] : [])].slice(-MAX_LISTED.hosts));
+}
