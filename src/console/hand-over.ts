@@ -65,7 +65,7 @@ export function fetchSiteFor(
   return async (request, from) => {
     const mayPassThroughGate = !deployment.hasOwnOrigin && locationOf(request.url).host !== host;
     const outgoing = new Request(request);
-    if (mayPassThroughGate && deployment.sites.includes(new URL(request.url).origin))
+    if (mayPassThroughGate && (!host || deployment.sites.includes(new URL(request.url).origin)))
       outgoing.headers.set(
         "user-agent",
         `${request.headers.get("user-agent") ?? "crawlgate"}${WANTS_NO_MARKS}`,

@@ -1,4 +1,4 @@
-import { remember } from "./collections.ts";
+import { fingerprint, remember } from "./collections.ts";
 import { BUILT_IN } from "./crawlers/catalogue.ts";
 import type { Crawler } from "./crawlers/crawler.ts";
 import type { Location } from "./location.ts";
@@ -30,6 +30,8 @@ export type KnownUrl = Omit<SiteAnswer, "marks"> &
     isTypeGuessed?: true;
     /** If a sitemap lists it: when the last reading of sitemaps that found it began. */
     listedAt?: number;
+    /** When the owner had the site asked for its type. */
+    checkedAt?: number;
     /** One for each crawler, in the order of their last good answers. */
     fetches: readonly LastFetch[];
   }>;
@@ -45,6 +47,8 @@ export type LastFetch = Readonly<{
   notTheFile: Readonly<{ status: number; mediaType: string }> | undefined;
   /** For a search engine: when it last got other marks than the time before. */
   changedAt: number | undefined;
+  /** A later 304 showed that its copy has other marks, with this digest, so a fetch was not recorded. */
+  copyDigest: string | undefined;
 }>;
 
 /** The search engines that progress is counted for, each with its main crawler. */
@@ -67,6 +71,12 @@ const engineByCrawler = new Map(
 /** The engine whose index a crawler fills, as Googlebot-Image fills Google's. */
 export function engineOf(crawlerId: string): Engine | undefined {
   return engineByCrawler.get(crawlerId);
+}
+
+/** Those that read the same answer as a crawler. Googlebot-News, for one, has no fetches of its own. */
+export function readersOf(crawlerId: string): readonly string[] {
+  const engine = engineOf(crawlerId);
+  return engine ? [...engineByCrawler.keys()].filter((id) => engineOf(id) === engine) : [crawlerId];
 }
 
 /** A URL that nothing has fetched. */
@@ -128,6 +138,10 @@ export function marksText(marks: Marks): string {
       ...(marks.hasMarkup ? [PAYWALL_MARKUP] : []),
     ].join("\n"),
   );
+}
+
+export function digestOfMarks(text: string): string {
+  return fingerprint(text).toString(36);
 }
 
 /** Stored marks one by one, as in `noindex` and `applebot: nosnippet`. With a crawler, just those that it reads. */

@@ -155,6 +155,7 @@ class GatedRequest {
     return {
       response: revalidation?.answer(marked.response, marked.marks, isOwn) ?? marked.response,
       marks: marked.marks,
+      copyDigest: response.status === 304 ? revalidation?.copyDigest : undefined,
       file,
     };
   }

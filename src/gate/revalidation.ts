@@ -1,7 +1,6 @@
-import { fingerprint } from "../core/collections.ts";
 import type { Outcome } from "../core/engine.ts";
 import { isPolicyFile } from "../core/engine.ts";
-import { addsKnownUrls, marksText } from "../core/known-url.ts";
+import { addsKnownUrls, digestOfMarks, marksText } from "../core/known-url.ts";
 import { canonicalLinks } from "../core/policy/canonicals.ts";
 import type { ChangeTimes } from "../core/policy/footprint.ts";
 import { digestOfRules } from "../core/policy/footprint.ts";
@@ -49,6 +48,11 @@ export class Revalidation {
     this.#wraps = digest !== 0;
   }
 
+  /** The digest of the marks on the crawler's copy, if its ETag tells. */
+  get copyDigest(): string | undefined {
+    return this.#copy?.marks;
+  }
+
   /** The request with only those conditions on which a 304 would be true. */
   ask(request: Request, changeTimes: () => Promise<ChangeTimes>, now: number): Request | Promise<Request> {
     const [tag, date] = [request.headers.get(IF_NONE_MATCH), request.headers.get(IF_MODIFIED_SINCE)];
@@ -76,9 +80,7 @@ export class Revalidation {
   /** Whether the response should go without marks: a 304 may lack the type or the header that chose those of the copy. */
   wouldMislead(response: Response): boolean {
     if (response.status !== 304 || !this.#isConditional || this.#digest === "0") return false;
-    return (
-      this.#copy?.marks !== digestOfMarks(this.#outcome.marksOn(response)) && !this.isOutdatedBy(response)
-    );
+    return this.#copy?.marks !== digestOf(this.#outcome.marksOn(response)) && !this.isOutdatedBy(response);
   }
 
   /** Whether a 304 has a header that a rule goes by, and that the origin did not send with the crawler's copy. */
@@ -87,8 +89,7 @@ export class Revalidation {
     if (response.status !== 304 || !copy) return false;
     const showsHeader = [...outcome.rulesFor(response)].some(({ source }) => source.header);
     return (
-      showsHeader &&
-      [true, false].every((fits) => digestOfMarks(outcome.marksOn(response, fits)) !== copy.marks)
+      showsHeader && [true, false].every((fits) => digestOf(outcome.marksOn(response, fits)) !== copy.marks)
     );
   }
 
@@ -103,7 +104,7 @@ export class Revalidation {
     const wrapped = isOwn ? response : new Response(response.body, response);
     // Where no rule is left, the origin's own validators are true as well.
     if (this.#digest !== "0") wrapped.headers.delete("last-modified");
-    const marksDigest = copy?.marks ?? (marks ? digestOfMarks(asSent(marks, response)) : "0");
+    const marksDigest = copy?.marks ?? (marks ? digestOf(asSent(marks, response)) : "0");
     const value = validator && validator.kind + encodeURIComponent(validator.value);
     if (!value) wrapped.headers.delete("etag");
     else if (this.#digest !== "0" || validator?.kind === "d")
@@ -136,6 +137,6 @@ function asSent(marks: Marks, response: Response): Marks {
   return isSent ? marks : { ...marks, canonical: undefined };
 }
 
-function digestOfMarks(marks: Marks): string {
-  return fingerprint(marksText(marks)).toString(36);
+function digestOf(marks: Marks): string {
+  return digestOfMarks(marksText(marks));
 }

@@ -185,7 +185,7 @@ describe("sitemaps", () => {
     expect(await pathsOf(gate)).toEqual(["/s1.xml/page"]);
   });
 
-  test("lose no URL while robots.txt fails, and the page says why", async () => {
+  test.each([503, 403])("lose no URL while robots.txt answers %i, and the page says why", async (status) => {
     const files = {
       "/sitemap.xml": answer(200, {}, urlset(["/a"])),
       "/more.xml": answer(200, {}, urlset(["/b"])),
@@ -197,9 +197,10 @@ describe("sitemaps", () => {
       }),
     });
     await readSitemaps(gate);
-    gate.outside.site = siteOf({ ...files, "/robots.txt": answer(503) });
+    gate.outside.site = siteOf({ ...files, "/robots.txt": answer(status) });
+    await readSitemaps(gate);
     expect((await readSitemaps(gate)).failures).toEqual([
-      { url: `${SITE}/robots.txt`, error: expect.stringContaining("503") },
+      { url: `${SITE}/robots.txt`, error: expect.stringMatching(/503|refused/) },
     ]);
     expect(await pathsOf(gate)).toEqual(["/a", "/b"]);
     expect((await gate.page("/urls")).text).toContain("No URL is dropped");

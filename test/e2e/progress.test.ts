@@ -161,6 +161,58 @@ describe("progress", () => {
     ]);
   });
 
+  test("is not finished by forgetting a file that an engine last fetched months ago", async () => {
+    const gate = await freshGate({ site: files });
+    await fetchAll(gate, REAL_APPLEBOT, ["/a.pdf"]);
+    await gate.save([HIDE]);
+    await gate.rig({ advance: 200 * DAY });
+    expect(countsOf((await progressOf(gate))[0])[1]).toEqual([0, 1, 0]);
+  });
+
+  test("of a rule that goes by a header waits for every URL that might have it", async () => {
+    const gate = await freshGate({ site: answer(200, { "x-paid": "1" }) });
+    await fetchAll(gate, REAL_APPLEBOT, ["/a", "/b"]);
+    await gate.rig({ advance: MINUTE });
+    await gate.save([{ header: { "x-paid": "1" }, directives: ["noindex"] }]);
+    await fetchAll(gate, REAL_APPLEBOT, ["/a"]);
+    expect(await progressOf(gate)).toMatchObject([
+      { isFinished: false, engines: { apple: { done: 1, undecided: 1 } } },
+    ]);
+    await fetchAll(gate, REAL_APPLEBOT, ["/b"]);
+    expect(await progressOf(gate)).toMatchObject([{ isFinished: true }]);
+  });
+
+  test.each(["googlebot-image", "googlebot-news"])(
+    "of a rule for %s waits for Google's next fetch",
+    async (id) => {
+      const gate = await freshGate({ site: files });
+      await fetchAll(gate, REAL_GOOGLEBOT, ["/a.pdf"]);
+      await gate.save([{ crawlers: [id], directives: ["noindex"] }]);
+      expect(countsOf((await progressOf(gate))[0])[0]).toEqual([0, 1, 0]);
+    },
+  );
+
+  test("of a removal outlasts a later rule that says nothing to the engines", async () => {
+    const gate = await freshGate({ site: files });
+    await gate.save([HIDE]);
+    await fetchAll(gate, REAL_APPLEBOT, ["/a.pdf"]);
+    await gate.save([{ aiTraining: false }]);
+    expect((await gate.page("/")).text).toMatch(/No longer.*Apple: 1 left/s);
+  });
+
+  test("takes a bare 304 as proof of a fetch that was not recorded", async () => {
+    const file = answer(200, { "content-type": "application/pdf", etag: '"1"' });
+    const gate = await freshGate({
+      site: (request, response) => (request.headers["if-none-match"] ? answer(304) : file)(request, response),
+    });
+    await fetchAll(gate, REAL_APPLEBOT, ["/dl"]);
+    await gate.published(await gate.save([HIDE]));
+    const { etag } = (await gate.send("/dl", REAL_APPLEBOT)).headers;
+    await gate.rig({ cold: {} });
+    const { status } = await gate.send("/dl", { ...REAL_APPLEBOT, headers: { "if-none-match": etag } });
+    expect([status, countsOf((await progressOf(gate))[0])[1]]).toEqual([304, [1, 0, 0]]);
+  });
+
   test("one fetch does not finish a list that the engines have not been seen to fetch", async () => {
     const gate = await freshGate({ site: files });
     await gate.save([{ urls: ["/a.pdf", "/b.pdf"], directives: ["noindex"] }]);
@@ -256,6 +308,18 @@ describe("IndexNow", () => {
     expect((await gate.page("/rules")).text).toContain(`IndexNow has had 2 URLs of ${HOST}`);
   });
 
+  test("does not get a URL that the site's own robots.txt disallows, and nor does the sitemap", async () => {
+    const gate = await freshGate({ site: answer(200, {}, "User-agent: *\nDisallow: /private/") });
+    const posts = postsTo(gate, ENDPOINTS);
+    const rules = [{ urls: ["/a.pdf", "/private/a.pdf"], directives: ["noindex"] }];
+    await gate.published(await gate.save({ rules, recrawl: ["indexnow", "sitemap"] }));
+    await cron(gate);
+    expect(posts.map(({ urlList }) => urlList)).toEqual([[`${SITE}/a.pdf`]]);
+    expect((await gate.send("/crawlgate-sitemap.xml", BINGBOT)).text.match(/<loc>.*?</g)).toEqual([
+      `<loc>${SITE}/a.pdf<`,
+    ]);
+  });
+
   test("tries another endpoint after a 429 or a 5xx, and the page shows the failure meanwhile", async () => {
     const gate = await freshGate({ site: files });
     const posts = postsTo(gate, ENDPOINTS, (number) => answer([429, 502][number - 1] ?? 202));
@@ -283,6 +347,7 @@ describe("IndexNow", () => {
       1,
       expect.stringContaining("could not read"),
     ]);
+    expect((await gate.api("/alerts")).json.alerts).toMatchObject([{ code: "indexnow-refused" }]);
     await save(gate, [{ ...HIDE, note: "Again" }]);
     await cron(gate, 4);
     expect(posts.map(({ urlList }) => urlList.length)).toEqual([10_000, 10_000, 2000]);

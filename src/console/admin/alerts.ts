@@ -35,6 +35,7 @@ export type Alert = Readonly<{
     | "feed-entries-skipped"
     | "robots-too-large"
     | "robots-unmerged"
+    | "indexnow-refused"
     | "webhook-failing";
   /** Where several can have one code: the crawler, feed, host or quota that this one is about. */
   subject?: string;
@@ -98,6 +99,19 @@ function* policyAlerts(
       message: `Revision ${revision} is saved but not yet published${publication.error ? ` (${publication.error})` : ""}, so most requests still get an earlier policy.`,
       fix: "crawlgate keeps trying. If this stays, check the account's daily quota of KV writes.",
       link: CLOUDFLARE,
+    };
+  }
+
+  for (const { host, failure, dueAt } of compiled.source.recrawl?.includes("indexnow")
+    ? ledger.indexNow.read().hosts
+    : []) {
+    if (!failure || dueAt) continue;
+    yield {
+      code: "indexnow-refused",
+      subject: host,
+      message: `IndexNow has refused the changed URLs of ${host}: ${failure.reason}.`,
+      fix: "Check that the host's Route exists and that no firewall stops IndexNow. crawlgate tries again after your next save.",
+      link: { text: "See the rules", to: "/rules#recrawl" },
     };
   }
 

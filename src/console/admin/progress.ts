@@ -4,7 +4,17 @@ import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { Engine, KnownUrl, LastFetch } from "../../core/known-url.ts";
-import { ENGINE_NAMES, ENGINES, engineOf, isSameFor, marksText, responseOf } from "../../core/known-url.ts";
+import {
+  digestOfMarks,
+  ENGINE_NAMES,
+  ENGINES,
+  engineOf,
+  isSameFor,
+  lastFetchedAt,
+  marksText,
+  readersOf,
+  responseOf,
+} from "../../core/known-url.ts";
 import type { CompiledRule } from "../../core/policy/compile.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { ruleName, summarise } from "../../core/policy/describe.ts";
@@ -78,19 +88,22 @@ export class Tracker {
     if (!this.#others) return all;
     for (const { index } of evaluate(this.#others, url).rulesFor(response))
       all.push(this.rules[this.policy.rules.length + index] as Tracked);
-    const savedAt = ({ followed }: Tracked): number => followed?.savedAt ?? 0;
-    return all.filter(
-      (each) => !each.isRemoved || all.every((other) => other.isRemoved || savedAt(other) < savedAt(each)),
-    );
+    const takesOver = (rule: Tracked, removed: Tracked): boolean =>
+      !rule.isRemoved &&
+      (rule.followed?.savedAt ?? 0) >= (removed.followed?.savedAt ?? 0) &&
+      this.enginesOf(removed.rule).every((engine) => this.enginesOf(rule.rule).includes(engine));
+    return all.filter((each) => !each.isRemoved || !all.some((other) => takesOver(other, each)));
   }
 
   stateOf(fetch: LastFetch | undefined, url: KnownUrl, outcome = evaluate(this.policy, url)): State {
     if (fetch?.marks === undefined) return "unseen";
     // A crawler that was told that the file has gone has no copy left to mend.
     if ((fetch.notTheFile?.status ?? 0) >= 400) return "done";
-    return this.saysTheSame(fetch.crawler, fetch.marks, marksText(marksNow(outcome, url, fetch)))
-      ? "done"
-      : "left";
+    const wanted = marksText(marksNow(outcome, url, fetch));
+    const hasThem =
+      this.saysTheSame(fetch.crawler, fetch.marks, wanted) ||
+      (fetch.copyDigest && fetch.copyDigest === digestOfMarks(wanted));
+    return hasThem ? "done" : "left";
   }
 
   saysTheSame(crawlerId: string, marks: string, others: string): boolean {
@@ -100,8 +113,10 @@ export class Tracker {
       marks,
       () => new Map(),
     );
-    const reader = this.policy.catalogue.crawlers.get(crawlerId) ?? { id: crawlerId };
-    return remember(known, others, () => isSameFor(reader, marks, others));
+    const { crawlers } = this.policy.catalogue;
+    return remember(known, others, () =>
+      readersOf(crawlerId).every((id) => isSameFor(crawlers.get(id) ?? { id }, marks, others)),
+    );
   }
 
   /** A rule that acts only through robots.txt or the gate is not something that an engine sees on a URL. */
@@ -133,6 +148,8 @@ export function lastGoodFetch({ fetches }: KnownUrl, engine: Engine): LastFetch 
 }
 
 export type EngineProgress = Record<State, number> & {
+  /** For a rule that goes by a response header: the URLs on its paths that were last fetched before anything looked for it. */
+  undecided: number;
   /** When nothing would be left at the present pace, if that can be told. */
   finishesAt?: number;
 };
@@ -148,6 +165,8 @@ export type Progress = Tracked &
     /** How many of its URLs none of those has been seen to fetch. */
     unseen: number;
     isFinished: boolean;
+    /** An engine has fetched one of its URLs since the save. */
+    hasNews: boolean;
   }>;
 
 /** The pace is that of the last two weeks. It takes a few fetches and some time to have one. */
@@ -160,10 +179,19 @@ export function progressOf(tracker: Tracker, now: number): Progress[] {
   for (const url of tracker.urls) {
     const outcome = evaluate(tracker.policy, url);
     const rules = tracker.rulesAt(url, outcome);
-    if (rules.length === 0) continue;
+    const undecided = new Set(
+      outcome.clauses.flatMap(({ rule }) => {
+        const tracked = rule.source.header && tracker.rules[rule.index];
+        return tracked && lastFetchedAt(url) < (tracked.followed?.savedAt ?? 0) && !rules.includes(tracked)
+          ? tracked
+          : [];
+      }),
+    );
+    if (rules.length + undecided.size === 0) continue;
     const fetches = ENGINE_NAMES.map((engine) => lastGoodFetch(url, engine));
     const states = fetches.map((fetch) => tracker.stateOf(fetch, url, outcome));
     for (const rule of rules) tallies.get(rule)?.add(states, fetches);
+    for (const rule of undecided) tallies.get(rule)?.addUndecided(states);
   }
   return Array.from(tallies.values(), (tally) => tally.progress()).filter(
     ({ isRemoved, matched }) => !isRemoved || matched > 0,
@@ -176,10 +204,11 @@ class Tally {
   readonly #now: number;
   readonly #paceFrom: number;
   /** In the order of `ENGINE_NAMES`. */
-  readonly #counts = ENGINE_NAMES.map(() => ({ done: 0, left: 0, unseen: 0, lately: 0 }));
+  readonly #counts = ENGINE_NAMES.map(() => ({ done: 0, left: 0, unseen: 0, undecided: 0, lately: 0 }));
   #matched = 0;
   #unseen = 0;
   #hasCaughtUp = false;
+  #hasNews = false;
 
   constructor(tracked: Tracked, audience: readonly Engine[], now: number) {
     this.#tracked = tracked;
@@ -196,11 +225,18 @@ class Tally {
       counts[state]++;
       if (state === "unseen" || !this.#audience.includes(ENGINE_NAMES[index] as Engine)) return;
       isSeen = true;
+      if ((fetches[index]?.at ?? 0) >= (this.#tracked.followed?.savedAt ?? 0)) this.#hasNews = true;
       const changedAt = state === "done" ? (fetches[index]?.changedAt ?? 0) : 0;
       if (changedAt >= this.#paceFrom) counts.lately++;
       if (changedAt >= (this.#tracked.followed?.savedAt ?? 1)) this.#hasCaughtUp = true;
     });
     if (!isSeen) this.#unseen++;
+  }
+
+  addUndecided(states: readonly State[]): void {
+    this.#counts.forEach((counts, index) => {
+      if (states[index] !== "unseen") counts.undecided++;
+    });
   }
 
   progress(): Progress {
@@ -211,7 +247,10 @@ class Tally {
       return [ENGINE_NAMES[index], { ...counts, finishesAt }];
     });
     const engines: Progress["engines"] = Object.fromEntries(entries);
-    const left = this.#audience.reduce((sum, engine) => sum + engines[engine].left, 0);
+    const left = this.#audience.reduce(
+      (sum, engine) => sum + engines[engine].left + engines[engine].undecided,
+      0,
+    );
     const { followed, isRemoved } = this.#tracked;
     // Just after a save, that nothing is left proves little if no engine has come back and some URLs were never seen.
     const isFresh = followed && !followed.isFinished && !isRemoved && elapsed < PACE.overMs;
@@ -224,6 +263,7 @@ class Tally {
       left,
       unseen: this.#unseen,
       isFinished: left === 0 && this.#matched > this.#unseen && isProved,
+      hasNews: this.#hasNews,
     };
   }
 }
@@ -234,7 +274,7 @@ export function nameOfTracked({ rule, isRemoved }: Tracked): string {
   return `${isRemoved ? "The removal of a rule" : ruleName(rule)} (${summarise(rule.source)})`;
 }
 
-/** Notes the followed rules that have finished since last time, and gives them. */
+/** Notes the followed rules that have finished since last time, and gives those that are worth a post. */
 export function newlyFinished(installation: Installation): Progress[] {
   const { ledger, platform } = installation;
   const now = platform.now();
@@ -252,5 +292,5 @@ export function newlyFinished(installation: Installation): Progress[] {
   ledger.followedRules.finish(
     new Set([...idle, ...finished.flatMap(({ followed }) => followed ?? [])].map(({ id }) => id)),
   );
-  return finished;
+  return finished.filter(({ hasNews }) => hasNews);
 }

@@ -11,6 +11,7 @@ import type { Clause } from "../../core/policy/compile.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { DEFAULT_POLICY, pathsOf } from "../../core/policy/policy.ts";
 import { disallowingClause } from "../../core/policy/robots-rules.ts";
+import { askRobots } from "../../core/robots/match.ts";
 import { abortingAfter, DAY, MINUTE, SECOND } from "../../core/time.ts";
 import { indexNowKey } from "../../gate/recrawl-files.ts";
 import { SPREADS_IN_MS } from "../../gate/revalidation.ts";
@@ -19,6 +20,8 @@ import type { HostSubmissions } from "../ledger/stores.ts";
 import type { Installation } from "./admin.ts";
 import { lastGoodFetch, Tracker, trackerOf } from "./progress.ts";
 import { currentPolicy } from "./revisions.ts";
+import { observeRobots } from "./served-robots.ts";
+import { sitesOf } from "./typed-url.ts";
 
 // Asks the search engines to fetch changed URLs again, by a sitemap for each and by IndexNow.
 
@@ -55,9 +58,15 @@ function lastChanges(
   return changes;
 }
 
-/** An engine cannot fetch what the policy closes to it, so it need not learn of that. */
-function isOpenTo(engine: Engine, { clauses }: Outcome): boolean {
-  return !disallowingClause(clauses, BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler);
+/** An engine may not fetch what the policy or the site's own robots.txt closes to it, so it need not learn of that. */
+function isOpenTo(
+  engine: Engine,
+  { clauses, location: { host, target } }: Outcome,
+  { ledger: { robots } }: Records,
+): boolean {
+  const crawler = BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler;
+  const own = robots.ownFile(host);
+  return !disallowingClause(clauses, crawler) && (!own || askRobots(own, crawler, target).isAllowed);
 }
 
 /** The URLs of one host that an engine has left, and the exact pages of rules that it has not been seen to fetch. */
@@ -73,7 +82,7 @@ export function recrawlSitemap(records: Records, engine: Engine, site: URL): str
     const state = tracker.stateOf(lastGoodFetch(url, engine), url, outcome);
     return (
       (state === "left" || (state === "unseen" && outcome.clauses.some(isExactPage))) &&
-      isOpenTo(engine, outcome)
+      isOpenTo(engine, outcome, records)
     );
   });
   const changes = lastChanges(records, tracker, engine, wanted, () => true);
@@ -113,6 +122,8 @@ export async function submitToIndexNow(installation: Installation): Promise<void
     dueAt === undefined ? state.revision < revision : dueAt <= now;
   if (!isDue({}) && !state.hosts.some(isDue)) return;
 
+  if (sitesOf(installation).some((site) => !ledger.robots.ownFile(new URL(site).hostname)))
+    await observeRobots(installation);
   const hosts = new Map(state.hosts.map((each) => [each.host, each]));
   const submissionsOf = (host: string): HostSubmissions =>
     hosts.get(host) ?? { host, revision: state.revision, sent: 0 };
@@ -124,7 +135,10 @@ export async function submitToIndexNow(installation: Installation): Promise<void
   const oldest = Math.min(state.revision, ...state.hosts.map((each) => each.revision));
   const candidates = tracker.urls.filter((url) => {
     const outcome = evaluate(tracker.policy, url);
-    return tracker.stateOf(lastGoodFetch(url, "bing"), url, outcome) !== "done" && isOpenTo("bing", outcome);
+    return (
+      tracker.stateOf(lastGoodFetch(url, "bing"), url, outcome) !== "done" &&
+      isOpenTo("bing", outcome, installation)
+    );
   });
   const changes = lastChanges(
     installation,

@@ -17,7 +17,7 @@ import type { Admin, Installation } from "./admin.ts";
 import { robotsOfSites } from "./sites.ts";
 
 /** Tells the ledger what robots.txt says now. A policy that has not been published is not in it yet, so proves nothing. */
-export async function observeRobots(admin: Admin): Promise<void> {
+export async function observeRobots(admin: Installation): Promise<void> {
   const { robots, publisher } = admin.ledger;
   const sites = await robotsOfSites(admin);
   const { revision, error } = publisher.state;

@@ -12,7 +12,6 @@ import { isWorkersDev, locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
-import { parseRobots } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import { clip, series } from "../../core/words.ts";
 import type { HomePage } from "../../gate/counting/counter.ts";
@@ -81,10 +80,9 @@ function closuresOf({ ledger, platform, deployment }: Installation, policy: Comp
     const link = { text: "Inspect the home page", to: `/inspect?${new URLSearchParams({ url })}` };
     return visited.has(host) ? { host, engines, cause: `On its home page: ${cause}`, link } : [];
   });
-  const byRobots = [...robots.hosts].flatMap(([host, { ownVersions, seenAt }]): Closure | [] => {
-    const newest = ownVersions?.at(-1);
-    if (newest === undefined || platform.now() - seenAt > ROBOTS_COUNTS_MS) return [];
-    const file = parseRobots(robots.ownBytes(host, newest));
+  const byRobots = [...robots.hosts].flatMap(([host, { seenAt }]): Closure | [] => {
+    const file = robots.ownFile(host);
+    if (!file || platform.now() - seenAt > ROBOTS_COUNTS_MS) return [];
     const closed = CRAWLERS.filter(([, crawler]) =>
       ["/", ANY_PAGE].every((path) => !askRobots(file, crawler, path).isAllowed),
     );

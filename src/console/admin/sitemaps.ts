@@ -1,6 +1,7 @@
+import type { SiteRobots } from "../../analysis/site-robots.ts";
 import { ownBytesOf } from "../../analysis/site-robots.ts";
 import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
-import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
+import { firstSitemaps, sitemapsIn, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
 import { discard } from "../../core/body.ts";
 import { remember } from "../../core/collections.ts";
 import type { KnownUrl } from "../../core/known-url.ts";
@@ -8,6 +9,7 @@ import { guessedUrl, hrefOf } from "../../core/known-url.ts";
 import { isSameSite, locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { mediaTypeOf } from "../../core/policy/file-type.ts";
+import { parseRobots } from "../../core/robots/parse.ts";
 import { DAY, SECOND, within } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import type { LedgerStores, SitemapImport } from "../ledger/stores.ts";
@@ -31,11 +33,19 @@ export async function startSitemapImport(installation: Installation): Promise<Si
   if (origins.length === 0) throw new Problem("bad-request", "Set SITE to the site's public origins first.");
   const sites = await robotsOfSites(installation);
   const named = sites.flatMap((site, index) => firstSitemaps(origins[index] ?? "", ownBytesOf(site)));
-  const failures = sites.flatMap((site, index) =>
-    "error" in site
-      ? { url: `${origins[index]}/robots.txt`, error: `It names the sitemaps, but ${site.error}.` }
-      : [],
-  );
+  // A firewall's 403 or a maintenance page reads as a robots.txt that says nothing.
+  const namedBefore = installation.ledger.sitemapImport.read()?.namingHosts ?? [];
+  const hasGoneQuiet = (site: SiteRobots): boolean =>
+    namedBefore.includes(site.host) &&
+    sitemapsIn(ownBytesOf(site)).length + parseRobots(ownBytesOf(site)).groups.length === 0;
+  const failures = sites.flatMap((site, index) => {
+    const url = `${origins[index]}/robots.txt`;
+    if ("error" in site) return { url, error: `It names the sitemaps, but ${site.error}.` };
+    return hasGoneQuiet(site)
+      ? { url, error: "It used to name the sitemaps, and is now missing, refused or empty." }
+      : [];
+  });
+  const naming = sites.filter((site) => sitemapsIn(ownBytesOf(site)).length > 0 || hasGoneQuiet(site));
   const state = {
     startedAt: installation.platform.now(),
     pending: [...new Set(named)].slice(0, MAX_SITEMAPS),
@@ -45,6 +55,7 @@ export async function startSitemapImport(installation: Installation): Promise<Si
     skipped: 0,
     failed: 0,
     failures,
+    namingHosts: naming.map(({ host }) => host),
   };
   installation.ledger.sitemapImport.write(state);
   return state;
@@ -82,7 +93,8 @@ async function runStep(installation: Installation): Promise<SitemapImport> {
   // Only a complete reading shows that a URL has left the sitemaps.
   if (!isOvertaken && state.pending.length === 0 && state.failures.length === 0)
     for (const url of urls.all())
-      if (url.listedAt !== state.startedAt) urls.set({ ...url, listedAt: undefined });
+      if (url.listedAt !== undefined && url.listedAt !== state.startedAt && step.isOwn(new URL(url.origin)))
+        urls.set({ ...url, listedAt: undefined });
   urls.writeSnapshot();
   if (isOvertaken) return current;
   sitemapImport.write(state);
@@ -123,7 +135,7 @@ class ImportStep {
   async #fetch(start: URL): Promise<Sitemap> {
     let url = start;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-      if (!this.#isOwn(url))
+      if (!this.isOwn(url))
         throw new Error(`It is on ${url.host}, and only the site's own hosts are fetched. SITE lists those.`);
       this.#fetches++;
       const response = await this.#installation.upstream.next(
@@ -140,7 +152,7 @@ class ImportStep {
   /** A URL for which there is no room is only counted, so that nothing that a crawler has fetched makes way for it. */
   #take(url: URL, isImage: boolean): void {
     const { state } = this;
-    if (!this.#isOwn(url)) return void state.foreign++;
+    if (!this.isOwn(url)) return void state.foreign++;
     const { urls } = this.#installation.ledger;
     const location = locationOf(url.href);
     const known = urls.get(location);
@@ -150,7 +162,7 @@ class ImportStep {
     urls.set({ ...listed, origin: url.origin, listedAt: state.startedAt });
   }
 
-  #isOwn(url: URL): boolean {
+  isOwn(url: URL): boolean {
     return /^https?:$/.test(url.protocol) && this.#sites.some((site) => isSameSite(site, url));
   }
 }
@@ -165,7 +177,12 @@ export async function checkTypes(admin: Admin, urls: readonly KnownUrl[]): Promi
     discard(response);
     if (!response.ok) return false;
     const mediaType = mediaTypeOf(response, url.target);
-    return ledger.urls.set({ ...(ledger.urls.get(url) ?? url), mediaType, isTypeGuessed: undefined });
+    return ledger.urls.set({
+      ...(ledger.urls.get(url) ?? url),
+      mediaType,
+      isTypeGuessed: undefined,
+      checkedAt: admin.platform.now(),
+    });
   };
   const results = await Promise.all(urls.map((url) => check(url).catch(() => false)));
   if (results.includes(true)) ledger.urls.writeSnapshot();

@@ -18,7 +18,8 @@ export type FollowedRule = Readonly<{
   isFinished?: true;
 }>;
 
-const FOLLOWED_MS = 90 * DAY;
+const FOLLOWED_MS = 730 * DAY;
+const FINISHED_KEPT_MS = 90 * DAY;
 /** Each is read whenever progress is counted. */
 const MAX_EARLIER_REVISIONS = 10;
 
@@ -52,7 +53,11 @@ export class FollowedRules {
 
   /** The newest first. */
   all(): FollowedRule[] {
-    return this.#stored.read().filter(({ savedAt }) => this.#now() - savedAt < FOLLOWED_MS);
+    return this.#stored
+      .read()
+      .filter(
+        ({ savedAt, isFinished }) => this.#now() - savedAt < (isFinished ? FINISHED_KEPT_MS : FOLLOWED_MS),
+      );
   }
 
   noteSave(before: Revision, after: Policy): void {

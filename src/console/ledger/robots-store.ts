@@ -72,6 +72,12 @@ export class RobotsStore {
     return this.bytes(ownKeyOf(host), version);
   }
 
+  /** The site's own file, as it was last seen. */
+  ownFile(host: string): RobotsFile | undefined {
+    const newest = this.of(host).ownVersions?.at(-1);
+    return newest === undefined ? undefined : this.file(ownKeyOf(host), newest);
+  }
+
   file(host: string, version: number): RobotsFile {
     return remember(this.#parsed, `${host} ${version}`, () => parseRobots(this.bytes(host, version)));
   }

@@ -87,6 +87,8 @@ export type SitemapImport = Readonly<{
   /** How many of `read` could not be used, and why the first few could not. */
   failed: number;
   failures: readonly { readonly url: string; readonly error: string }[];
+  /** The hosts whose robots.txt names its sitemaps. */
+  namingHosts?: readonly string[];
 }>;
 
 export function openLedger(

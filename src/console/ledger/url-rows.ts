@@ -22,7 +22,7 @@ type PackedFetch = [
   at: number,
   status: number,
   marks: number | null,
-  details?: Partial<Pick<LastFetch, "notTheFile" | "changedAt">>,
+  details?: Partial<Pick<LastFetch, "notTheFile" | "changedAt" | "copyDigest">>,
 ];
 
 export function* packed(all: readonly KnownUrl[]): Generator<string> {
@@ -35,9 +35,17 @@ export function* packed(all: readonly KnownUrl[]): Generator<string> {
         length += text.length;
         return places.size;
       });
-    const packFetch = ({ crawler, at, status, marks, notTheFile, changedAt }: LastFetch): PackedFetch => {
+    const packFetch = ({
+      crawler,
+      at,
+      status,
+      marks,
+      notTheFile,
+      changedAt,
+      copyDigest,
+    }: LastFetch): PackedFetch => {
       const fetch: PackedFetch = [placeOf(crawler), at, status, marks === undefined ? null : placeOf(marks)];
-      if (notTheFile || changedAt) fetch.push({ notTheFile, changedAt });
+      if (notTheFile || changedAt || copyDigest) fetch.push({ notTheFile, changedAt, copyDigest });
       return fetch;
     };
     while (next < all.length && length < ROW_LENGTH) {
@@ -72,6 +80,7 @@ export function unpacked(text: string): KnownUrl[] {
       marks: marks === null ? undefined : textAt(marks),
       notTheFile: more?.notTheFile,
       changedAt: more?.changedAt,
+      copyDigest: more?.copyDigest,
     })),
   }));
 }
@@ -92,6 +101,7 @@ export function fromFormat2(url: UrlOfFormat2, shared: (text: string) => string)
         marks: isGood ? shared(marks) : undefined,
         notTheFile: isGood ? notTheFile : undefined,
         changedAt: undefined,
+        copyDigest: undefined,
       };
     },
   );

@@ -1,6 +1,7 @@
 import { BoundedMap, remember } from "../../core/collections.ts";
 import type { KnownUrl, LastFetch, SiteAnswer } from "../../core/known-url.ts";
 import {
+  digestOfMarks,
   engineOf,
   guessedUrl,
   lastFetchedAt,
@@ -19,6 +20,8 @@ const MAX_JOURNAL_ROWS = 8;
 const MAX_UNSAVED = 2000;
 /** A URL that no sitemap lists is forgotten when nobody has fetched it for this long. */
 const KEPT_MS = 90 * DAY;
+/** A search engine lists a file long after its last fetch, and forgetting that would finish a rule too soon. */
+const KEPT_FOR_ENGINES_MS = 730 * DAY;
 // With MAX_KNOWN_URLS, these two keep the list within a third of the object's 128 MB.
 /** It is reached before the number of URLs only if they average 500 characters. */
 const MAX_CHARACTERS = 10_000_000;
@@ -51,7 +54,7 @@ export class UrlStore {
   }
 
   all(): KnownUrl[] {
-    return this.#load().kept(this.#platform.now() - KEPT_MS);
+    return this.#load().kept(this.#platform.now());
   }
 
   get(location: Location): KnownUrl | undefined {
@@ -159,11 +162,15 @@ class UrlList {
   }
 
   /** Lets go of what is too old, and then of what there is no room for. */
-  kept(fetchedSince: number): KnownUrl[] {
+  kept(now: number): KnownUrl[] {
     const all = (): KnownUrl[] => [...this.#byHost.values()].flatMap((urls) => [...urls.values()]);
     const isOver = (): boolean => this.#count > MAX_KNOWN_URLS || this.#characters > MAX_CHARACTERS;
+    const isRecent = ({ at, crawler, notTheFile }: LastFetch): boolean =>
+      now - at < KEPT_MS ||
+      (now - at < KEPT_FOR_ENGINES_MS && !notTheFile && engineOf(crawler) !== undefined);
     for (const url of all())
-      if (url.listedAt === undefined && !url.fetches.some(({ at }) => at > fetchedSince)) this.#delete(url);
+      if (url.listedAt === undefined && now - (url.checkedAt ?? 0) > KEPT_MS && !url.fetches.some(isRecent))
+        this.#delete(url);
     for (const url of isOver() ? leastWantedFirst(all()) : []) if (isOver()) this.#delete(url);
     return all();
   }
@@ -189,7 +196,7 @@ function leastWantedFirst(urls: readonly KnownUrl[]): KnownUrl[] {
 /** An error or a refusal makes no URL known, and on one that is it changes only the crawler's last status. */
 function afterFetch(
   known: KnownUrl | undefined,
-  { crawler, at, origin, host, target, status, answer }: CrawlerFetch,
+  { crawler, at, origin, host, target, status, answer, copyDigest }: CrawlerFetch,
   shared: (text: string) => string,
 ): KnownUrl | undefined {
   const url =
@@ -218,6 +225,10 @@ function afterFetch(
         : { status, mediaType: shared(good.mediaType) }
       : earlier?.notTheFile,
     changedAt: hasChanged ? at : earlier?.changedAt,
+    copyDigest:
+      good || copyDigest === digestOfMarks(earlier?.marks ?? "")
+        ? undefined
+        : (copyDigest ?? earlier?.copyDigest),
   };
   const fetches =
     earlier && !good

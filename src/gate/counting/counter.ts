@@ -55,6 +55,7 @@ export type CrawlerFetch = Readonly<{
   status: number;
   /** Absent when crawlgate refused the request. */
   answer?: SiteAnswer;
+  copyDigest?: string;
 }>;
 
 /** A verified crawler was given robots.txt. */

@@ -30,6 +30,8 @@ export type Answer = Readonly<{
   response: Response;
   /** Absent from crawlgate's own refusal, and from a 304 that would misstate them. */
   marks?: Marks;
+  /** With a 304: the digest of the marks on the copy that the crawler keeps. */
+  copyDigest?: string;
   file?: MergedFile;
 }>;
 
@@ -70,7 +72,7 @@ export class Reporter {
     if (verdict.kind !== "verified" || enforcedAction !== "pass") this.#describe(visit);
   }
 
-  answered(visit: Visit, { response, marks, file }: Answer): void {
+  answered(visit: Visit, { response, marks, copyDigest, file }: Answer): void {
     const { request, outcome, decision, tasks } = visit;
     const { crawler, kind } = decision.verdict;
     const counter = this.#counting?.counter;
@@ -87,7 +89,7 @@ export class Reporter {
       marks && (method === "GET" || method === "HEAD") ? answerOf(response, marks, outcome) : undefined;
     const origin = url.slice(0, pathStartOf(url));
     counter.addFetch(
-      { crawler: crawler.id, at: this.#platform.now(), origin, host, target, status, answer },
+      { crawler: crawler.id, at: this.#platform.now(), origin, host, target, status, answer, copyDigest },
       tasks,
     );
   }

@@ -14,15 +14,26 @@ import { Check, Hidden, PostForm } from "./fields.tsx";
 export const EngineBars: FC<{ progress: Progress }> = ({ progress: { key, audience, engines } }) => (
   <ul class="engines">
     {audience.map((engine) => {
-      const { done, left, unseen } = engines[engine];
+      const { done, left, unseen, undecided } = engines[engine];
       const { name } = ENGINES[engine];
       const filter = left > 0 ? "outdated" : unseen > 0 ? "never-fetched" : undefined;
       return (
         <li>
-          <progress value={done} max={done + left || 1} aria-label={`${name}: ${figure(done)} done`} />
+          <progress
+            value={done}
+            max={done + left + undecided || 1}
+            aria-label={`${name}: ${figure(done)} done`}
+          />
           <span>
             <a href={to("/urls", { rule: key, engine, filter })}>
-              {name}: {left > 0 ? `${figure(left)} left` : done > 0 ? "done" : "not seen yet"}
+              {name}:{" "}
+              {left > 0
+                ? `${figure(left)} left`
+                : undecided > 0
+                  ? `up to ${figure(undecided)} left`
+                  : done > 0
+                    ? "done"
+                    : "not seen yet"}
             </a>{" "}
             <span class="aside">{detailsOf(engines[engine])}</span>
           </span>
