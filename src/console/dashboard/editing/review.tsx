@@ -13,7 +13,7 @@ import type { AdminContext } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { Card, Notice } from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { Check, type Form, Group, Hidden, PostForm } from "../parts/fields.tsx";
+import { Choice, type Form, Group, Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { PreviewView } from "../parts/preview.tsx";
 import type { Attempt, Edit } from "./edit.tsx";
@@ -150,9 +150,9 @@ export const VersionChoice: FC<{
     {children}
     <Group form={form} name={name} label="Which version should be kept?">
       {Object.entries(choices).map(([value, words]) => (
-        <Check form={form} type="radio" name={name} value={value}>
+        <Choice form={form} type="radio" name={name} value={value}>
           {words}
-        </Check>
+        </Choice>
       ))}
     </Group>
   </Card>

@@ -2,7 +2,7 @@ import type { FC } from "hono/jsx";
 import { FLAGS, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
 import { Card } from "../parts/basics.tsx";
-import { Check, type Form, Group, Input, Select } from "../parts/fields.tsx";
+import { Choice, type Form, Group, Input, Select } from "../parts/fields.tsx";
 import { defaultEnd } from "./rule-form.ts";
 import { isInUse } from "./rule-values.ts";
 
@@ -13,9 +13,9 @@ const UNSET = { "": "Not set" };
 const Flags: FC<{ form: Form; flags: readonly string[] }> = ({ form, flags }) => (
   <>
     {flags.map((flag) => (
-      <Check form={form} name="directives" value={flag} code={flag}>
+      <Choice form={form} name="directives" value={flag} code={flag}>
         {FLAGS[flag]}
-      </Check>
+      </Choice>
     ))}
   </>
 );
@@ -83,8 +83,8 @@ const RateLimit: FC<{ form: Form; now: number }> = ({ form, now }) => (
         }
       />
     </div>
-    <Check form={form} name="hasNoEnd" value="true">
+    <Choice form={form} name="hasNoEnd" value="true">
       The limit has no end, even for a search engine
-    </Check>
+    </Choice>
   </details>
 );

@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import { KIND_WORDS } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
 import { Card, Table } from "../parts/basics.tsx";
-import { Check, type Form, Group, Input, TextArea } from "../parts/fields.tsx";
+import { Choice, type Form, Group, Input, TextArea } from "../parts/fields.tsx";
 import { PRESETS } from "./presets.ts";
 import type { RuleContext } from "./rule-form.ts";
 import type { PathField, Question } from "./rule-paths.ts";
@@ -41,9 +41,9 @@ export const Where: FC<{ form: Form; context: RuleContext }> = ({ form, context 
       <Group form={form} name="types" label="Kinds of file" hint="Tick none for all kinds.">
         <div class="checks">
           {Object.entries(KIND_WORDS).map(([kind, words]) => (
-            <Check form={form} name="types" value={kind}>
+            <Choice form={form} name="types" value={kind}>
               {words}
-            </Check>
+            </Choice>
           ))}
         </div>
       </Group>
@@ -162,9 +162,9 @@ export const Radios: FC<{ form: Form; name: string; options: Readonly<Record<str
 }) => (
   <>
     {Object.entries(options).map(([value, words]) => (
-      <Check form={form} type="radio" name={name} value={value}>
+      <Choice form={form} type="radio" name={name} value={value}>
         {words}
-      </Check>
+      </Choice>
     ))}
   </>
 );

@@ -6,7 +6,7 @@ import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
 import { to } from "../document.ts";
 import { Card } from "../parts/basics.tsx";
-import { Check, type Form, Group } from "../parts/fields.tsx";
+import { Choice, type Form, Group } from "../parts/fields.tsx";
 import { crawlerChoice } from "./rule-crawlers.ts";
 
 const MAX_SEEN = 12;
@@ -31,9 +31,9 @@ export const Who: FC<{ form: Form; catalogue: Catalogue; seen: readonly string[]
       <Group form={form} name="crawlers" label="Crawlers" hint="Tick none for all crawlers.">
         <div class="checks">
           {PURPOSES.map((purpose) => (
-            <Check form={form} name="crawlers" value={purpose}>
+            <Choice form={form} name="crawlers" value={purpose}>
               {PURPOSE_WORDS[purpose]}
-            </Check>
+            </Choice>
           ))}
         </div>
         <h3>By name{seen.length > 0 && ", starting with those seen on this site"}</h3>
@@ -63,9 +63,9 @@ export const Who: FC<{ form: Form; catalogue: Catalogue; seen: readonly string[]
 const Names: FC<{ form: Form; crawlers: readonly Crawler[] }> = ({ form, crawlers }) => (
   <div class="checks crawler-names">
     {crawlers.map(({ id, token }) => (
-      <Check form={form} name="crawlers" value={id}>
+      <Choice form={form} name="crawlers" value={id}>
         {token}
-      </Check>
+      </Choice>
     ))}
   </div>
 );

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
+import type { Check } from "../../../analysis/check.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { DAY } from "../../../core/time.ts";
@@ -16,7 +17,6 @@ import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
-import type { Check } from "../parts/fields.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { isUnderWay, ProgressList } from "../parts/progress.tsx";

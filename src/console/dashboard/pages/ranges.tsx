@@ -22,7 +22,7 @@ import {
 import { to } from "../document.ts";
 import { CrawlerTabs } from "../parts/access.tsx";
 import { Card, Empty, Notice } from "../parts/basics.tsx";
-import { Check, type Form, Group, Select } from "../parts/fields.tsx";
+import { Choice, type Form, Group, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 const FORMAT_WORDS: Readonly<Record<RangeFormat, string>> = {
@@ -92,9 +92,9 @@ const Choices: FC<{ form: Form }> = ({ form }) => (
       >
         <div class="checks">
           {PURPOSES.map((purpose) => (
-            <Check form={form} name="name" value={purpose}>
+            <Choice form={form} name="name" value={purpose}>
               {PURPOSE_WORDS[purpose]}
-            </Check>
+            </Choice>
           ))}
         </div>
       </Group>
@@ -108,9 +108,9 @@ const Choices: FC<{ form: Form }> = ({ form }) => (
           {PUBLIC_CRAWLERS.filter(({ feeds, ranges }) => feeds?.length || ranges?.length)
             .toSorted((a, b) => (a.id < b.id ? -1 : 1))
             .map(({ id, token }) => (
-              <Check form={form} name="name" value={id}>
+              <Choice form={form} name="name" value={id}>
                 {token}
-              </Check>
+              </Choice>
             ))}
         </div>
       </Group>

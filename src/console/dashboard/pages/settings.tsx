@@ -12,7 +12,7 @@ import { DisputedSettings, SETTINGS_EDIT, widenedRangesCaution } from "../editin
 import { type CrawlerRow, crawlerRows, valuesFromSettings } from "../editing/settings-values.ts";
 import { Card } from "../parts/basics.tsx";
 import {
-  Check,
+  Choice,
   type Form,
   Group,
   Hidden,
@@ -87,12 +87,12 @@ function showSettings(
 const Enforcement: FC<{ form: Form }> = ({ form }) => (
   <Card>
     <Group form={form} name="mode" label="Mode">
-      <Check form={form} type="radio" name="mode" value="enforce" code="enforce">
+      <Choice form={form} type="radio" name="mode" value="enforce" code="enforce">
         Refuse impostors and blocked crawlers
-      </Check>
-      <Check form={form} type="radio" name="mode" value="monitor" code="monitor">
+      </Choice>
+      <Choice form={form} type="radio" name="mode" value="monitor" code="monitor">
         Refuse nothing, and count what would be
-      </Check>
+      </Choice>
     </Group>
     <TextArea
       form={form}
@@ -119,9 +119,9 @@ const Signals: FC<{ form: Form }> = ({ form }) => (
       hint="They speak to crawlers that nobody has named. No large operator has promised to read them."
     >
       {SIGNAL_NAMES.map((name) => (
-        <Check form={form} name="signals" value={name}>
+        <Choice form={form} name="signals" value={name}>
           {SIGNALS[name].label} <span class="aside">{SIGNALS[name].description}</span>
-        </Check>
+        </Choice>
       ))}
     </Group>
     <Input
@@ -249,9 +249,9 @@ const Fields: FC<{ form: Form; row: number; was?: string }> = ({ form, row, was 
       />
     </div>
     {was && (
-      <Check form={form} name={`remove-${row}`} value="yes">
+      <Choice form={form} name={`remove-${row}`} value="yes">
         Remove {was}
-      </Check>
+      </Choice>
     )}
   </fieldset>
 );

@@ -106,7 +106,7 @@ export const Group: FC<FieldProps & { children: Child }> = ({ children, ...props
   </fieldset>
 );
 
-export const Check: FC<{
+export const Choice: FC<{
   form: Form;
   name: string;
   value: string;

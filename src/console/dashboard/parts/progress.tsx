@@ -8,7 +8,7 @@ import type { HostSubmissions, IndexNowState } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
 import { Ago, Badge, Card, formatTime, Notice } from "./basics.tsx";
 import { Where } from "./changes.tsx";
-import { Check, Hidden, PostForm } from "./fields.tsx";
+import { Choice, Hidden, PostForm } from "./fields.tsx";
 
 /** A bar for each engine that a rule speaks to. Each leads to the URLs that the engine has still to fetch. */
 export const EngineBars: FC<{ progress: Progress }> = ({ progress: { key, audience, engines } }) => (
@@ -102,14 +102,14 @@ export const RecrawlCard: FC<{ current: Current; indexNow: IndexNowState; now: n
     >
       <PostForm action={to("/rules/recrawl")}>
         <Hidden values={Object.entries({ revision, intent: "save" })} />
-        <Check form={form} name="recrawl" value="sitemap">
+        <Choice form={form} name="recrawl" value="sitemap">
           <strong>Give each engine a sitemap of what it has left.</strong> Only Google, Apple and Bing can
           read it, once they are verified. They learn of every exact page that your rules mark.
-        </Check>
-        <Check form={form} name="recrawl" value="indexnow">
+        </Choice>
+        <Choice form={form} name="recrawl" value="indexnow">
           <strong>Send each changed URL to IndexNow.</strong> Bing, Yandex, Amazon and others learn the URLs,
           and so does the Internet Archive, which may keep a public copy. Google and Apple do not take part.
-        </Check>
+        </Choice>
         <div class="actions">
           <button type="submit">Save</button>
         </div>
