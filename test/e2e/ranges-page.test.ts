@@ -4,7 +4,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { DomUtils, parseDocument } from "htmlparser2";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { PUBLIC_CRAWLERS } from "../../src/console/api/ranges.ts";
 import { refreshScript } from "../../src/console/dashboard/pages/ranges.tsx";
+import { PURPOSES } from "../../src/core/crawlers/crawler.ts";
 import { folderWith, runProgram } from "../support/cli.ts";
 import { CURL, NFT, NGINX, nginxCheck, nginxConf } from "../support/firewalls.ts";
 import { answer, sharedGate, TOKEN } from "../support/gate.ts";
@@ -59,6 +61,30 @@ test("the page builds the URL, and says what the list lacks", async () => {
   expect((await open("?name=';reboot;'"))("list")).toBe(`"';reboot;'" is neither a crawler nor a purpose.`);
 });
 
+test("a purpose with no addresses says why, and does not ask for a tick", async () => {
+  const lists = await Promise.all(PURPOSES.map(async (name) => (await open(`?name=${name}`))("list")));
+  const empty = lists.filter((list) => list.includes("No addresses to list"));
+  expect(empty).not.toEqual([]);
+  for (const list of empty) expect(list).toMatch(/no list of their addresses: |Left out in whole/);
+  expect(lists.join()).not.toContain("Tick at least one");
+});
+
+test.skipIf(!NGINX)(
+  "nginx loads the snippets of long selections side by side, each with its own list",
+  async () => {
+    const four = ["applebot", "bingbot", "duckduckbot", "googlebot"];
+    const all = PUBLIC_CRAWLERS.map(({ id }) => id).sort();
+    const snippets = [];
+    for (const names of [four, [...four, "gptbot"], all, all.slice(0, -1)])
+      snippets.push((await open(`?name=${encodeURI(names.join("&name="))}`))("usage"));
+    for (const part of [/\$\w+/, /include .*/])
+      expect(new Set(snippets.map((snippet) => part.exec(snippet)[0])).size).toBe(4);
+    const http = snippets.join("\n").replace(/\/etc\S*;/g, "list;");
+    const folder = folderWith({ list: OLD, "nginx.conf": nginxConf(http) });
+    expect(await runProgram(NGINX, nginxCheck(folder))).toMatchObject({ code: 0, stderr: "" });
+  },
+);
+
 describe.skipIf(!CURL)("the page's script", () => {
   test.skipIf(!NGINX)(
     "installs nginx's list and reloads once, with the page's own configuration",
@@ -80,8 +106,11 @@ describe.skipIf(!CURL)("the page's script", () => {
     },
   );
 
-  test.skipIf(!NFT)("loads nftables' sets, which the page's own rules use", async () => {
-    const textOf = await open("?name=googlebot&format=nft");
+  test.skipIf(!NFT).each([
+    ["one crawler", ["googlebot"]],
+    ["the longest name", PUBLIC_CRAWLERS.map(({ id }) => id).filter((id) => id.startsWith("google"))],
+  ])("loads nftables' sets for %s, which the page's own rules use", async (_, names) => {
+    const textOf = await open(`?name=${encodeURI(names.join("&name="))}&format=nft`);
     const { list, ...outcome } = await refresh(textOf("script"));
     expect(outcome).toMatchObject({ code: 0, asked: "-f\n" });
     const conf = `table inet filter { chain input { }; }\n${textOf("usage").replace(/"\/etc.*"/, '"./list"')}\n`;

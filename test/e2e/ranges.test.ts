@@ -67,9 +67,9 @@ test("every format names the crawlers that have no list, or an incomplete one", 
   expect((await ranges("search.json")).json.noList).toContain("baiduspider");
 });
 
-test("Cloudflare's list has no IPv6 prefix longer than /64, and no repeated line", async () => {
+test("Cloudflare's list has each prefix as narrow as it was published", async () => {
   expect((await ranges("bingbot.csv")).text).toBe(
-    ["40.77.167.0/24", "66.249.66.0/28", "2620:1ec:c::/64"]
+    ["40.77.167.0/24", "66.249.66.0/28", "2620:1ec:c::10/128", "2620:1ec:c::20/124"]
       .map((prefix) => `${prefix},crawlgate bingbot\n`)
       .join(""),
   );

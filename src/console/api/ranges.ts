@@ -1,6 +1,6 @@
+import { fingerprint } from "../../core/collections.ts";
 import { BUILT_IN, type Catalogue, type FeedSource } from "../../core/crawlers/catalogue.ts";
 import { type Crawler, PURPOSES } from "../../core/crawlers/crawler.ts";
-import { collapse, formatPrefix, parsePrefix } from "../../core/prefix.ts";
 
 /** Where the addresses of some crawlers and purposes come from, and what they lack. Crawlers are given by id. */
 export type Selection = Readonly<{
@@ -105,8 +105,6 @@ export interface RangeList extends Selection, Caveats {
 
 export const DEFAULT_TABLE = "filter";
 export const TABLE_NAME = /^[a-z]\w{0,63}$/i;
-/** Cloudflare's lists have long refused a longer IPv6 prefix. */
-const CLOUDFLARE_LONGEST_IPV6 = 64;
 
 export const RANGE_FORMATS = {
   txt: { mediaType: "text/plain", write: ({ prefixes }) => linesOf(prefixes) },
@@ -131,9 +129,16 @@ export function prefixEntry(prefix: string): object {
   return { [`ipv${familyOf(prefix)}Prefix`]: prefix };
 }
 
+/** With its default `variables_hash_bucket_size`, nginx refuses a whole configuration that has a longer variable. */
+const MAX_NGINX_NAME = 46;
+
 /** What to call a list in a configuration, such as `crawlgate_ai_search_googlebot`. */
-export function identifierOf(names: readonly string[]): string {
-  return ["crawlgate", ...names].join("_").replace(/\W/g, "_").slice(0, 100);
+export function identifierOf(names: readonly string[], format: RangeFormat): string {
+  const whole = ["crawlgate", ...names].join("_").replace(/\W/g, "_");
+  // Owners' nftables rules name the sets, so those names must not change.
+  if (format !== "nginx") return whole.slice(0, 100);
+  const end = `_${fingerprint(whole).toString(16)}`;
+  return whole.length > MAX_NGINX_NAME ? whole.slice(0, MAX_NGINX_NAME - end.length) + end : whole;
 }
 
 function json(list: RangeList): string {
@@ -156,7 +161,7 @@ function json(list: RangeList): string {
 function nginxGeo(list: RangeList): string {
   return linesOf([
     ...commentsOn(list),
-    `# Use: geo $${identifierOf(list.names)} { default 0; include THIS_FILE; }`,
+    `# Use: geo $${identifierOf(list.names, "nginx")} { default 0; include THIS_FILE; }`,
     ...list.prefixes.map((prefix) => `${prefix} 1;`),
   ]);
 }
@@ -165,7 +170,7 @@ function nginxGeo(list: RangeList): string {
 function nftables(list: RangeList): string {
   const table = `inet ${list.table}`;
   const sets = list.families.flatMap((family) => {
-    const set = `${table} ${identifierOf(list.names)}_v${family}`;
+    const set = `${table} ${identifierOf(list.names, "nft")}_v${family}`;
     const elements = list.prefixes.filter((prefix) => familyOf(prefix) === family);
     return [
       `add set ${set} { type ipv${family}_addr; flags interval; }`,
@@ -178,15 +183,8 @@ function nftables(list: RangeList): string {
 
 /** Cloudflare's import takes an address and a description on each line, with no heading and no comments. */
 function cloudflareList({ names, prefixes }: RangeList): string {
-  const widened = prefixes.map((text) => {
-    const [address, bits] = text.split("/");
-    const wider =
-      Number(bits) > CLOUDFLARE_LONGEST_IPV6 && parsePrefix(`${address}/${CLOUDFLARE_LONGEST_IPV6}`);
-    return wider ? formatPrefix(wider) : text;
-  });
   const description = `crawlgate ${names.join(" ")}`.slice(0, 100);
-  const isChanged = widened.some((text, index) => text !== prefixes[index]);
-  return linesOf((isChanged ? collapse(widened) : prefixes).map((prefix) => `${prefix},${description}`));
+  return linesOf(prefixes.map((prefix) => `${prefix},${description}`));
 }
 
 function commentsOn(list: RangeList): string[] {

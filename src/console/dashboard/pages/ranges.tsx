@@ -135,12 +135,18 @@ const Result: FC<Choice> = ({ selection, format, family, missingFeeds, origin })
   if (crawlers.length === 0) {
     return (
       <Card>
-        <Empty title="No addresses to list">Tick at least one of the purposes or crawlers here.</Empty>
+        <Empty title="No addresses to list">
+          {names.length === 0
+            ? "Tick at least one of the purposes or crawlers here."
+            : "What you ticked brings no addresses."}
+        </Empty>
+        <RangeCaveats selection={selection} />
       </Card>
     );
   }
   const url = origin + to(`/ranges/crawlers/${encodeURI(names.join(","))}.${format}`, { family });
-  const file = `${FOLDERS[format]}/${identifierOf(names)}.${format}`;
+  const identifier = identifierOf(names, format);
+  const file = `${FOLDERS[format]}/${identifier}.${format}`;
   return (
     <>
       <Card title="Its URL" note={`${count(crawlers.length, "crawler")}. It needs no sign-in.`}>
@@ -162,7 +168,7 @@ const Result: FC<Choice> = ({ selection, format, family, missingFeeds, origin })
       >
         <pre id="script">{refreshScript(url, format, file)}</pre>
       </Card>
-      <RangeUsage format={format} identifier={identifierOf(names)} file={file} family={family} />
+      <RangeUsage format={format} identifier={identifier} file={file} family={family} />
     </>
   );
 };
@@ -240,8 +246,8 @@ const RangeUsage: FC<Props> = ({ format, family, identifier, file }) => {
       )}
       {format === "csv" && (
         <p>
-          In Cloudflare's dashboard, make a list of IP addresses and upload the file to it. An IPv6 range
-          narrower than /64 is widened to /64, so that Cloudflare takes it. The list does not update itself.
+          In Cloudflare's dashboard, make a list of IP addresses and upload the file to it. The list does not
+          update itself.
         </p>
       )}
     </Card>
