@@ -35,9 +35,13 @@ export async function serveSitemap(
   const engine = verdict?.kind === "verified" && engineOf(verdict.crawler.id);
   if (!engine || !sitemapFor) return new Response("Not found\n", { status: 404, headers: PRIVATE });
   return within(TIME_LIMIT_MS, () => sitemapFor(engine, new URL(url).origin)).then(
-    (xml) => new Response(xml, { headers: { ...PRIVATE, "content-type": "application/xml; charset=utf-8" } }),
+    sitemapResponse,
     () => new Response("Try again later.\n", { status: 503, headers: { ...PRIVATE, "retry-after": "600" } }),
   );
+}
+
+export function sitemapResponse(xml: string): Response {
+  return new Response(xml, { headers: { ...PRIVATE, "content-type": "application/xml; charset=utf-8" } });
 }
 
 export async function serveKeyFile(

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { answer, hang, REAL_APPLEBOT, STRANGER, sharedGate, TOKEN } from "../support/gate.ts";
-import { inspectPage } from "../support/inspect.ts";
+import { inspectPage, viewOf } from "../support/inspect.ts";
 
 const gate = await sharedGate({
   variables: { SITE: "http://site.example, http://www.site.example", ORIGIN: "https://origin.example" },
@@ -96,6 +96,8 @@ test.each([
   "http://site.example:8080/",
   "http://origin.example/",
   "ftp://site.example/",
+  "other.example",
+  "other.example/own.pdf",
   "/_crawlgate/api/policy",
   "",
 ])("%j is not the site's, and is not fetched", async (url) => {
@@ -158,4 +160,36 @@ test("a crawler's last fetch of the URL is shown, with the marks that it got bef
   expect(await lastFetch()).toMatch(/200.*Up to date/);
   await gate.save([{ directives: ["noindex"] }]);
   expect(await lastFetch()).toContain("Saw earlier rules</summary>nofollow<");
+});
+
+test.each(["own.pdf", "Own.PDF?v=1.2", "index.php?p=1", "about", ".well-known/a", "docs/own.pdf"])(
+  "%j is a path, and not a host",
+  async (path) => expect((await inspect({ path })).url).toBe(`http://site.example/${path}`),
+);
+
+test("a file that only crawlgate serves is inspected as it is served", async () => {
+  gate.outside.site = answer(404, { "content-type": "text/html" }, "Not here");
+  const at = async (path) => viewOf((await gate.api(`/inspect?url=${path}`)).json);
+  const files = ["/robots.txt", "/.well-known/tdmrep.json", "/crawlgate-sitemap.xml"];
+  await gate.save([]);
+  for (const path of files) expect((await at(path)).status).toBe(404);
+
+  await gate.save({
+    signals: ["tdmrep"],
+    recrawl: ["sitemap", "indexnow"],
+    rules: [{ aiTraining: false, directives: ["nofollow"] }],
+  });
+  expect(await Promise.all(files.map(at))).toMatchObject(
+    ["text/plain", "application/json", "application/xml"].map((mediaType) => ({ status: 200, mediaType })),
+  );
+  const { row, headers } = await at(files[2]);
+  expect([row("googlebot").follow.may, headers]).toEqual(["yes", []]);
+  expect(row("gptbot").crawl).toMatchObject({ may: "no", cause: { text: expect.stringContaining("404") } });
+});
+
+test("a page that says it is free is flagged under a paywall rule, and only there", async () => {
+  const head = '<script type="application/ld+json">{"@graph":[{"isAccessibleForFree":"True"}]}</script>';
+  expect((await inspect({ head, rules: [{ paywalled: true }] })).codes).toEqual(["paywall-contradicted"]);
+  expect((await inspect({ head })).codes).toEqual([]);
+  expect((await inspect({ rules: [{ paywalled: true }] })).codes).toEqual([]);
 });

@@ -301,6 +301,7 @@ describe("IndexNow", () => {
     ]);
     const [{ key }, { key: otherKey }] = posts;
     expect(key).toMatch(/^[\da-f]{32}$/);
+    expect((await gate.api(`/inspect?url=${key}.txt`)).json.mediaType).toBe("text/plain");
     expect([(await gate.send(`/${key}.txt`)).text, (await gate.send(`/${otherKey}.txt`)).status]).toEqual([
       key,
       404,

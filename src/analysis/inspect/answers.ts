@@ -1,4 +1,6 @@
 import type { Crawler, Use } from "../../core/crawlers/crawler.ts";
+import { engineOf } from "../../core/known-url.ts";
+import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
 import { byRule, type Cause, readRobots } from "./causes.ts";
 import { directivesFor, obeys } from "./directives.ts";
 import type { InspectedUrl } from "./inspected-url.ts";
@@ -113,6 +115,13 @@ function answerOf(may: Answer["may"], causes: readonly (Cause | undefined)[]): A
 }
 
 function refusal({ id }: Crawler, { policy, outcome }: InspectedUrl): Cause[] {
+  if (isRecrawlSitemap(policy, outcome.location) && !engineOf(id))
+    return [
+      {
+        source: "status",
+        text: "crawlgate answers 404 here to all but Google's, Apple's and Bing's verified crawlers.",
+      },
+    ];
   const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id);
   return rule ? [byRule(rule, "refuses it with a 403.")] : [];
 }

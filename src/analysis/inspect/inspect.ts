@@ -12,14 +12,21 @@ import { type InspectedUrl, inspectedUrlOf, siteUnder } from "./inspected-url.ts
 import { fetchPage, fetchSiteFiles } from "./site.ts";
 import { type Warning, warningsFor } from "./warnings.ts";
 
-/** Fetches one of the site's URLs unmarked, and says what each crawler may do with it under a policy. */
+/**
+ * Fetches one of the site's URLs unmarked, and says what each crawler may do with it under a policy.
+ * `next` answers for the URL itself, which may be a file that crawlgate makes.
+ */
 export async function inspect(
   url: URL,
   policy: CompiledPolicy,
   upstream: Upstream,
   now: number,
+  next = upstream.next,
 ): Promise<Inspection> {
-  const [page, files] = await Promise.all([fetchPage(url, upstream), fetchSiteFiles(url.origin, upstream)]);
+  const [page, files] = await Promise.all([
+    fetchPage(url, { ...upstream, next }),
+    fetchSiteFiles(url.origin, upstream),
+  ]);
   // A training token is answered for under the crawler whose fetches it governs.
   const crawlers = [...policy.catalogue.crawlers.values()].filter(readsHeaders);
   return judge(inspectedUrlOf(url, page, siteUnder(policy, files, now)), crawlers);

@@ -1,8 +1,9 @@
 import { evaluate, type Outcome } from "../../core/engine.ts";
 import { locationOf } from "../../core/location.ts";
-import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
+import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
 import type { RobotsFiles } from "../site-robots.ts";
 import { robotsUnder } from "../site-robots.ts";
 import { byRule, type Cause } from "./causes.ts";
@@ -48,7 +49,13 @@ export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles,
 }
 
 export function inspectedUrlOf(url: URL, page: Page, site: InspectedSite): InspectedUrl {
-  const outcome = evaluate(site.policy, locationOf(url.href));
+  const location = locationOf(url.href);
+  const { policy } = site;
+  // The gate serves its sitemap before it looks at any rule.
+  const outcome = evaluate(
+    isRecrawlSitemap(policy, location) ? new CompiledPolicy({ version: 1 }) : policy,
+    location,
+  );
   const marks = outcome.marksOn(page, page.takesMarkup);
   const directives = [...siteDirectives(page), ...policyDirectives(outcome, page)];
   const unread: Cause[] = site.robotsUnread ? [site.robotsUnread] : [];

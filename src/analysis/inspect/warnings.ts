@@ -2,12 +2,13 @@ import { isObject } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { messageOf } from "../../core/platform.ts";
 import { canonicalLinks } from "../../core/policy/canonicals.ts";
+import { ruleName } from "../../core/policy/describe.ts";
 import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import type { RobotsFile } from "../../core/robots/parse.ts";
 import { targetOf } from "../../core/robots/pattern.ts";
 import { clip, quote, series } from "../../core/words.ts";
-import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
+import { paywallMarkupIn, saysFree } from "../../gate/paywall/markup.ts";
 import { mainCrawlers } from "../main-crawlers.ts";
 import { readRobots } from "./causes.ts";
 import { directivesFor } from "./directives.ts";
@@ -24,6 +25,7 @@ export type Warning = Readonly<{
     | "noindex-unseen"
     | "too-large"
     | "json-ld-unreadable"
+    | "paywall-contradicted"
     | "paywall-part-only"
     | "paywall-selector-unmatched"
     | "curly-quotes"
@@ -215,7 +217,7 @@ function* destinationWarnings({ url, page, marks }: InspectedUrl): Generator<War
     };
 }
 
-function* jsonLdWarnings({ page, paywall }: InspectedUrl): Generator<Warning> {
+function* jsonLdWarnings({ page, paywall, marks }: InspectedUrl): Generator<Warning> {
   for (const [index, script] of page.jsonLd.entries()) {
     const { selectors, error } = paywallSelectorsIn(script);
     if (error) {
@@ -231,6 +233,11 @@ function* jsonLdWarnings({ page, paywall }: InspectedUrl): Generator<Warning> {
         message: `The paywall's cssSelector ${quote(selector)} matches nothing in the page as it was sent. Unless a script adds that part or only subscribers get it, Google cannot tell which part is paid.`,
       };
   }
+  if (marks.paywallRule && saysFree(page.jsonLd))
+    yield {
+      code: "paywall-contradicted",
+      message: `${ruleName(marks.paywallRule)} marks this page as paywalled, but its own JSON-LD says isAccessibleForFree: true, and crawlers may believe that. Correct the page, or take it out of the rule.`,
+    };
   if (paywallMarkupIn(page.jsonLd) === "part" && paywall.length === 0)
     yield {
       code: "paywall-part-only",

@@ -2,6 +2,8 @@ import { type Inspection, inspect } from "../../analysis/inspect/inspect.ts";
 import { type Preview, preview } from "../../analysis/inspect/preview.ts";
 import type { FetchedRobots } from "../../analysis/inspect/site.ts";
 import { fetchRobots } from "../../analysis/inspect/site.ts";
+import { evaluate, isMergedFile } from "../../core/engine.ts";
+import { locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
@@ -9,6 +11,8 @@ import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf, type ServedLine } from "../../core/robots/merge/merge.ts";
 import { series } from "../../core/words.ts";
 import { isCrawlgates } from "../../gate/config.ts";
+import { serveMergedFile } from "../../gate/merged-files.ts";
+import { isRecrawlSitemap, mayBeKeyFile, serveKeyFile, sitemapResponse } from "../../gate/recrawl-files.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { Problem } from "./admin.ts";
 import { parseUrl, sitesOf } from "./typed-url.ts";
@@ -39,7 +43,17 @@ function notFetched(what: string, reason: string): Problem {
 
 export async function inspection(admin: Admin, policy: CompiledPolicy, typed: string): Promise<Inspection> {
   const url = ownUrl(admin, typed);
-  return inspect(url, policy, admin.upstream, admin.platform.now()).catch((error: unknown) => {
+  const { upstream, ledger, platform } = admin;
+  const outcome = evaluate(policy, locationOf(url.href));
+  const { location } = outcome;
+  const recrawlFile = isRecrawlSitemap(policy, location)
+    ? sitemapResponse("")
+    : mayBeKeyFile(policy, location) && (await serveKeyFile(location, ledger.facts.current ?? {}));
+  const next = async (request: Request): Promise<Response> =>
+    isMergedFile(policy, location)
+      ? (await serveMergedFile(request, outcome, upstream, () => {})).response
+      : recrawlFile || upstream.next(request);
+  return inspect(url, policy, upstream, platform.now(), next).catch((error: unknown) => {
     throw notFetched("The URL", messageOf(error));
   });
 }

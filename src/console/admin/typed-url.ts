@@ -1,5 +1,5 @@
 import { KIND_WORDS } from "../../core/policy/describe.ts";
-import { KIND_NAMES, kindOf } from "../../core/policy/file-type.ts";
+import { KIND_NAMES, kindOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import { compilePattern, matches, type Pattern } from "../../core/robots/pattern.ts";
 import { quote } from "../../core/words.ts";
 import { isCrawlgates, urlOf } from "../../gate/config.ts";
@@ -20,9 +20,8 @@ export function parseUrl(admin: Pick<Admin, "deployment" | "openedAt">, typed: s
   const text = unquoted(typed);
   const [first = admin.openedAt] = sitesOf(admin);
   const site = sitesOf(admin).find((origin) => `${text}/`.startsWith(`${new URL(origin).host}/`));
-  const isPath = /^(?:\/|[^./:]+\/)/.test(text);
   const url = urlOf(
-    site ? `${new URL(site).protocol}//${text}` : isPath ? `${first}/${text.replace(/^\//, "")}` : text,
+    site ? `${new URL(site).protocol}//${text}` : isPath(text) ? `${first}/${text.replace(/^\//, "")}` : text,
   );
   if (!url)
     throw new Problem(
@@ -31,6 +30,16 @@ export function parseUrl(admin: Pick<Admin, "deployment" | "openedAt">, typed: s
     );
   url.hash = "";
   return url;
+}
+
+/** `own.pdf` and `example.com` have one shape, so only the extension tells a file from a host. */
+function isPath(text: string): boolean {
+  const [start = ""] = text.split(/[?#]/, 1);
+  if (/^(?:\/|\.?[^./:]+(?:\/|$))/.test(start)) return true;
+  return (
+    !/[/:]/.test(start) &&
+    (mediaTypeByName(start) !== undefined || /\.(?:php|aspx?|jsp|cgi|rss|atom)$/i.test(start))
+  );
 }
 
 /** Text without the spaces, quotation marks or angle brackets that came with it when it was copied. */

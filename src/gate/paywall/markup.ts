@@ -10,15 +10,24 @@ export type PaywallMarkup = "page" | "part" | "none";
 
 /** Reads the text of a page's JSON-LD scripts. One that is not JSON says nothing. */
 export function paywallMarkupIn(scripts: readonly string[]): PaywallMarkup {
-  const nodes = scripts.flatMap((script) => {
+  const nodes = pageNodesIn(scripts);
+  if (nodes.some(isPaid)) return "page";
+  return nodes.some(({ hasPart }) => nodesOf(hasPart).some(isPaid)) ? "part" : "none";
+}
+
+/** Whether a page says `isAccessibleForFree: true` of itself. */
+export function saysFree(scripts: readonly string[]): boolean {
+  return pageNodesIn(scripts).some((node) => freenessOf(node) === "true");
+}
+
+function pageNodesIn(scripts: readonly string[]): Record<string, unknown>[] {
+  return scripts.flatMap((script) => {
     try {
       return nodesOf(JSON.parse(script)).flatMap((node) => [node, ...nodesOf(node["@graph"])]);
     } catch {
       return [];
     }
   });
-  if (nodes.some(isPaid)) return "page";
-  return nodes.some(({ hasPart }) => nodesOf(hasPart).some(isPaid)) ? "part" : "none";
 }
 
 function nodesOf(value: unknown): Record<string, unknown>[] {
@@ -27,10 +36,16 @@ function nodesOf(value: unknown): Record<string, unknown>[] {
     .filter((node): node is Record<string, unknown> => typeof node === "object" && node !== null);
 }
 
-function isPaid({ isAccessibleForFree: value }: Record<string, unknown>): boolean {
-  return (
-    value === false || (typeof value === "string" && /^(?:https?:\/\/schema\.org\/)?false$/i.test(value))
-  );
+function isPaid(node: Record<string, unknown>): boolean {
+  return freenessOf(node) === "false";
+}
+
+function freenessOf({ isAccessibleForFree: value }: Record<string, unknown>): string {
+  return typeof value === "object"
+    ? ""
+    : String(value)
+        .toLowerCase()
+        .replace(/^https?:\/\/schema\.org\//, "");
 }
 
 const MARKUP = new TextEncoder().encode(`<script type="application/ld+json">${PAYWALL_JSON_LD}</script>`);
