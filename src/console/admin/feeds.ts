@@ -61,17 +61,19 @@ function statusOf(
   copy: FeedCopy | undefined,
   now: number,
 ): FeedStatus {
+  // A feed that has moved keeps its list, but how the old URL answered says nothing of the new one.
+  const attempt = copy?.url === url ? copy : undefined;
   return {
     id,
     source: url,
     isCustom,
     prefixCount: prefixesIn(copy).length,
     keyCount: holdsKeys && (copy?.keys?.length ?? 0),
-    age: copy?.refreshedAt ? Math.max(0, Math.round((now - copy.refreshedAt) / SECOND)) : null,
-    fresh: isFresh(copy, now),
-    error: copy?.error,
-    failingSince: copy?.error === undefined ? undefined : (copy.failingSince ?? copy.triedAt),
-    skipped: copy?.skipped ?? [],
+    age: attempt?.refreshedAt ? Math.max(0, Math.round((now - attempt.refreshedAt) / SECOND)) : null,
+    fresh: isFresh(attempt, now),
+    error: attempt?.error,
+    failingSince: attempt?.error === undefined ? undefined : (attempt.failingSince ?? attempt.triedAt),
+    skipped: attempt?.skipped ?? [],
     lastChange: copy?.lastChange,
   };
 }

@@ -138,8 +138,9 @@ class FetchedCopies {
     this.#stored = stored;
   }
 
-  held({ id }: FeedSource): FeedCopy | undefined {
-    return this.#byId.get(id)?.copy.held;
+  held({ id, url }: FeedSource): FeedCopy | undefined {
+    const known = this.#byId.get(id);
+    return known?.url === url ? known.copy.held : undefined;
   }
 
   of(source: FeedSource): Renewed<FeedCopy> {
