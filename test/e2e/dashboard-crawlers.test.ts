@@ -117,3 +117,42 @@ test.each(["feeds", "ranges", "unknown", "access"])(
     expect((await open(link.attribs.href.replace("/_crawlgate", ""))).text).toContain("Your own · Search");
   },
 );
+
+test("a slowed crawler's row says so, where, and by which rule", async () => {
+  const rule = { crawlers: ["seo"], rateLimit: { perMinute: 30 } };
+  await gate.save([rule, { ...rule, host: "shop.example", path: "/cart/", rateLimit: { perMinute: 1 } }]);
+  expect((await rowOf("AhrefsBot"))[1]).toMatch(
+    /Allowed.*Slowed to 30 requests a minute by Rule 1.*Slowed to 1 request a minute on shop.example\/cart\/ by Rule 2/,
+  );
+  expect((await rowOf("GPTBot"))[1]).not.toContain("Slowed");
+  await gate.save({ mode: "monitor", rules: [rule] });
+  expect((await rowOf("AhrefsBot"))[1]).toContain("no 429 in monitor mode");
+  await gate.save([rule, { crawlers: ["ahrefsbot"], access: "block" }]);
+  expect((await rowOf("AhrefsBot"))[1]).not.toContain("Slowed");
+});
+
+test("a rate limit that has ended reads so wherever its rule is described", async () => {
+  const revision = await gate.save([
+    { crawlers: ["bingbot"], rateLimit: { perMinute: 30, until: "2020-01-01" } },
+  ]);
+  for (const path of ["/rules", `/history/${revision}`])
+    expect((await open(path)).text).toContain("Ended at 2020-01-01: a limit of 30 requests a minute");
+  expect((await open("/rules/1")).text).toContain("This limit has ended");
+  expect((await rowOf("bingbot"))[1]).not.toContain("Slowed");
+});
+
+test("a feed that has moved is not yet fetched, whatever its old URL answered", async () => {
+  const own = await freshGate();
+  const rowAt = async (id) => (await dashboardOf(own)("/crawlers/feeds")).textAt(`feed-${id}`);
+  own.outside.overrides.set("ccbot", answer(500));
+  for (const id of ["ccbot", "gptbot"]) await own.api(`/feeds/${id}/refresh`, { method: "POST" });
+  expect(await rowAt("ccbot")).toMatch(/Failing.*500.*Never/);
+  expect(await rowAt("ccbot")).not.toContain("last good list");
+  expect(await rowAt("gptbot")).toContain("Fresh");
+  await own.save({
+    feedUrls: { ccbot: "https://mirror.example/c.json", gptbot: "https://mirror.example/g.json" },
+  });
+  for (const id of ["ccbot", "gptbot"])
+    expect(await rowAt(id)).toMatch(/mirror.example.*Not fetched yet.*Never/);
+  expect(await rowAt("ccbot")).not.toContain("500");
+});

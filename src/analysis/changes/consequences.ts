@@ -12,7 +12,7 @@ import {
   saysNoindex,
   selectsPages,
 } from "../../core/policy/policy.ts";
-import { reaches } from "../../core/policy/precedence.ts";
+import { endOf, reaches } from "../../core/policy/precedence.ts";
 import { count, series } from "../../core/words.ts";
 import type { Change } from "./difference.ts";
 
@@ -98,7 +98,11 @@ function* sideEffectsOf(rule: CompiledRule, catalogue: Catalogue): Generator<Con
   }
   if (source.paywalled)
     yield mild("This tells crawlers that the content is paid for. It does not stop anyone from reading it.");
-  if (source.rateLimit && reached.some(({ purpose }) => purpose === "search")) {
+  if (
+    source.rateLimit &&
+    Date.now() < endOf(source.rateLimit) &&
+    reached.some(({ purpose }) => purpose === "search")
+  ) {
     const { perMinute, until } = source.rateLimit;
     yield grave(
       `Past ${count(perMinute, "request")} a minute, a search engine gets 429 and slows down on the whole host. ${until ? `The limit ends by itself at ${until}.` : "The limit has no end."}`,

@@ -5,6 +5,7 @@ import { clip, count, series } from "../words.ts";
 import { wordsFor } from "./directives.ts";
 import { exampleFileOf, isExtension, type Kind } from "./file-type.ts";
 import { entriesOfRule, isForAllPaths, type Rule, SWITCH_DEFINITIONS, SWITCHES } from "./policy.ts";
+import { endOf } from "./precedence.ts";
 
 export const PURPOSE_WORDS: Readonly<Record<Purpose, string>> = {
   search: "Search engines",
@@ -31,7 +32,7 @@ export type Effect = Readonly<{
   code: string;
 }>;
 
-export function effectsOf(rule: Rule): Effect[] {
+export function effectsOf(rule: Rule, now = Date.now()): Effect[] {
   const effects = (rule.directives ?? []).map((code) => ({ words: wordsFor(code), code }));
   for (const setting of SWITCHES) {
     if (rule[setting] === undefined) continue;
@@ -44,7 +45,11 @@ export function effectsOf(rule: Rule): Effect[] {
   }
   if (rule.rateLimit) {
     const { perMinute, until } = rule.rateLimit;
-    const words = `Slow to ${count(perMinute, "request")} a minute${until ? `, until ${until}` : ""}`;
+    const rate = `${count(perMinute, "request")} a minute`;
+    const words =
+      now < endOf(rule.rateLimit)
+        ? `Slow to ${rate}${until ? `, until ${until}` : ""}`
+        : `Ended at ${until}: a limit of ${rate}`;
     effects.push({ words, code: `rateLimit: ${perMinute}` });
   }
   return effects;

@@ -64,3 +64,8 @@ test("rules with the same side effect share a sentence", () => {
 test("a copy of a rule is pointed out", () => {
   expect(adding(OLD_RULE)).toEqual(["Rule 2 (/old/): The policy already has the very same rule."]);
 });
+
+test("a rate limit that has ended has no side effect", () => {
+  const until = (until) => adding({ crawlers: ["googlebot"], rateLimit: { perMinute: 5, until } });
+  expect([until("2020-01-01"), until("2099-01-01")]).toEqual([[], [expect.stringContaining("gets 429")]]);
+});

@@ -1,5 +1,5 @@
 import type { FC } from "hono/jsx";
-import { FLAGS, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
+import { FLAGS, readDate, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
 import { Card } from "../parts/basics.tsx";
 import { Choice, type Form, Group, Input, Select } from "../parts/fields.tsx";
@@ -64,6 +64,9 @@ export const What: FC<{ form: Form; now: number }> = ({ form, now }) => (
 const RateLimit: FC<{ form: Form; now: number }> = ({ form, now }) => (
   <details open={isInUse(form, ["perMinute", "until"])}>
     <summary>Slow them down</summary>
+    {Date.parse(readDate(form.values.get("until") ?? "") ?? "") <= now && (
+      <p class="hint">This limit has ended, and slows nobody.</p>
+    )}
     <div class="pairs">
       <Input
         form={form}

@@ -3,9 +3,11 @@ import type { FC } from "hono/jsx";
 import { MAIN_CRAWLERS } from "../../../analysis/main-crawlers.ts";
 import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import { type Crawler, canBeDisproved } from "../../../core/crawlers/crawler.ts";
-import type { CompiledPolicy } from "../../../core/policy/compile.ts";
-import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
-import { count, figure } from "../../../core/words.ts";
+import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.ts";
+import { PURPOSE_WORDS, placesOf, ruleName } from "../../../core/policy/describe.ts";
+import { isForAllPaths } from "../../../core/policy/policy.ts";
+import { limitingClauses } from "../../../core/policy/precedence.ts";
+import { count, figure, series } from "../../../core/words.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
 import { accessOnHost, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
@@ -23,6 +25,7 @@ import { crawlerAccessRoutes } from "./crawler-access.tsx";
 import { feedRoutes } from "./feeds.tsx";
 
 const PAGE_SIZE = 25;
+const MAX_LIMITS = 3;
 
 export const crawlerRoutes = new Hono<AdminEnv>()
   .route("/access", crawlerAccessRoutes)
@@ -80,6 +83,7 @@ export const crawlerRoutes = new Hono<AdminEnv>()
                   crawler={crawler}
                   hosts={accessOf(crawler)}
                   current={current}
+                  now={c.env.platform.now()}
                   isSeen={seen.includes(crawler.id)}
                   query={{ q, purpose, page: asked }}
                 />
@@ -155,11 +159,17 @@ export const CrawlerRow: FC<{
   crawler: Crawler;
   hosts: readonly HostAccess[];
   current: Current;
+  now: number;
   isSeen: boolean;
   query: Readonly<Record<string, string>>;
-}> = ({ crawler, hosts, current: { compiled, revision }, isSeen, query }) => {
+}> = ({ crawler, hosts, current: { compiled, revision }, now, isSeen, query }) => {
   const { id, token, operator, purpose, ignoresRobots } = crawler;
   const { isMonitoring } = compiled;
+  const isRefused = !isMonitoring && hosts.every(({ access }) => access === "block");
+  const limits =
+    isRefused || crawler.robotsOnly
+      ? []
+      : compiled.rules.filter(({ clauses }) => limitingClauses(clauses.slice(0, 1), id, now).length > 0);
   const remarks = [
     PURPOSE_WORDS[purpose],
     operator.name,
@@ -184,12 +194,35 @@ export const CrawlerRow: FC<{
             isMonitoring={isMonitoring}
             namesHosts
           />
+          {limits.slice(0, MAX_LIMITS).map((rule) => (
+            <Limit rule={rule} revision={revision} isMonitoring={isMonitoring} />
+          ))}
+          {limits.length > MAX_LIMITS && (
+            <p class="hint">and {count(limits.length - MAX_LIMITS, "more limit")}</p>
+          )}
         </div>
       </td>
       <td>
         <AccessChoice crawler={crawler} hosts={hosts} revision={revision} query={query} />
       </td>
     </tr>
+  );
+};
+
+const Limit: FC<{ rule: CompiledRule; revision: number; isMonitoring: boolean }> = ({
+  rule,
+  revision,
+  isMonitoring,
+}) => {
+  const { rateLimit, host } = rule.source;
+  return (
+    <p>
+      Slowed to {count(rateLimit?.perMinute ?? 0, "request")} a minute
+      {(host || !isForAllPaths(rule.source)) && ` on ${series(placesOf(rule.source), 2)}`}
+      {rateLimit?.until && ` until ${rateLimit.until}`} by{" "}
+      <a href={to(`/rules/${rule.index + 1}`, { revision })}>{ruleName(rule)}</a>
+      {isMonitoring && <span class="aside"> · no 429 in monitor mode</span>}
+    </p>
   );
 };
 
