@@ -53,7 +53,7 @@ test("a quota near its end raises an alert until midnight", async () => {
   await expect
     .poll(async () => (await gate.api("/alerts")).json.alerts)
     .toMatchObject([{ code: "quota-near", message: expect.stringContaining("800 KV writes") }]);
-  await gate.rig({ advance: DAY });
+  await gate.rig({ advance: DAY, cron: true });
   expect(await codesOf(gate)).toEqual([]);
 });
 
@@ -123,8 +123,9 @@ describe("the webhook", () => {
     hook.status = 500;
     for (const mode of ["monitor", "enforce"]) await gate.save({ mode });
     await expect.poll(() => codesOf(gate)).toEqual(["webhook-failing"]);
-    const { text } = await gate.page("/alerts/test", {});
-    expect(text).toContain("The test was not delivered: the webhook answered 500.");
+    const { location } = (await gate.page("/alerts/test", {})).headers;
+    const { text } = await gate.page(location.replace("/_crawlgate", ""));
+    expect(text).toMatch(/The test was not delivered.*the webhook answered 500/s);
     expect(JSON.stringify([text, gate.logs, await gate.rig({ sql: "SELECT * FROM notes" })])).not.toContain(
       "a-secret-path",
     );

@@ -213,7 +213,7 @@ test("health and the alerts follow Applebot's feed, and refresh now mends it", a
   await gate.rig({ advance: 25 * 3_600_000 });
   expect([await health(), await alerts()]).toMatchObject([
     { status: 503 },
-    ["feed-stale", "feed-entries-skipped"],
+    ["cron-missing", "feed-stale", "feed-entries-skipped"],
   ]);
   expect((await gate.send("/", FAKE_APPLEBOT)).status).toBe(503);
 });

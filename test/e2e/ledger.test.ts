@@ -27,11 +27,13 @@ test("of two isolates with one KV and one ledger, a save in one reaches the othe
     .toEqual({ applebot: 1, googlebot: 1 });
 });
 
-test("the public routes and the sign-in page never call the ledger", async () => {
+test("the public routes and the sign-in page call the ledger only for health, and once a minute", async () => {
   const gate = await freshGate();
-  for (const path of ["/ranges", "/ranges/applebot.txt", "/health", "/assets/styles.css", "/", "/api/policy"])
+  for (const path of ["/ranges", "/ranges/applebot.txt", "/assets/styles.css", "/", "/api/policy"])
     expect((await gate.send(`/_crawlgate${path}`)).status, path).toBeLessThan(500);
   expect((await gate.rig()).calls.ledger).toBeUndefined();
+  for (const _ of [1, 2, 3]) await gate.send("/_crawlgate/health");
+  expect((await gate.rig()).calls.ledger).toBe(1);
 });
 
 describe("feeds", () => {

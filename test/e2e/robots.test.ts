@@ -284,5 +284,5 @@ test("after five redirects there is no file", async () => {
 test("past 500 KiB the site's file is served whole and unchanged, and the owner is alerted", async () => {
   const large = `User-agent: *\n${"Disallow: /some/long/path\n".repeat(60_000)}`;
   expect((await robots(answer(200, TEXT, large))).text === large).toBe(true);
-  expect((await gate.api("/alerts")).json.alerts).toMatchObject([{ code: "robots-too-large" }]);
+  expect((await gate.api("/alerts")).json.alerts[0].code).toBe("robots-too-large");
 });

@@ -18,7 +18,7 @@ import type { HomePage } from "../../gate/counting/counter.ts";
 import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { LedgerStores } from "../ledger/stores.ts";
 import type { Admin, Installation } from "./admin.ts";
-import { requireRightToChange } from "./admin.ts";
+import { Problem, requireRightToChange } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
 import { ANY_PAGE } from "./served-robots.ts";
 import { sitesOf } from "./typed-url.ts";
@@ -131,6 +131,7 @@ export function closedSiteAlerts(installation: Installation, policy: CompiledPol
 
 export function sayWhetherMeant(admin: Admin, host: string, isMeant: boolean): void {
   requireRightToChange(admin);
+  if (!host) throw new Problem("bad-request", "Name the host.");
   const others = admin.ledger.meantClosed.read().filter((each) => each !== host);
   admin.ledger.meantClosed.write([...others, ...(isMeant ? [clip(host, 253)] : [])].slice(-MAX_LISTED.hosts));
 }

@@ -1,24 +1,24 @@
 import { isSame } from "../../analysis/changes/difference.ts";
+import type { Check } from "../../analysis/check.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import { count } from "../../core/words.ts";
 import { failingResolvers } from "../../gate/dns.ts";
 import { POLICY_KEY, readablePublished } from "../../gate/policy-store.ts";
 import { SPREADS_IN_MS } from "../../gate/revalidation.ts";
-import type { Choice } from "../dashboard/parts/fields.tsx";
 import type { Installation } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
 import { currentFeedStatuses } from "./feeds.ts";
 import { currentPolicy } from "./revisions.ts";
 import { seriesOf } from "./traffic.ts";
 
-type Finding = Omit<Choice, "name">;
+type Finding = Omit<Check, "name">;
 const ok = (detail: string): Finding => ({ result: "ok", detail });
 const unknown = (detail: string): Finding => ({ result: "unknown", detail });
 const failed = (detail: string): Finding => ({ result: "failed", detail });
 
 /** What can be seen of a deployment from inside. `crawlgate status` adds what takes a look from outside. */
-export async function checksOf(installation: Installation, alerts: readonly Alert[]): Promise<Choice[]> {
+export async function checksOf(installation: Installation, alerts: readonly Alert[]): Promise<Check[]> {
   const { compiled } = currentPolicy(installation);
   const alerted = (...codes: Alert["code"][]): Finding | undefined => {
     const alike = alerts.filter(({ code }) => codes.includes(code));

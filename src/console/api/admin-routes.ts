@@ -145,8 +145,8 @@ export const adminRoutes = new Hono<AdminEnv>()
   .get("/status", async (c) =>
     c.json({ sites: sitesOf(c.env), checks: await checksOf(c.env, await openAlerts(c.env)) }),
   )
-  .on(["PUT", "DELETE"], "/alerts/meant/:host", (c) => {
-    sayWhetherMeant(c.env, c.req.param("host"), c.req.method === "PUT");
+  .post("/alerts/meant", (c) => {
+    sayWhetherMeant(c.env, c.req.query("host") ?? "", c.req.query("undo") === undefined);
     return c.json({ hosts: c.env.ledger.meantClosed.read() });
   })
   .post("/alerts/test", async (c) => {

@@ -40,7 +40,7 @@ const FOLDERS: Readonly<Record<RangeFormat, string>> = {
   json: "/var/lib",
 };
 
-type Choice = Readonly<{
+type Picked = Readonly<{
   selection: Selection;
   format: RangeFormat;
   family: Family | undefined;
@@ -55,7 +55,7 @@ export const rangeRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const selection = selectRanges(values.getAll("name"), catalogue);
   const format = values.get("format") ?? "";
   const statuses = await currentFeedStatuses(c.env, catalogue);
-  const choice: Choice = {
+  const choice: Picked = {
     selection,
     format: isRangeFormat(format) ? format : "nginx",
     family: FAMILIES.find((family) => `v${family}` === values.get("family")),
@@ -128,7 +128,7 @@ const Choices: FC<{ form: Form }> = ({ form }) => (
   </Card>
 );
 
-const Result: FC<Choice> = ({ selection, format, family, missingFeeds, origin }) => {
+const Result: FC<Picked> = ({ selection, format, family, missingFeeds, origin }) => {
   const { names, unknownNames, crawlers } = selection;
   if (unknownNames[0])
     return <Notice tone="bad">{quote(unknownNames[0])} is neither a crawler nor a purpose.</Notice>;
