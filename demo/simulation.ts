@@ -22,6 +22,7 @@ const FINAL: Policy = {
   ...(sample as Policy),
   rules: [...((sample as Policy).rules ?? []), { crawlers: ["oai-searchbot"], rateLimit: { perMinute: 3 } }],
   signals: ["tdmrep"],
+  referrals: true,
   tdmPolicyUrl: "https://example.com/terms/mining",
   licenseUrl: "https://example.com/license.xml",
 };
@@ -31,6 +32,13 @@ const FIRST = without("/essays/", SECOND);
 function without(section: string, policy: Policy): Policy {
   return { ...policy, rules: policy.rules?.filter(({ path }) => !String(path).startsWith(section)) };
 }
+
+const REFERERS = [
+  ["https://www.google.com/", 1],
+  ["https://www.bing.com/", 8],
+  ["https://chatgpt.com/", 12],
+  ["https://www.perplexity.ai/", 24],
+] as const;
 
 const ARCHIVE = [...REPORTS, ...ESSAYS, ...IMAGES, BROKEN];
 
@@ -54,6 +62,9 @@ export async function simulatePastDays(send: Send, token: string): Promise<void>
       await admin("PUT", "/policy?message=Old+reports+confuse+readers", FINAL);
     for (const { path, userAgent, address } of visitsIn(HOURS - hoursAgo))
       await send(path, { headers: { "user-agent": userAgent, "cf-connecting-ip": address } });
+    for (const [referer, everyHours] of REFERERS)
+      if (hoursAgo % everyHours === 0)
+        await send("/essays/tides", { headers: { "user-agent": "Mozilla/5.0", referer } });
     // Any admin request has the Worker hand its counts to the ledger, which files them under this hour.
     await admin("GET", "/history");
   }
@@ -82,6 +93,8 @@ function visitsIn(hour: number): SampleRequest[] {
     ...from("Applebot/0.1", "17.166.20.7", every(24, ["/essays/tides", ...ESSAYS.slice(0, 7)])),
     ...from("PartnerBot/1.0", "192.0.2.77", every(6, ["/robots.txt", ...next(DRAFTS, 2), "/search?q=tides"])),
     ...from("OAI-SearchBot/1.4", "192.0.2.33", every(12, next(ESSAYS, 6))),
+    ...from("ChatGPT-User/1.0", "192.0.2.1", every(4, next(ESSAYS, 1))),
+    ...from("Bytespider", "198.51.100.60", every(8, next(ESSAYS, 2))),
     ...from("HarbourWatchBot/0.3", "198.51.100.40", every(3, ["/"])),
     ...from("tide-table-crawler/2", "198.51.100.41", every(10, ["/"])),
   ];

@@ -96,7 +96,10 @@ class GatedRequest {
       const proof = claim && (await verifier(claim, clientAddress(request.headers), policy, tasks));
       return serveSitemap(request, proof, this.#parts.recrawlSitemap);
     }
-    if (!claim) return this.#forVisitor(outcome, userAgent);
+    if (!claim) {
+      if (policy.source.referrals) reporter.visitor(request, policy, tasks);
+      return this.#forVisitor(outcome, userAgent);
+    }
 
     const verify = (address: Address | undefined): Promise<Verdict> =>
       verifier(claim, address, policy, tasks);
@@ -192,7 +195,10 @@ class GatedRequest {
     if (early && !claimOf(request, policy.catalogue, userAgent) && !isOwnFile) {
       const outcome = evaluate(policy, location);
       const response = await early;
-      if (!isPartOfMarkedPage(response, outcome)) return (await mark(response, outcome, log)).response;
+      if (!isPartOfMarkedPage(response, outcome)) {
+        if (policy.source.referrals) this.#parts.reporter.visitor(request, policy, this.#tasks);
+        return (await mark(response, outcome, log)).response;
+      }
     }
     // It is a write, one of the owner's own crawlers after all, a file of crawlgate's, or a part of a page that needs markup.
     early?.then(discard).catch(() => {});

@@ -37,7 +37,7 @@ describe.skipIf(!hasBrowser)("the Crawlers page", () => {
     const { gate, page, go, press, sees } = await signedIn({ javaScriptEnabled: false });
     await gate.send("/", { ua: "SemrushBot/7", ip: STRANGER });
     await go("/crawlers");
-    const names = () => page.locator("tbody th a").allInnerTexts();
+    const names = () => page.locator(".catalogue tbody th a").allInnerTexts();
     expect([(await names())[0], (await names()).length]).toEqual(["SemrushBot", 15]);
     await page.getByLabel(/^Search \d+ crawlers/).fill("kagi");
     await press("Search");

@@ -219,7 +219,7 @@ test("health and the alerts follow Applebot's feed, and refresh now mends it", a
 });
 
 describe("traffic", () => {
-  test("counts crawlers and never people, keeps addresses for 7 days and counts for 90", async () => {
+  test("counts crawlers and never people, keeps addresses for 7 days and counts for 190", async () => {
     const gate = await freshGate();
     for (const client of [REAL_APPLEBOT, REAL_APPLEBOT, FAKE_APPLEBOT, FAKE_APPLEBOT])
       await gate.send("/a?token=secret", client);
@@ -249,7 +249,7 @@ describe("traffic", () => {
     await gate.rig({ advance: 7 * 86_400_000 + 60_000, cron: true });
     expect(await stored()).not.toContain(STRANGER);
     expect((await gate.api("/traffic?period=30d")).json.totals.verified).toBe(2);
-    await gate.rig({ advance: 84 * 86_400_000, cron: true });
+    await gate.rig({ advance: 184 * 86_400_000, cron: true });
     expect((await gate.rig({ sql: "SELECT * FROM traffic" })).rows).toEqual([]);
   });
 

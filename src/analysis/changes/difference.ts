@@ -50,6 +50,7 @@ export function entriesOf(policy: Policy): Record<Change["field"], readonly unkn
     licenseUrl: policy.licenseUrl ? [policy.licenseUrl] : [],
     tdmPolicyUrl: policy.tdmPolicyUrl ? [policy.tdmPolicyUrl] : [],
     recrawl: policy.recrawl ?? [],
+    referrals: policy.referrals ? [true] : [],
     canonicals: Object.entries(policy.canonicals ?? {}).map((pair) => pair.join(" → ")),
   };
 }
@@ -74,6 +75,7 @@ export const NOUNS = {
   licenseUrl: ["licence URL", "licence URLs"],
   tdmPolicyUrl: ["TDM policy URL", "TDM policy URLs"],
   recrawl: ["recrawl setting", "recrawl settings"],
+  referrals: ["count of visits", "counts of visits"],
   canonicals: ["canonical", "canonicals"],
 } as const;
 
@@ -100,7 +102,13 @@ export function summariseChanges(changes: readonly Change[]): string {
   return parts.join(", ").replace(/^./, (letter) => letter.toUpperCase()) || "No change";
 }
 
-export const SINGLE_VALUED: readonly Change["field"][] = ["mode", "licenseUrl", "tdmPolicyUrl", "canonicals"];
+export const SINGLE_VALUED: readonly Change["field"][] = [
+  "mode",
+  "licenseUrl",
+  "tdmPolicyUrl",
+  "referrals",
+  "canonicals",
+];
 
 /** It stays the same when the setting is edited. */
 export function settingKey({ field, value }: Pick<Change, "field" | "value">): string {

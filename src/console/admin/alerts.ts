@@ -14,7 +14,7 @@ import { currentFeedStatuses, directoryStatuses, type FeedStatus } from "./feeds
 import { type Current, currentPolicy } from "./revisions.ts";
 import { observeRobots } from "./served-robots.ts";
 import { closedSiteAlerts, recheckHomePages } from "./site-watch.ts";
-import { crawlerPath, seriesOf } from "./traffic.ts";
+import { countsIn, countsOver, crawlerPath } from "./traffic.ts";
 
 /** Something that needs the owner's attention. Codes are public, and are never renamed. */
 export type Alert = Readonly<{
@@ -234,11 +234,14 @@ function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Gener
   const google = seen.filter(({ operator }) => operator.name === "Google");
   const { proxiedHosts } = ledger.facts.current ?? {};
   if (proxiedHosts) yield* proxiedHosts.map(behindProxy);
-  else yield* proxyInFront(sumCounts(google.map(({ id }) => seriesOf(hours, "24h", id).totals)));
+  else yield* proxyInFront(sumCounts(google.map(({ id }) => countsOver(hours, id))));
   for (const crawler of seen.filter(({ purpose, uses }) => purpose === "search" && uses.includes("index"))) {
-    yield* serverErrors(crawler, seriesOf(hours.slice(-ERRORS.hours), "24h", crawler.id).totals);
+    yield* serverErrors(crawler, countsOver(hours.slice(-ERRORS.hours), crawler.id));
     if (!disallowingClause(siteWideClauses(policy), crawler))
-      yield* absence(crawler, seriesOf(days, "30d", crawler.id).series);
+      yield* absence(
+        crawler,
+        days.map(({ tally }) => countsIn(tally, crawler.id)),
+      );
   }
 }
 

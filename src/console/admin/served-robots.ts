@@ -2,19 +2,23 @@ import type { DiffLine } from "../../analysis/inspect/preview.ts";
 import { differenceOfLines } from "../../analysis/inspect/preview.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { type RobotsFiles, robotsUnder, type SiteRobots } from "../../analysis/site-robots.ts";
-import { remember } from "../../core/collections.ts";
+import { grouped, remember } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { Location } from "../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import type { Rule } from "../../core/policy/policy.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
-import { askRobots, decidingRule, groupsFor } from "../../core/robots/match.ts";
+import { askRobots, decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
+import { intersects } from "../../core/robots/overlap.ts";
 import type { RobotsRule } from "../../core/robots/parse.ts";
-import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
+import { exampleOf, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
+import { clip } from "../../core/words.ts";
+import { MAX_PATH_LENGTH } from "../ledger/intake.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { robotsOfSites } from "./sites.ts";
+import type { CrawlerReport } from "./traffic.ts";
 
 /** Tells the ledger what robots.txt says now. A policy that has not been published is not in it yet, so proves nothing. */
 export async function observeRobots(admin: Installation): Promise<void> {
@@ -131,4 +135,44 @@ export function ownRobotsChanges(
     .slice(1)
     .map((at, index) => ({ at, lines: differenceOfLines(files[index] ?? [], files[index + 1] ?? []) }))
     .reverse();
+}
+
+/**
+ * The rules that refuse a crawler on the robots.txt lines that it went against, as far as those are still served and
+ * not yet enforced. The `Allow` lines that override them become exceptions.
+ */
+export function refusalRules(
+  { ledger: { robots } }: Installation,
+  policy: CompiledPolicy,
+  crawler: Crawler,
+  { disallowed, disallowedClaims }: Pick<CrawlerReport, "disallowed" | "disallowedClaims">,
+): Rule[] {
+  return [...grouped([...disallowed, ...disallowedClaims], ({ host }) => host)].flatMap(
+    ([host, broken]): Rule[] => {
+      const own = robots.ownBytes(host, robots.of(host).ownVersions?.at(-1) ?? 0);
+      const served = groupsFor(robotsUnder(policy, { host, bytes: own }).served, crawler).groups.flatMap(
+        ({ rules }) => rules,
+      );
+      const closing = served.filter(
+        (rule) =>
+          broken.some(({ line }) => line === clip(formatRule(rule), MAX_PATH_LENGTH)) &&
+          !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id),
+      );
+      const opening = served.filter(
+        ({ isAllow, pattern }) =>
+          isAllow &&
+          closing.some(
+            (rule) => pattern.text.length >= rule.pattern.text.length && intersects(pattern, rule.pattern),
+          ),
+      );
+      const ruleFor = (lines: readonly RobotsRule[], access: Access, note: string): Rule[] => {
+        const path = [...new Set(lines.map(({ pattern }) => pattern.text))];
+        return path.length > 0 ? [{ note, path, host, crawlers: [crawler.id], access }] : [];
+      };
+      return [
+        ...ruleFor(closing, "block", `${crawler.token} went against robots.txt here.`),
+        ...ruleFor(opening, "allow", `robots.txt allows ${crawler.token} this.`),
+      ];
+    },
+  );
 }

@@ -10,7 +10,7 @@ import type { Installation } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
 import { currentFeedStatuses } from "./feeds.ts";
 import { currentPolicy } from "./revisions.ts";
-import { seriesOf } from "./traffic.ts";
+import { countsOver } from "./traffic.ts";
 
 type Finding = Omit<Check, "name">;
 const ok = (detail: string): Finding => ({ result: "ok", detail });
@@ -88,7 +88,7 @@ async function checkPublished(installation: Installation): Promise<Finding> {
 }
 
 function checkArrivals({ ledger }: Installation): Finding {
-  const { verified } = seriesOf(ledger.traffic.latest("day", 7), "7d").totals;
+  const { verified } = countsOver(ledger.traffic.latest("day", 7));
   return verified > 0
     ? ok("Real crawlers have come from their own addresses this week.")
     : unknown("No real crawler has come this week, so a proxy in front would not show.");

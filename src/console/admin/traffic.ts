@@ -1,38 +1,42 @@
+import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
 import { parseAddress } from "../../core/address.ts";
+import { grouped } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { isRefusal } from "../../core/engine.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { mediaTypeByName } from "../../core/policy/file-type.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { contains, parsePrefix } from "../../core/prefix.ts";
+import { DAY } from "../../core/time.ts";
 import type { ActivityRow } from "../../gate/counting/activity.ts";
+import type { Tally } from "../../gate/counting/tally.ts";
 import {
+  CLAIMED,
   type Counts,
   claimsIn,
   type DisallowedLine,
+  FIGURES,
+  NO_TALLY,
   type Ranking,
   sumByName,
   sumCounts,
   sumTallies,
 } from "../../gate/counting/tally.ts";
-import { SPANS, type Span, type TimedTally } from "../ledger/traffic-store.ts";
+import type { Span, TimedTally } from "../ledger/traffic-store.ts";
 import { type Admin, type Installation, Problem } from "./admin.ts";
+import type { Period } from "./period.ts";
+import { endOfPeriod, periodBefore, periodNamed } from "./period.ts";
+import { currentPolicy } from "./revisions.ts";
 import { observeRobots } from "./served-robots.ts";
 import { unquoted, urlSearch } from "./typed-url.ts";
 
-const PERIODS = {
-  "24h": { span: "hour", count: 24 },
-  "7d": { span: "day", count: 7 },
-  "30d": { span: "day", count: 30 },
-  "90d": { span: "day", count: 90 },
-} as const;
-export type Period = keyof typeof PERIODS;
-
 /** Counts over time, oldest first. */
 export type Series = Readonly<{
-  period: Period;
+  period: string;
   span: Span;
   totals: Counts;
+  /** The totals of the period before, or `null` if crawlgate did not count through all of it. */
+  previous: Counts | null;
   series: readonly ({ readonly startsAt: number } & Counts)[];
 }>;
 
@@ -50,13 +54,13 @@ export interface Traffic extends Series {
   readonly unknown: readonly { readonly token: string; readonly requests: number }[];
 }
 
-export function trafficOver(installation: Pick<Installation, "ledger">, period = "24h"): Traffic {
+export function trafficOver(installation: Records, period = "24h"): Traffic {
   const { history, traffic } = installation.ledger;
-  const tallies = talliesOver(installation, period);
-  const total = sumTallies(tallies.map(({ tally }) => tally));
+  const counted = countedOver(installation, period);
+  const { total } = counted;
   const { crawlers } = history.compiled(history.latestNumber()).catalogue;
   return {
-    ...seriesOf(tallies, period),
+    ...seriesOf(counted),
     crawlers: total.crawlers
       .map(([id, counts]) => ({ id, ...sumCounts([counts]) }))
       .sort((a, b) => claimsIn(b) - claimsIn(a)),
@@ -72,19 +76,67 @@ export function trafficOver(installation: Pick<Installation, "ledger">, period =
   };
 }
 
-function talliesOver({ ledger }: Pick<Installation, "ledger">, period: string): TimedTally[] {
-  const { span, count } = PERIODS[periodNamed(period)];
-  return ledger.traffic.latest(span, count);
+type Records = Pick<Installation, "ledger" | "platform">;
+
+export type Counted = Readonly<{
+  period: Period;
+  tallies: readonly TimedTally[];
+  total: ReturnType<typeof sumTallies>;
+  /** Absent if crawlgate did not count through all of the period before. */
+  before?: ReturnType<typeof sumTallies>;
+}>;
+
+export function countedOver({ ledger: { traffic }, platform }: Records, name: string): Counted {
+  const period = periodNamed(name, platform.now());
+  const earlier = periodBefore(period, platform.now());
+  const talliesOf = ({ span, from, count }: Period): TimedTally[] => traffic.from(span, from, count);
+  const tallies = talliesOf(period);
+  const firstCounted = Math.min(traffic.earliest(period.span), traffic.earliest("day") + DAY);
+  const before =
+    firstCounted <= earlier.from
+      ? sumTallies(
+          talliesOf(earlier).map(({ tally: { crawlers, visits } }) => ({ ...NO_TALLY, crawlers, visits })),
+        )
+      : undefined;
+  return { period, tallies, total: sumTallies(tallies.map(({ tally }) => tally)), before };
 }
 
 /** The counts of all crawlers together, or of one. */
-export function seriesOf(tallies: readonly TimedTally[], period: string, crawlerId?: string): Series {
-  const series = tallies.map(({ startsAt, tally }) => ({
-    startsAt,
-    ...sumCounts(tally.crawlers.flatMap(([id, counts]) => ((crawlerId ?? id) === id ? [counts] : []))),
-  }));
-  const name = periodNamed(period);
-  return { period: name, span: PERIODS[name].span, totals: sumCounts(series), series };
+export function countsIn({ crawlers }: Tally, crawlerId?: string): Counts {
+  return sumCounts(crawlers.flatMap(([id, counts]) => ((crawlerId ?? id) === id ? [counts] : [])));
+}
+
+export function countsOver(tallies: readonly TimedTally[], crawlerId?: string): Counts {
+  return sumCounts(tallies.map(({ tally }) => countsIn(tally, crawlerId)));
+}
+
+function seriesOf({ period: { name, span }, tallies, before }: Counted, crawlerId?: string): Series {
+  const series = tallies.map(({ startsAt, tally }) => ({ startsAt, ...countsIn(tally, crawlerId) }));
+  return {
+    period: name,
+    span,
+    totals: sumCounts(series),
+    previous: before ? countsIn(before, crawlerId) : null,
+    series,
+  };
+}
+
+/** A row for each day and crawler, and for each day and company that sent visits. */
+export function* trafficAsCsv(installation: Records, period = "30d"): Generator<string> {
+  const { crawlers } = currentPolicy(installation).compiled.catalogue;
+  const days = grouped(countedOver(installation, period).tallies, ({ startsAt }) =>
+    new Date(startsAt).toISOString().slice(0, 10),
+  );
+  yield `${BYTE_ORDER_MARK}${csvRow(["day", "crawler", "company", "purpose", ...FIGURES, "visits"])}\r\n`;
+  for (const [day, tallies] of days) {
+    const total = sumTallies(tallies.map(({ tally }) => tally));
+    for (const [id, stored] of total.crawlers) {
+      const [crawler, counts] = [crawlers.get(id), sumCounts([stored])];
+      yield `${csvRow([day, id, crawler?.operator.name ?? "", crawler?.purpose ?? "", ...FIGURES.map((name) => counts[name]), ""])}\r\n`;
+    }
+    for (const [company, visits] of total.visits)
+      yield `${csvRow([day, "", company, "", ...FIGURES.map(() => ""), visits])}\r\n`;
+  }
 }
 
 function fetchedPaths(ranking: Ranking): FetchedPath[] {
@@ -110,10 +162,12 @@ export function activity(
   { crawler, verdict, action, q = "", period }: ActivityFilter,
 ): ActivityRow[] {
   const isSought = activitySearch(q);
+  const within = period ? periodNamed(period, platform.now()) : undefined;
   return ledger.activity
-    .rows(period ? periodStart(periodNamed(period), platform.now()) : 0)
+    .rows(within?.from ?? 0)
     .filter(
       (row) =>
+        (!within || row.at < endOfPeriod(within)) &&
         (!crawler || row.crawler === crawler.toLowerCase()) &&
         (!verdict || row.verdict === verdict) &&
         (!action || hasAction(row, action)) &&
@@ -139,20 +193,9 @@ function activitySearch(typed: string): (row: ActivityRow) => boolean {
     (range !== undefined && contains(range, parseAddress(address) ?? []));
 }
 
-function periodStart(period: Period, now: number): number {
-  const { span, count } = PERIODS[period];
-  const { length } = SPANS[span];
-  return now - (now % length) - (count - 1) * length;
-}
-
-function periodNamed(name: string): Period {
-  if (Object.hasOwn(PERIODS, name)) return name as Period;
-  throw new Problem("bad-request", `The period must be one of: ${Object.keys(PERIODS).join(", ")}.`);
-}
-
 /** The ids of the crawlers that have come in 90 days, busiest first. One that only impostors have claimed has not come. */
 export function crawlersSeen(admin: Admin): string[] {
-  const counts = talliesOver(admin, "90d").flatMap(({ tally }) => tally.crawlers);
+  const counts = admin.ledger.traffic.latest("day", 90).flatMap(({ tally }) => tally.crawlers);
   return [
     ...new Set(counts.filter(([, { verified, unverified }]) => verified || unverified).map(([id]) => id)),
   ];
@@ -163,6 +206,7 @@ export interface CrawlerReport extends Series {
   readonly id: string;
   readonly paths: readonly FetchedPath[];
   readonly disallowed: readonly DisallowedLine[];
+  readonly disallowedClaims: readonly DisallowedLine[];
   readonly robotsReads: readonly RobotsReadReport[];
 }
 
@@ -180,14 +224,16 @@ export function crawlerNamed({ catalogue }: CompiledPolicy, id: string): Crawler
 }
 
 export async function crawlerReport(admin: Admin, { id }: Crawler, period = "7d"): Promise<CrawlerReport> {
-  const tallies = talliesOver(admin, period);
+  const counted = countedOver(admin, period);
   await observeRobots(admin);
-  const total = sumTallies(tallies.map(({ tally }) => tally));
+  const { total } = counted;
+  const lines = new Map(total.disallowedByCrawler);
   return {
     id,
-    ...seriesOf(tallies, period, id),
+    ...seriesOf(counted, id),
     paths: fetchedPaths(new Map(total.pathsByCrawler).get(id) ?? []),
-    disallowed: new Map(total.disallowedByCrawler).get(id) ?? [],
+    disallowed: lines.get(id) ?? [],
+    disallowedClaims: lines.get(CLAIMED + id) ?? [],
     robotsReads: robotsReadsOf(admin, id),
   };
 }
@@ -196,7 +242,7 @@ function robotsReadsOf({ ledger: { robots, history } }: Installation, id: string
   const linesOf = (revision: number, host: string): string =>
     new TextDecoder().decode(servedRobots(history.compiled(revision), host, new Uint8Array()).bytes);
   return [...robots.hosts].flatMap(([host, { reads, versions }]) => {
-    const read = Object.hasOwn(reads, id) ? reads[id] : undefined;
+    const read = Object.hasOwn(reads, id) ? reads[id] : reads[CLAIMED + id];
     if (!read) return [];
     const isCurrent =
       read.version === versions.at(-1) &&

@@ -8,6 +8,7 @@ import { TOO_LARGE } from "../../core/policy/input/validate.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { Problem, requireRightToChange } from "../admin/admin.ts";
 import { alertsFor, openAlerts } from "../admin/alerts.ts";
+import { companiesOver } from "../admin/companies.ts";
 import { currentFeedStatuses, directoryStatuses, refreshFeed } from "../admin/feeds.ts";
 import { progressOf, trackerOf } from "../admin/progress.ts";
 import { changesIn, currentPolicy, historyPage, revisionNumbered, savePolicy } from "../admin/revisions.ts";
@@ -15,7 +16,7 @@ import { sayWhetherMeant } from "../admin/site-watch.ts";
 import { continueSitemapImport, startSitemapImport } from "../admin/sitemaps.ts";
 import { inspection, previewOf, robotsOfSites, servedRobotsOf } from "../admin/sites.ts";
 import { checksOf } from "../admin/status.ts";
-import { activity, crawlerNamed, crawlerReport, trafficOver } from "../admin/traffic.ts";
+import { activity, crawlerNamed, crawlerReport, trafficAsCsv, trafficOver } from "../admin/traffic.ts";
 import { sitesOf } from "../admin/typed-url.ts";
 import { findUrls, pageOf, URLS_PAGE, urlsAsCsv } from "../admin/urls.ts";
 import { sendTest } from "../admin/webhook.ts";
@@ -108,6 +109,15 @@ export const adminRoutes = new Hono<AdminEnv>()
   )
 
   .get("/traffic", async (c) => c.json({ approximate: true, ...trafficOver(c.env, c.req.query("period")) }))
+  .get("/traffic.csv", (c) =>
+    download("traffic.csv", "text/csv", [...trafficAsCsv(c.env, c.req.query("period"))].values()),
+  )
+  .get("/companies", async (c) =>
+    c.json({
+      approximate: true,
+      companies: companiesOver(c.env, await robotsOfSites(c.env), c.req.query("period")),
+    }),
+  )
   .get("/activity", async (c) => c.json({ activity: activity(c.env, c.req.query()) }))
   .get("/traffic/:crawler", async (c) => {
     const crawler = crawlerNamed(currentPolicy(c.env).compiled, c.req.param("crawler"));

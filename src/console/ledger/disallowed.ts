@@ -3,6 +3,7 @@ import { disallowingClause } from "../../core/policy/robots-rules.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { DAY, HOUR } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
+import { recordNameOf } from "../../gate/counting/tally.ts";
 import type { History } from "./history.ts";
 import type { Publisher } from "./publisher.ts";
 import type { HostRobots, LastRead, RobotsStore } from "./robots-store.ts";
@@ -72,7 +73,7 @@ export function createDisallowedCheck({
 
   return (crawler, fetch) => {
     const seen = robots.of(fetch.host);
-    const lastRead = seen.reads[crawler.id];
+    const lastRead = seen.reads[recordNameOf(fetch)];
     const read = lastRead && lastRead.at <= fetch.at ? lastRead : undefined;
     const newest = seen.versions.at(-1);
     const isCurrent =

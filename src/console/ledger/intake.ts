@@ -10,6 +10,7 @@ import {
   MAX_LISTED,
   NO_TALLY,
   rankingOf,
+  recordNameOf,
   sumByName,
   type Tally,
 } from "../../gate/counting/tally.ts";
@@ -22,7 +23,7 @@ const SAVE_AFTER_MS = 10 * SECOND;
 /** A fraction of what one object can take. Past it, isolates are asked to send less often. */
 const BATCHES_PER_SAVE = 500;
 const MAX_ACCUSED = 2000;
-const MAX_PATH_LENGTH = 200;
+export const MAX_PATH_LENGTH = 200;
 
 interface Judged extends CrawlerFetch {
   readonly by: Crawler;
@@ -74,7 +75,7 @@ export class Intake {
     return fetches.flatMap((fetch): Judged[] => {
       const by = crawlers.get(fetch.crawler);
       if ("target" in fetch) return by ? [{ ...fetch, by, against: disallowingLine(by, fetch) }] : [];
-      robots.add(fetch);
+      robots.add({ ...fetch, crawler: recordNameOf(fetch) });
       return [];
     });
   }
@@ -118,13 +119,17 @@ export class Intake {
   }
 }
 
-function asKnownUrl({ by, against: _, ...fetch }: Judged): CrawlerFetch[] {
-  return addsKnownUrls(by) && (fetch.answer || [304, 403, 429].includes(fetch.status)) ? [fetch] : [];
+function asKnownUrl({ by, against: _, isOnlyClaimed, ...fetch }: Judged): CrawlerFetch[] {
+  return addsKnownUrls(by) && !isOnlyClaimed && (fetch.answer || [304, 403, 429].includes(fetch.status))
+    ? [fetch]
+    : [];
 }
 
 function tallyOf(fetches: readonly Judged[]): Tally {
   const pathOf = ({ host, target }: Judged): string => clip(host + target.split("?", 1)[0], MAX_PATH_LENGTH);
-  const served = fetches.filter(({ answer, by }) => answer && !fetchesForAPerson(by));
+  const served = fetches.filter(
+    ({ answer, by, isOnlyClaimed }) => answer && !isOnlyClaimed && !fetchesForAPerson(by),
+  );
   return {
     ...disallowedIn(fetches, 1),
     paths: rankingOf(served.map(pathOf), MAX_LISTED.paths),
@@ -141,13 +146,17 @@ function disallowedIn(
   fetches: readonly Judged[],
   requests: 1 | -1,
 ): Pick<Tally, "crawlers" | "disallowedByCrawler"> {
-  const lines = fetches.flatMap(({ crawler, host, target, by, against }): [string, DisallowedLine][] => {
+  const accused = fetches.filter(({ against }) => against);
+  const lineOf = ({ host, target, by, against = "" }: Judged): DisallowedLine => {
     const samples = fetchesForAPerson(by) ? [] : [clip(target, MAX_PATH_LENGTH)];
-    return against ? [[crawler, { host, line: clip(against, MAX_PATH_LENGTH), requests, samples }]] : [];
-  });
+    return { host, line: clip(against, MAX_PATH_LENGTH), requests, samples };
+  };
   return {
-    crawlers: sumByName(lines, (own) => ({ disallowed: requests * own.length })),
-    disallowedByCrawler: sumByName(lines, (own) => own),
+    crawlers: accused.map(({ crawler, isOnlyClaimed }) => [
+      crawler,
+      { [isOnlyClaimed ? "disallowedClaims" : "disallowed"]: requests },
+    ]),
+    disallowedByCrawler: accused.map((fetch) => [recordNameOf(fetch), [lineOf(fetch)]]),
   };
 }
 

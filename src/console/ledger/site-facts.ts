@@ -4,7 +4,7 @@ import { changeTimesBetween, footprintOf } from "../../core/policy/footprint.ts"
 import type { Policy } from "../../core/policy/policy.ts";
 import { DAY, HOUR } from "../../core/time.ts";
 import type { Arrivals } from "../../gate/counting/counter.ts";
-import { MAX_LISTED } from "../../gate/counting/tally.ts";
+import { CLAIMED, MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { SiteFacts } from "../../gate/policy-store.ts";
 import type { RobotsStore } from "./robots-store.ts";
 import type { Sql } from "./storage.ts";
@@ -98,7 +98,8 @@ export class FactStore {
 
   /** Stands in for the last direct request on a host that has no record here. */
   #lastRobotsRead(host: string): number {
-    return Math.max(0, ...Object.values(this.#robots.of(host).reads).map(({ at }) => at));
+    const reads = Object.entries(this.#robots.of(host).reads);
+    return Math.max(0, ...reads.map(([name, { at }]) => (name.startsWith(CLAIMED) ? 0 : at)));
   }
 
   #thisHour(): number {

@@ -4,7 +4,11 @@ import { MAX_LISTED, NO_TALLY, sumTallies, type Tally } from "../../gate/countin
 import type { Database } from "./storage.ts";
 import { StoredValue } from "./storage.ts";
 
-export const SPANS = { hour: { length: HOUR, kept: 2 * DAY }, day: { length: DAY, kept: 90 * DAY } } as const;
+/** Enough is kept to set each period beside the one before it. */
+export const SPANS = {
+  hour: { length: HOUR, kept: 2 * DAY },
+  day: { length: DAY, kept: 190 * DAY },
+} as const;
 export type Span = keyof typeof SPANS;
 
 export type TimedTally = Readonly<{
@@ -13,6 +17,7 @@ export type TimedTally = Readonly<{
   tally: Tally;
 }>;
 
+const HOSTS_KEPT_MS = 90 * DAY;
 /** A host's last visit is shown to the minute at best, so it need not be written with every save. */
 const HOSTS_WRITTEN_EVERY_MS = 5 * MINUTE;
 
@@ -37,16 +42,28 @@ export class TrafficStore {
 
   /** The last `count` spans, oldest first. The last of them is still running. */
   latest(span: Span, count: number): TimedTally[] {
-    const last = startOf(span, this.#platform.now());
+    return this.from(span, startOf(span, this.#platform.now()) - (count - 1) * SPANS[span].length, count);
+  }
+
+  from(span: Span, first: number, count: number): TimedTally[] {
     return Array.from({ length: count }, (_, index) => {
-      const startsAt = last - (count - 1 - index) * SPANS[span].length;
+      const startsAt = first + index * SPANS[span].length;
       return { startsAt, tally: this.#tallyOf(span, startsAt) };
     });
   }
 
-  /** Every host that has seen a crawler in the days kept, and when it last did. */
+  /** The start of the first span that has a tally. */
+  earliest(span: Span): number {
+    const [row] = this.#sql.exec<{ at: number | null }>(
+      "SELECT min(starts_at) AS at FROM traffic WHERE span = ?",
+      span,
+    );
+    return row?.at ?? startOf(span, Math.min(this.#platform.now(), ...this.#unsaved.keys()));
+  }
+
+  /** Every host that has seen a crawler lately, and when it last did. */
   hosts(): Tally["hosts"] {
-    const since = this.#platform.now() - SPANS.day.kept;
+    const since = this.#platform.now() - HOSTS_KEPT_MS;
     const all = [this.#hosts.read(), ...[...this.#unsaved.values()].map(({ hosts }) => hosts)].flat();
     return sumTallies([{ ...NO_TALLY, hosts: all.filter(([, at]) => at > since) }]).hosts;
   }
@@ -93,6 +110,6 @@ export class TrafficStore {
   }
 }
 
-function startOf(span: Span, time: number): number {
+export function startOf(span: Span, time: number): number {
   return time - (time % SPANS[span].length);
 }

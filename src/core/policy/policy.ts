@@ -23,6 +23,8 @@ export interface Policy {
   tdmPolicyUrl?: string;
   /** The ways in which search engines are asked to fetch changed URLs again. */
   recrawl?: RecrawlWay[];
+  /** Counts people's visits by the search or AI company that sent them. */
+  referrals?: boolean;
   /** A file, written like an entry of a rule's `urls`, to its canonical path or URL. */
   canonicals?: Record<string, string>;
 }

@@ -23,7 +23,7 @@ export type Batch = Readonly<{
   allowances: readonly AllowanceUse[];
   arrivals: readonly (readonly [host: string, Arrivals])[];
   homePages?: readonly HomePage[];
-  /** How many requests of any kind the isolate has had. It is all that is counted of people. */
+  /** How many requests of any kind the isolate has had.  */
   requests?: number;
 }>;
 
@@ -43,7 +43,7 @@ export type BatchReply = Readonly<{
   pauseMs: number;
 }>;
 
-/** A verified crawler's request for anything but robots.txt, and what it got. */
+/** A crawler's request for anything but robots.txt, and what it got. */
 export type CrawlerFetch = Readonly<{
   crawler: string;
   at: number;
@@ -56,13 +56,16 @@ export type CrawlerFetch = Readonly<{
   /** Absent when crawlgate refused the request. */
   answer?: SiteAnswer;
   copyDigest?: string;
+  /** Nothing could prove or disprove the claim. Such a fetch is only held against robots.txt. */
+  isOnlyClaimed?: boolean;
 }>;
 
-/** A verified crawler was given robots.txt. */
+/** A crawler was given robots.txt. */
 export type RobotsRead = Readonly<{
   crawler: string;
   at: number;
   host: string;
+  isOnlyClaimed?: boolean;
   /** The policy's revision in the isolate that served it. */
   revision: number;
   /** The file as it was served. Absent after a 304. */
@@ -97,6 +100,7 @@ export class Counter {
   readonly #crawlers = new Map<string, Counts>();
   readonly #hosts = new Map<string, number>();
   readonly #arrivals = new Map<string, Arrivals>();
+  readonly #visits = new Map<string, number>();
   #activity = new Map<string, ActivityRow>();
   #fetches: (CrawlerFetch | RobotsRead)[] = [];
   #homePages: HomePage[] = [];
@@ -146,6 +150,11 @@ export class Counter {
 
   addHomePage(page: HomePage, tasks: Tasks): void {
     if (this.#homePages.length < MAX_HOME_PAGES) this.#homePages.push(page);
+    this.#flushLater(this.#platform.now(), tasks);
+  }
+
+  addVisit(company: string, tasks: Tasks): void {
+    this.#visits.set(company, (this.#visits.get(company) ?? 0) + 1);
     this.#flushLater(this.#platform.now(), tasks);
   }
 
@@ -199,10 +208,21 @@ export class Counter {
 
   #takeBatch(): Batch | undefined {
     this.#rankUnknown();
-    const news = this.#crawlers.size + this.#fetches.length + this.#unknown.length + this.#homePages.length;
+    const news =
+      this.#crawlers.size +
+      this.#fetches.length +
+      this.#unknown.length +
+      this.#homePages.length +
+      this.#visits.size;
     if (news === 0 && this.requests < REQUESTS_WORTH_A_BATCH) return undefined;
     const batch: Batch = {
-      tally: { crawlers: [...this.#crawlers], paths: [], hosts: [...this.#hosts], unknown: this.#unknown },
+      tally: {
+        crawlers: [...this.#crawlers],
+        paths: [],
+        hosts: [...this.#hosts],
+        unknown: this.#unknown,
+        visits: [...this.#visits],
+      },
       activity: [...this.#activity.values()],
       fetches: this.#fetches,
       allowances: this.#limiter.report(),
@@ -210,7 +230,8 @@ export class Counter {
       homePages: this.#homePages,
       requests: this.requests,
     };
-    for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals]) map.clear();
+    for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals, this.#visits])
+      map.clear();
     [this.#fetches, this.#robotsBytes, this.#unknown] = [[], 0, []];
     [this.#homePages, this.requests] = [[], 0];
     return batch;

@@ -1,12 +1,14 @@
 import { formatAddress } from "../../core/address.ts";
 import { readAtMost } from "../../core/body.ts";
-import { hasCheck } from "../../core/crawlers/crawler.ts";
+import { canBeDisproved, hasCheck } from "../../core/crawlers/crawler.ts";
+import { readUnknownBot } from "../../core/crawlers/unknown-bot.ts";
 import type { Outcome } from "../../core/engine.ts";
 import { isMergedFile } from "../../core/engine.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
 import { fetchesForAPerson, MAX_KNOWN_TARGET_LENGTH, marksText } from "../../core/known-url.ts";
 import { isRobotsTxt, type Location, pathOf, pathStartOf } from "../../core/location.ts";
 import type { Platform, Tasks } from "../../core/platform.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { mediaTypeOf } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import { headersSent } from "../../core/policy/marks.ts";
@@ -15,6 +17,7 @@ import { type Decision, reasonFor } from "../../core/verify/decision.ts";
 import { clip } from "../../core/words.ts";
 import type { MergedFile } from "../merged-files.ts";
 import type { Counter } from "./counter.ts";
+import { referrerOf } from "./referrals.ts";
 import { statusClassOf } from "./tally.ts";
 
 /** A request that claimed a crawler, once it has been decided. People's requests never become one. */
@@ -74,14 +77,17 @@ export class Reporter {
 
   answered(visit: Visit, { response, marks, copyDigest, file }: Answer): void {
     const { request, outcome, decision, tasks } = visit;
-    const { crawler, kind } = decision.verdict;
+    const { crawler, kind, reason } = decision.verdict;
     const counter = this.#counting?.counter;
-    if (!counter || (kind !== "verified" && hasCheck(crawler))) return;
+    const isOnlyClaimed =
+      kind === "unverified" && !canBeDisproved(crawler) && reason !== "shared" && reason !== "trusted";
+    const hasStatuses = kind === "verified" || !hasCheck(crawler);
+    if (!counter || !(hasStatuses || isOnlyClaimed)) return;
     const { host, target } = outcome.location;
     const { status } = response;
     const statusClass = statusClassOf(status);
-    if (statusClass) counter.countsOf(crawler.id, host, tasks).statuses[statusClass]++;
-    if (kind !== "verified" || target.length > MAX_KNOWN_TARGET_LENGTH) return;
+    if (statusClass && hasStatuses) counter.countsOf(crawler.id, host, tasks).statuses[statusClass]++;
+    if ((kind !== "verified" && !isOnlyClaimed) || target.length > MAX_KNOWN_TARGET_LENGTH) return;
     if (isRobotsTxt(outcome.location)) tasks.waitUntil(this.#noteRobotsRead(visit, { ...file, response }));
     if (isMergedFile(outcome.policy, outcome.location)) return;
     const { url, method } = request;
@@ -89,9 +95,26 @@ export class Reporter {
       marks && (method === "GET" || method === "HEAD") ? answerOf(response, marks, outcome) : undefined;
     const origin = url.slice(0, pathStartOf(url));
     counter.addFetch(
-      { crawler: crawler.id, at: this.#platform.now(), origin, host, target, status, answer, copyDigest },
+      {
+        crawler: crawler.id,
+        at: this.#platform.now(),
+        origin,
+        host,
+        target,
+        status,
+        answer,
+        copyDigest,
+        isOnlyClaimed,
+      },
       tasks,
     );
+  }
+
+  /** Of a request that claims no crawler, only the company that sent it is counted. */
+  visitor(request: Request, { catalogue }: CompiledPolicy, tasks: Tasks): void {
+    const company = referrerOf(request);
+    if (company && !readUnknownBot(request.headers.get("user-agent") ?? "", catalogue))
+      this.#counting?.counter.addVisit(company, tasks);
   }
 
   unknownBot(token: string, tasks: Tasks): void {
@@ -136,6 +159,7 @@ export class Reporter {
     const { counter, revision } = this.#counting;
     const read = {
       crawler: decision.verdict.crawler.id,
+      isOnlyClaimed: decision.verdict.kind !== "verified",
       at: this.#platform.now(),
       host: outcome.location.host,
       revision: revision(),

@@ -16,13 +16,15 @@ export interface Counts {
   throttled: number;
   /** Fetched by the real crawler, though robots.txt had told it not to. */
   disallowed: number;
+  /** The same for claims of a crawler that cannot be verified. */
+  disallowedClaims: number;
   /** The unverified ones that came from a trusted address. */
   trusted: number;
   /** What the real crawler was answered. For a crawler with no check, what every claim of it was. */
   statuses: Record<StatusClass, number>;
 }
 
-const FIGURES = [
+export const FIGURES = [
   "verified",
   "unverified",
   "spoofed",
@@ -30,6 +32,7 @@ const FIGURES = [
   "wouldRefuse",
   "throttled",
   "disallowed",
+  "disallowedClaims",
   "trusted",
 ] as const;
 
@@ -42,6 +45,7 @@ export function noCounts(): Counts {
     wouldRefuse: 0,
     throttled: 0,
     disallowed: 0,
+    disallowedClaims: 0,
     trusted: 0,
     statuses: { "2xx": 0, "3xx": 0, "4xx": 0, "5xx": 0 },
   };
@@ -82,6 +86,8 @@ export type Tally = Readonly<{
   disallowedByCrawler?: ByName<readonly DisallowedLine[]>;
   /** The tokens of bots that nobody has catalogued. */
   unknown?: Ranking;
+  /** People's visits, by the company that sent them. */
+  visits?: ByName<number>;
 }>;
 
 /** A line of robots.txt that a crawler went against. */
@@ -93,6 +99,15 @@ export type DisallowedLine = Readonly<{
   /** A few of the paths that it fetched. */
   samples: readonly string[];
 }>;
+
+/** What only claims to be a crawler is recorded under a name of its own, so that it is never held against the real one. */
+export function recordNameOf({
+  crawler,
+  isOnlyClaimed,
+}: Readonly<{ crawler: string; isOnlyClaimed?: boolean }>): string {
+  return isOnlyClaimed ? CLAIMED + crawler : crawler;
+}
+export const CLAIMED = "claimed:";
 
 export const NO_TALLY: Tally = { crawlers: [], paths: [], hosts: [] };
 
@@ -133,6 +148,10 @@ export function sumTallies(tallies: readonly Tally[]): Required<Tally> & { crawl
     disallowedByCrawler: join(
       ({ disallowedByCrawler }) => disallowedByCrawler,
       (all) => sumLines(all.flat()),
+    ),
+    visits: join(
+      ({ visits }) => visits,
+      (counts) => counts.reduce((sum, count) => sum + count),
     ),
     unknown: sumRankings(
       tallies.map(({ unknown = [] }) => unknown),

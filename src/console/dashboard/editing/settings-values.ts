@@ -17,6 +17,7 @@ export function valuesFromSettings(policy: Policy, removed: readonly CustomCrawl
     licenseUrl: policy.licenseUrl ?? "",
     tdmPolicyUrl: policy.tdmPolicyUrl ?? "",
   });
+  if (policy.referrals) values.set("referrals", "true");
   for (const signal of policy.signals ?? []) values.append("signals", signal);
   [...(policy.customCrawlers ?? []), ...removed].forEach((crawler, row) => {
     values.append(`was-${row}`, crawler.token);
@@ -77,6 +78,7 @@ export function settingsFromValues(values: URLSearchParams): object {
   return {
     version: 1,
     mode: values.get("mode") ?? "enforce",
+    referrals: values.has("referrals") || undefined,
     ...withoutEmpty({
       trustedIps: addressesIn(values.get("trustedIps")),
       customCrawlers: crawlerRows(values).flatMap(({ typed }) => typed ?? []),

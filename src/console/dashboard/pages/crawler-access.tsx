@@ -9,8 +9,9 @@ import type { Policy } from "../../../core/policy/policy.ts";
 import { quote } from "../../../core/words.ts";
 import { Problem } from "../../admin/admin.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
-import { type Access, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
+import { type Access, accessOnSites, type HostAccess, refusalRules } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
+import { crawlerNamed, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
@@ -26,7 +27,22 @@ type Press = Readonly<{
 }>;
 
 export const crawlerAccessRoutes = new Hono<AdminEnv>()
-  .get("/", (c) => c.redirect(to("/crawlers")))
+  .on("GET", ["/", "/lines"], (c) => c.redirect(to("/crawlers")))
+  .post("/lines", async (c) => {
+    const values = await valuesOf(c);
+    const crawler = crawlerNamed(currentPolicy(c.env).compiled, values.get("crawler") ?? "");
+    const report = await crawlerReport(c.env, crawler, values.get("period") ?? undefined);
+    return runEdit(c, values, {
+      title: `Refuse ${crawler.token} where it disobeys?`,
+      section: "Crawlers",
+      doneAt: "/rules",
+      draft: ({ policy, compiled }) =>
+        validatePolicy({
+          ...policy,
+          rules: [...(policy.rules ?? []), ...refusalRules(c.env, compiled, crawler, report)],
+        }),
+    });
+  })
   .post("/", async (c) => {
     const values = await valuesOf(c);
     const sites = await robotsOfSites(c.env);

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { siteWideClauses } from "../../../analysis/lint/out-of-search.ts";
-import { type Crawler, hasCheck } from "../../../core/crawlers/crawler.ts";
+import { type Crawler, canBeDisproved, hasCheck } from "../../../core/crawlers/crawler.ts";
 import { fetchesForAPerson } from "../../../core/known-url.ts";
 import { PURPOSE_WORDS, readablePath, ruleName } from "../../../core/policy/describe.ts";
 import { blockingRule } from "../../../core/policy/precedence.ts";
@@ -9,13 +9,14 @@ import { count, figure } from "../../../core/words.ts";
 import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
+import { refusalRules } from "../../admin/served-robots.ts";
 import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { Ago, Badge, Card, Empty, Table } from "../parts/basics.tsx";
 import { Hidden, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { Amount, Chart, Figures, MostFetched, PeriodTabs } from "../parts/traffic.tsx";
+import { Amount, Chart, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
 
 const STATUS_WORDS = {
   "2xx": "Served",
@@ -36,19 +37,22 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
   const report = await crawlerReport(c.env, crawler, c.req.query("period"));
   const { totals } = report;
   const lead = `${crawler.operator.name} · ${PURPOSE_WORDS[crawler.purpose]}`;
-  const actions = <PeriodTabs path={crawlerPath(crawler.id)} current={report.period} />;
+  const actions = (
+    <PeriodTabs path={crawlerPath(crawler.id)} current={report.period} now={c.env.platform.now()} />
+  );
   return page(
     c,
     { title: crawler.token, section: "Crawlers", lead, actions },
     <>
       <Card>
         <Figures
+          series={report}
           figures={[
-            ["Real", totals.verified, "verified"],
-            ["Unverified", totals.unverified, "unverified"],
-            ["Fake", totals.spoofed, "spoofed"],
-            ["Disallowed fetches", totals.disallowed],
-            ["Slowed (429)", totals.throttled],
+            ...VERDICT_FIGURES,
+            canBeDisproved(crawler) || totals.disallowed > 0
+              ? ["Disallowed fetches", ({ disallowed }) => disallowed]
+              : ["Disallowed claims", ({ disallowedClaims }) => disallowedClaims],
+            ["Slowed (429)", ({ throttled }) => throttled],
           ]}
         />
         {claimsIn(totals) > 0 ? (
@@ -59,7 +63,13 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       </Card>
       <Card title="Disallowed fetches">
         <Disallowed crawler={crawler} report={report} />
-        <Actions crawler={crawler} current={current} />
+        <Actions
+          crawler={crawler}
+          current={current}
+          refusalOver={
+            refusalRules(c.env, current.compiled, crawler, report).length > 0 ? report.period : undefined
+          }
+        />
       </Card>
       <div class="columns">
         <Card title="Most fetched">
@@ -111,26 +121,28 @@ const RobotsReads: FC<{ report: CrawlerReport; now: number }> = ({ report: { rob
   </Card>
 );
 
-const Disallowed: FC<Props> = ({ crawler, report: { disallowed, totals } }) => (
+const Disallowed: FC<Props> = ({ crawler, report: { disallowed, disallowedClaims, totals } }) => (
   <>
     <p>
-      {totals.disallowed === 0
-        ? "None in this period."
-        : `It fetched what robots.txt forbids it ${count(totals.disallowed, "time")}.`}{" "}
+      {totals.disallowed > 0 && `It fetched what robots.txt forbids it ${count(totals.disallowed, "time")}. `}
+      {totals.disallowedClaims > 0 &&
+        `${count(totals.disallowedClaims, "request")} in its name fetched what robots.txt forbids it. They could not be verified, so anyone may have sent them. `}
+      {totals.disallowed + totals.disallowedClaims === 0 && "None was seen in this period. "}
       {crawler.ignoresRobots &&
         `${crawler.operator.name} states, or it has been shown, that ${crawler.token} may not follow robots.txt.`}
     </p>
     <p class="hint">
-      A fetch counts only if the crawler was verified, and the line was over a day old or in a file that it
-      had already read.
+      A fetch counts only if the line was over a day old, or in a file that it had already read.
     </p>
-    {disallowed.length > 0 && (
+    {disallowed.length + disallowedClaims.length > 0 && (
       <Table columns={["Line", "For example", { label: "Fetches", isNumeric: true }]} stacks>
-        {disallowed.map(({ host, line, requests, samples }) => (
+        {[...disallowed, ...disallowedClaims].map(({ host, line, requests, samples }, index) => (
           <tr>
             <th scope="row">
               <code>{line}</code>
-              <p class="hint">{host}/robots.txt</p>
+              <p class="hint">
+                {host}/robots.txt{index >= disallowed.length && " · unverified claims"}
+              </p>
             </th>
             <td data-label="Paths">
               <div>
@@ -152,7 +164,8 @@ const Disallowed: FC<Props> = ({ crawler, report: { disallowed, totals } }) => (
   </>
 );
 
-const Actions: FC<{ crawler: Crawler; current: Current }> = ({
+const Actions: FC<{ crawler: Crawler; current: Current; refusalOver?: string }> = ({
+  refusalOver,
   crawler: { id, token, robotsOnly },
   current: { compiled, revision },
 }) => {
@@ -164,9 +177,19 @@ const Actions: FC<{ crawler: Crawler; current: Current }> = ({
       {compiled.isMonitoring ? ", but in monitor mode nothing is refused." : "."}
     </p>
   ) : (
-    <PostForm action={to("/crawlers/access")} class="actions">
-      <Hidden values={Object.entries({ crawler: id, access: "block", revision })} />
-      <button type="submit">Block {token}</button>
-    </PostForm>
+    <div class="actions">
+      {refusalOver && (
+        <PostForm action={to("/crawlers/access/lines")}>
+          <Hidden values={Object.entries({ crawler: id, period: refusalOver, revision })} />
+          <button type="submit" class="primary">
+            Refuse it on just these lines
+          </button>
+        </PostForm>
+      )}
+      <PostForm action={to("/crawlers/access")}>
+        <Hidden values={Object.entries({ crawler: id, access: "block", revision })} />
+        <button type="submit">Block {token}</button>
+      </PostForm>
+    </div>
   );
 };

@@ -8,6 +8,7 @@ import { PURPOSE_WORDS, placesOf, ruleName } from "../../../core/policy/describe
 import { isForAllPaths } from "../../../core/policy/policy.ts";
 import { limitingClauses } from "../../../core/policy/precedence.ts";
 import { count, figure, series } from "../../../core/words.ts";
+import { companiesOver } from "../../admin/companies.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
 import { accessOnHost, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
@@ -18,6 +19,7 @@ import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { AccessChoice, CrawlerTabs, ServedAccess } from "../parts/access.tsx";
 import { Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
+import { Companies } from "../parts/companies.tsx";
 import { Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { crawlerPage } from "../parts/traffic.tsx";
@@ -34,7 +36,7 @@ export const crawlerRoutes = new Hono<AdminEnv>()
     const sites = await robotsOfSites(c.env);
     const current = currentPolicy(c.env);
     const { compiled } = current;
-    const { q = "", purpose = "", page: asked = "" } = c.req.query();
+    const { q = "", purpose = "", page: asked = "", period = "30d" } = c.req.query();
     const seen = crawlersSeen(c.env);
     const found = crawlersToList(compiled, seen, unquoted(q).toLowerCase(), purpose);
     const { items, ...pages } = pageOf(found, PAGE_SIZE, asked);
@@ -46,12 +48,23 @@ export const crawlerRoutes = new Hono<AdminEnv>()
       {
         title: "Crawlers",
         section: "Crawlers",
-        lead: "Access to the whole site. Disallow asks in robots.txt, and Block also answers 403.",
+        lead: "Who comes to your site, and what each may do.",
         actions: <CrawlerTabs current="Crawlers" />,
       },
       <>
         <Caveats policy={compiled} sites={sites} />
-        <Card>
+        {!q && !purpose && (
+          <Companies
+            companies={companiesOver(c.env, sites, period)}
+            period={period}
+            policy={compiled}
+            now={c.env.platform.now()}
+          />
+        )}
+        <Card
+          title="Access to the whole site"
+          note="Disallow asks in robots.txt, and Block also answers 403."
+        >
           <form method="get" action={to("/crawlers")} class="filters">
             <Input
               form={form}

@@ -8,6 +8,7 @@ import { count } from "../../../core/words.ts";
 import { claimsIn } from "../../../gate/counting/tally.ts";
 import type { Admin } from "../../admin/admin.ts";
 import { alertsFor } from "../../admin/alerts.ts";
+import { periodWords } from "../../admin/period.ts";
 import type { Progress } from "../../admin/progress.ts";
 import { progressOf, trackerOf } from "../../admin/progress.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
@@ -27,9 +28,9 @@ import {
   FakeAndRefused,
   Figures,
   MostFetched,
-  PERIOD_WORDS,
   PeriodTabs,
   refusalFigures,
+  VERDICT_FIGURES,
 } from "../parts/traffic.tsx";
 import { Alerts } from "./alerts.tsx";
 
@@ -74,7 +75,7 @@ export const overviewRoutes = new Hono<AdminEnv>()
           <>
             <div class="split heading">
               <h2>Traffic</h2>
-              <PeriodTabs path="/" current={traffic.period} />
+              <PeriodTabs path="/" current={traffic.period} now={c.env.platform.now()} />
             </div>
             {isMonitoring && <WouldRefuse traffic={traffic} />}
             <Disobedient traffic={traffic} catalogue={catalogue} />
@@ -145,16 +146,16 @@ const WouldRefuse: FC<{ traffic: Traffic }> = ({
   <Notice tone="plain">
     {refused > 0 && (
       <p>
-        <strong>{count(refused, "request was", "requests were")} blocked</strong> or asked to come back in the
-        last {PERIOD_WORDS[period]}, while you were enforcing.{" "}
+        <strong>{count(refused, "request was", "requests were")} blocked</strong> or asked to come back in{" "}
+        {periodWords(period)}, while you were enforcing.{" "}
         <a href={to("/activity", { action: "refused", period })}>See which</a> before you enforce again.
       </p>
     )}
     {(wouldRefuse > 0 || refused === 0) && (
       <p>
-        <strong>{count(wouldRefuse, "request")} would have been blocked</strong> or asked to come back in the
-        last {PERIOD_WORDS[period]}.{" "}
-        <a href={to("/activity", { action: "would-refuse", period })}>See which</a> before you enforce.
+        <strong>{count(wouldRefuse, "request")} would have been blocked</strong> or asked to come back in{" "}
+        {periodWords(period)}. <a href={to("/activity", { action: "would-refuse", period })}>See which</a>{" "}
+        before you enforce.
       </p>
     )}
   </Notice>
@@ -191,17 +192,16 @@ const Totals: FC<{ traffic: Traffic; isMonitoring: boolean }> = ({ traffic, isMo
   return (
     <Card>
       <Figures
+        series={traffic}
         figures={[
-          ["Crawler requests", claimsIn(totals)],
-          ["Real", totals.verified, "verified"],
-          ["Unverified", totals.unverified, "unverified"],
-          ["Fake", totals.spoofed, "spoofed"],
+          ["Crawler requests", claimsIn],
+          ...VERDICT_FIGURES,
           ...refusalFigures(totals, isMonitoring),
         ]}
       />
       <FakeAndRefused totals={totals} />
       <Chart traffic={traffic} />
-      <p class="hint">Counts are approximate, and times are UTC. People's requests are never recorded.</p>
+      <p class="hint">Counts are approximate, and times are UTC. Nothing is recorded about any person.</p>
     </Card>
   );
 };

@@ -72,6 +72,14 @@ function showSettings(
           <div>
             <OwnCrawlers form={form} opened={c.req.query("crawler")} />
             <MovedFeeds form={form} />
+            <Card title="Visits" id="visits">
+              <Choice form={form} name="referrals" value="true">
+                Count the visits that each search or AI company sends{" "}
+                <span class="aside">
+                  It is one number for each company and hour, with no address, page or browser.
+                </span>
+              </Choice>
+            </Card>
           </div>
         </div>
         <div class="actions">

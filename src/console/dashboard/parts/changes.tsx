@@ -40,6 +40,7 @@ export const FIELD_WORDS = {
   licenseUrl: "Licence URL",
   tdmPolicyUrl: "TDM policy URL",
   recrawl: "Ask engines to look again",
+  referrals: "Count visits by company",
   canonicals: "Canonicals",
 } as const;
 

@@ -2,20 +2,31 @@ import type { Child, FC } from "hono/jsx";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { figure } from "../../../core/words.ts";
 import { type Counts, claimsIn } from "../../../gate/counting/tally.ts";
-import { crawlerPath, type FetchedPath, type Period, type Series } from "../../admin/traffic.ts";
+import { monthsKept, periodWords, RECENT_PERIODS } from "../../admin/period.ts";
+import { crawlerPath, type FetchedPath, type Series } from "../../admin/traffic.ts";
 import { to } from "../document.ts";
 import { Empty, Table, Tabs } from "./basics.tsx";
 
 /** `key` is the class of the chart's colour that it stands for. */
-type Figure = readonly [words: string, amount: number, key?: string];
+type Figure = readonly [words: string, amountIn: (counts: Counts) => number, key?: string];
 
-/** Large figures in a row. */
-export const Figures: FC<{ figures: readonly Figure[] }> = ({ figures }) => (
+export const VERDICT_FIGURES: readonly Figure[] = [
+  ["Real", ({ verified }) => verified, "verified"],
+  ["Unverified", ({ unverified }) => unverified, "unverified"],
+  ["Fake", ({ spoofed }) => spoofed, "spoofed"],
+];
+
+/** Large figures in a row, each beside that of the period before. */
+export const Figures: FC<{ figures: readonly Figure[]; series: Series }> = ({
+  figures,
+  series: { totals, previous },
+}) => (
   <dl class="totals">
-    {figures.map(([words, amount, key]) => (
+    {figures.map(([words, amountIn, key]) => (
       <div>
         <dt class={key && `key ${key}`}>{words}</dt>
-        <dd>{figure(amount)}</dd>
+        <dd>{figure(amountIn(totals))}</dd>
+        {previous && <dd class="hint">{figure(amountIn(previous))} before</dd>}
       </div>
     ))}
   </dl>
@@ -24,8 +35,8 @@ export const Figures: FC<{ figures: readonly Figure[] }> = ({ figures }) => (
 /** The figure of the present mode, and that of the other if the period has any of it. */
 export function refusalFigures({ refused, wouldRefuse }: Counts, isMonitoring: boolean): Figure[] {
   const figures: Figure[] = [];
-  if (refused > 0 || !isMonitoring) figures.push(["Refused", refused]);
-  if (wouldRefuse > 0 || isMonitoring) figures.push(["Would be refused", wouldRefuse]);
+  if (refused > 0 || !isMonitoring) figures.push(["Refused", (counts) => counts.refused]);
+  if (wouldRefuse > 0 || isMonitoring) figures.push(["Would be refused", (counts) => counts.wouldRefuse]);
   return figures;
 }
 
@@ -180,19 +191,16 @@ function percent(share: number): string {
   return `${share.toFixed(2)}%`;
 }
 
-export const PERIOD_WORDS: Readonly<Record<Period, string>> = {
-  "24h": "24 hours",
-  "7d": "7 days",
-  "30d": "30 days",
-  "90d": "90 days",
+/** This month and the last are tabs too. An earlier one can be named in the address. */
+export const PeriodTabs: FC<{ path: string; current: string; now: number }> = ({ path, current, now }) => {
+  const wordsOf = (period: string): string =>
+    RECENT_PERIODS[period]?.words ?? periodWords(period).replace(/ \d+$/, "");
+  const periods = new Set([...Object.keys(RECENT_PERIODS), ...monthsKept(now).slice(0, 2), current]);
+  return (
+    <Tabs
+      label="Period"
+      current={wordsOf(current)}
+      links={Object.fromEntries([...periods].map((period) => [wordsOf(period), to(path, { period })]))}
+    />
+  );
 };
-
-export const PeriodTabs: FC<{ path: string; current: Period }> = ({ path, current }) => (
-  <Tabs
-    label="Period"
-    current={PERIOD_WORDS[current]}
-    links={Object.fromEntries(
-      Object.entries(PERIOD_WORDS).map(([period, words]) => [words, to(path, { period })]),
-    )}
-  />
-);

@@ -73,6 +73,7 @@ export function policySchema(
       "The ways in which search engines are asked to fetch changed URLs again.",
       words(choice("a way to ask for a recrawl", RECRAWL_WAYS), { most: LIMITS.list }),
     ),
+    referrals: optional("true counts visits by the search or AI company that sent them.", yesOrNo),
     canonicals: optional("Each file's canonical path or URL, for a Link header.", canonicalsSchema),
   });
 }
