@@ -1,5 +1,6 @@
 import type { ParseArgsOptionsConfig } from "node:util";
 import * as v from "valibot";
+import type { Check } from "../analysis/check.ts";
 import type { Preview } from "../analysis/inspect/preview.ts";
 import { isObject } from "../core/collections.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -45,20 +46,22 @@ export type Push = Readonly<{
   commit?: Commit;
 }>;
 
+type Status = Readonly<{ sites: string[]; checks: Check[] }>;
+
 /** A running gate's policy, over its admin API. */
 export class GateClient {
   readonly origin: string;
+  readonly isAnonymous: boolean;
   readonly #credentials: Readonly<Record<string, string>>;
 
-  constructor(flags: Flags) {
+  constructor(flags: Flags, { mayBeAnonymous = false } = {}) {
     const url = setting(flags, "url", "CRAWLGATE_URL");
     if (!url) throw new Failure("Give the gate's URL with --url or CRAWLGATE_URL.", EXIT.usage);
     this.#credentials = credentialsIn(flags);
-    const isLocal = /^(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$)/.test(url);
-    const whole = url.includes("://") ? url : `${isLocal ? "http" : "https"}://${url}`;
-    if (!/^https?:/i.test(whole) || !URL.canParse(whole))
-      throw new Failure(`"${url}" is not an http or https URL.`, EXIT.usage);
-    this.origin = new URL(whole).origin;
+    this.isAnonymous = Object.keys(this.#credentials).length === 0;
+    if (this.isAnonymous && !mayBeAnonymous)
+      throw new Failure("Give the admin token with --token or CRAWLGATE_TOKEN.", EXIT.usage);
+    this.origin = originOf(url);
   }
 
   async get(): Promise<Revision> {
@@ -91,6 +94,21 @@ export class GateClient {
     return this.#read(await this.send("POST", "/preview", {}, policy), having<Preview>("findings"));
   }
 
+  /** The site's origins, and the checks that are seen from inside. */
+  async status(): Promise<Status> {
+    return this.#read(await this.send("GET", "/status"), having<Status>("checks"));
+  }
+
+  /** The lines of a site's robots.txt, as the policy merges it. */
+  async robots(site: string): Promise<string[]> {
+    const response = await this.send("GET", `/robots?${new URLSearchParams({ url: site })}`);
+    const { lines } = await this.#read(
+      response,
+      v.object({ lines: v.array(v.object({ text: v.string() })) }),
+    );
+    return lines.map(({ text }) => text);
+  }
+
   /** One request to a path of the admin API. It fails only if the gate is out of reach or refuses the token. */
   async send(
     method: string,
@@ -108,6 +126,7 @@ export class GateClient {
     }).catch((error: unknown) => {
       throw new Failure(`${this.origin} could not be reached: ${whyFetchFailed(error)}`);
     });
+    if (response.headers.get("cf-mitigated") === "challenge") throw new Failure(challengeAt(this.origin));
     if (isFromAccess(response)) {
       throw new Failure(
         this.#credentials["cf-access-client-id"]
@@ -147,6 +166,19 @@ export class GateClient {
   }
 }
 
+/** People leave out the scheme. */
+export function originOf(url: string): string {
+  const isLocal = /^(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$)/.test(url);
+  const whole = url.includes("://") ? url : `${isLocal ? "http" : "https"}://${url}`;
+  if (!/^https?:/i.test(whole) || !URL.canParse(whole))
+    throw new Failure(`"${url}" is not an http or https URL.`, EXIT.usage);
+  return new URL(whole).origin;
+}
+
+export function challengeAt(origin: string): string {
+  return `Cloudflare answered for ${origin} with a challenge, which a command cannot solve. Turn off Bot Fight Mode, or have the WAF rule skip this computer. The API also answers at the Worker's workers.dev address, which is outside the zone.`;
+}
+
 /** An answer's JSON object. Any other body has no fields. */
 export async function fieldsOf(response: Response): Promise<Record<string, unknown>> {
   const answer: unknown = await response.json().catch(() => undefined);
@@ -171,7 +203,6 @@ function credentialsIn(flags: Flags): Record<string, string> {
       "A service token has two halves. Give both CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET, or both flags.",
       EXIT.usage,
     );
-  if (!token && !id) throw new Failure("Give the admin token with --token or CRAWLGATE_TOKEN.", EXIT.usage);
   for (const [name, text] of [
     ["admin token", token],
     ["service token", `${id}${secret}`],

@@ -42,11 +42,9 @@ With either, DIR may be left out, and is then "${DEFAULT_FOLDER}".
       "",
       `  cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`,
       "  npm install",
-      "  npm run deploy                 # prints the Worker's workers.dev URL",
-      "  npm run set-token              # 24 characters or more: openssl rand -hex 24",
-      "  npx crawlgate push policy.json --url URL --token TOKEN",
+      "  npm run setup -- https://example.com    # your site's address",
       "",
-      "The policy starts in monitor mode, which refuses nothing.",
+      "That deploys in monitor mode, which refuses nothing. Later, npm run deploy uploads a change.",
       ...site.advice,
     ];
     return { json: { folder, files: Object.keys(files) }, lines };

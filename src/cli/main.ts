@@ -10,10 +10,12 @@ import { init } from "./init.ts";
 import { pull } from "./pull.ts";
 import { push } from "./push.ts";
 import { replay } from "./replay/command.ts";
+import { setup } from "./setup.ts";
+import { status } from "./status/command.ts";
 import { print } from "./terminal.ts";
 
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ init, check, import: importCommand, pull, push, replay, audit }),
+  Object.entries({ init, setup, status, check, import: importCommand, pull, push, replay, audit }),
 );
 
 const OVERVIEW = [
@@ -51,7 +53,7 @@ async function run([name = "", ...rest]: string[]): Promise<Outcome> {
   }
   if (positionals.length < command.operands.least || positionals.length > command.operands.most)
     throw new Failure(usage, EXIT.usage);
-  return command.run(positionals, values);
+  return command.run(positionals, { ...values, json: wantsJson });
 }
 
 function parse(

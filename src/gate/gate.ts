@@ -12,6 +12,7 @@ import { isRobotsTxt, type Location, locationOf, pathOf } from "../core/location
 import { type Log, messageOf, type Tasks } from "../core/platform.ts";
 import type { CompiledPolicy } from "../core/policy/compile.ts";
 import { mediaTypeByName } from "../core/policy/file-type.ts";
+import { addProof, isFromCommand, WANTS_PROOF } from "../core/probe.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
 import { claimOf } from "../core/verify/verify.ts";
 import type { HomePages } from "./counting/home-pages.ts";
@@ -119,8 +120,13 @@ class GatedRequest {
 
   async #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
     if (userAgent.endsWith(WANTS_NO_MARKS)) return neverStored(await this.#send(this.#request));
-    this.#countUnknownBot(outcome.policy, userAgent);
-    return (await this.#fromSite(outcome)).response;
+    const isOwn = isFromCommand(userAgent);
+    if (!isOwn) this.#countUnknownBot(outcome.policy, userAgent);
+    const { response } = await this.#fromSite(outcome);
+    if (!isOwn || !userAgent.endsWith(WANTS_PROOF) || !canBeCopied(response)) return response;
+    const proven = neverStored(response);
+    addProof(proven.headers, this.#request.headers);
+    return proven;
   }
 
   #countUnknownBot({ catalogue }: CompiledPolicy, userAgent: string): void {

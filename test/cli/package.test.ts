@@ -71,7 +71,7 @@ test.runIf(process.env.CRAWLGATE_FULL)(
     await succeed(folder, "npm", "install", "--offline", "--no-audit", `./${filename}`);
 
     const command = (...args) => succeed(folder, "node_modules/.bin/crawlgate", ...args);
-    expect(await command("init", "My Gate", "--assets", "public")).toContain("npm run deploy");
+    expect(await command("init", "My Gate", "--assets", "public")).toContain("npm run setup");
     const project = join(folder, "My Gate");
     expect(JSON.parse(readFileSync(join(project, "package.json"), "utf8"))).toMatchObject({
       name: "my-gate",

@@ -8,6 +8,8 @@ import { init } from "../../src/cli/init.ts";
 import { pull } from "../../src/cli/pull.ts";
 import { push } from "../../src/cli/push.ts";
 import { replay } from "../../src/cli/replay/command.ts";
+import { setup } from "../../src/cli/setup.ts";
+import { status } from "../../src/cli/status/command.ts";
 import { adminRoutes } from "../../src/console/api/admin-routes.ts";
 import { PUBLIC_ROUTES } from "../../src/console/api/public-routes.ts";
 import { verifyRoute } from "../../src/console/api/verify-route.ts";
@@ -102,6 +104,8 @@ test("each command's part of the manual has all its flags", () => {
   const shared = section("docs/cli.md", "## pull and push");
   const parts = [
     [init, section("docs/cli.md", "## init")],
+    [setup, section("docs/cli.md", "## setup")],
+    [status, section("docs/cli.md", "## status") + shared],
     [check, section("docs/cli.md", "## check")],
     [importCommand, section("docs/cli.md", "## import")],
     [pull, shared],

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
+import { crawlgate } from "../support/cli.ts";
 
 test("the demo's own curl lines do what it says, and the example policy works end to end", async () => {
   const demo = spawn(process.execPath, ["demo/start.ts"], {
@@ -48,7 +49,15 @@ test("the demo's own curl lines do what it says, and the example policy works en
     await status("Googlebot", "203.0.113.9"),
   ]).toEqual([403, 200, 403, 200]);
 
-  const owner = { authorization: `Bearer ${/token is (\S+)/.exec(printed)[1]}` };
+  const token = /token is (\S+)/.exec(printed)[1];
+  const checked = await crawlgate(ROOT, ["status", origin, "--token", token]);
+  expect(checked.stdout.match(/^(?:ok|failed) +\S+/gm).map((line) => line.replace(/ +/, " "))).toEqual(
+    ["page", "robots", "header-lines", "mode", "cron", "feeds", "dns", "published", "proxy"].map(
+      (name) => `ok ${name}`,
+    ),
+  );
+
+  const owner = { authorization: `Bearer ${token}` };
   const api = async (path) => (await get(`/_crawlgate/api${path}`, owner)).json();
   const { totals, unknown, series } = await api("/traffic?period=7d");
   const daysWithTraffic = series.filter(({ verified }) => verified > 0).length;

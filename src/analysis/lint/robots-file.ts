@@ -149,10 +149,10 @@ function* anchors({ rules }: Group): Generator<Finding> {
   }
 }
 
-const BEGIN = /^[ \t]*#[ \t]*BEGIN Cloudflare Managed content/im;
-const END = /^[ \t]*#[ \t]*END Cloudflare Managed content/im;
+export const CLOUDFLARE_BLOCK = /^[ \t]*#[ \t]*BEGIN Cloudflare (?:Managed content|(Bot Preference Sync))/im;
+const END = /^[ \t]*#[ \t]*END Cloudflare (?:Managed content|Bot Preference Sync)/im;
 const FIX =
-  "Turn off the managed robots.txt in Cloudflare's dashboard. To refuse AI training, use a rule here.";
+  "Turn off Bot Preference Sync and the managed robots.txt in Cloudflare's dashboard. To refuse AI training, use a rule here.";
 
 /**
  * Cloudflare can put its own groups ahead of a site's file, among them `User-agent: *` with `Allow: /`. Crawlers join
@@ -165,8 +165,13 @@ export function* lintCloudflareBlock(
   host: string,
 ): Generator<Finding> {
   const text = new TextDecoder("latin1").decode(bytes).replace(/^\xEF\xBB\xBF/, "   ");
-  const [begin, end] = [text.search(BEGIN), text.search(END)];
+  const [begin, end] = [text.search(CLOUDFLARE_BLOCK), text.search(END)];
   if (begin < 0) return;
+  if (CLOUDFLARE_BLOCK.exec(text)?.[1]) {
+    const line = text.slice(0, begin).split(/\r\n?|\n/).length;
+    const message = `Line ${line} begins the block of Cloudflare's Bot Preference Sync. A crawler that it names follows its Disallow, whatever exceptions the file makes for all crawlers.`;
+    yield finding("cloudflare-managed-robots", message, FIX, { line });
+  }
   const rules = (file.groupsByToken.get("*") ?? []).flatMap((group) => group.rules).filter(isForWholeSite);
   const allow = rules.find(({ isAllow, start }) => isAllow && start > begin && start < end);
   if (!allow) return;

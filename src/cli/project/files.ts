@@ -28,8 +28,8 @@ export async function projectFiles({
     type: "module",
     scripts: {
       build: `wrangler deploy --dry-run --outdir ${buildFolder}`,
+      setup: "crawlgate setup",
       deploy: "wrangler deploy",
-      "set-token": "wrangler secret put ADMIN_TOKEN",
       check: "crawlgate check policy.json",
     },
     dependencies: { crawlgate: await ownSource(), ...manifest.peerDependencies },

@@ -19,10 +19,7 @@ export function serverSite(project: string): ProjectSite {
     workerName: workerNameFor(project),
     binding: "",
     buildFolder: "dist",
-    advice: [
-      "Once it is pushed, give the Worker a Route such as example.com/* in Cloudflare's dashboard, set that to",
-      "fail open, and open https://example.com/_crawlgate/.",
-    ],
+    advice: [],
   };
 }
 

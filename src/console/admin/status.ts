@@ -1,5 +1,6 @@
 import { isSame } from "../../analysis/changes/difference.ts";
 import type { Check } from "../../analysis/check.ts";
+import { failed, ok } from "../../analysis/check.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import { count } from "../../core/words.ts";
@@ -12,66 +13,64 @@ import { currentFeedStatuses } from "./feeds.ts";
 import { currentPolicy } from "./revisions.ts";
 import { countsOver } from "./traffic.ts";
 
-type Finding = Omit<Check, "name">;
-const ok = (detail: string): Finding => ({ result: "ok", detail });
-const unknown = (detail: string): Finding => ({ result: "unknown", detail });
-const failed = (detail: string): Finding => ({ result: "failed", detail });
-
 /** What can be seen of a deployment from inside. `crawlgate status` adds what takes a look from outside. */
 export async function checksOf(installation: Installation, alerts: readonly Alert[]): Promise<Check[]> {
   const { compiled } = currentPolicy(installation);
-  const alerted = (...codes: Alert["code"][]): Finding | undefined => {
+  const alerted = (name: string, ...codes: Alert["code"][]): Check | undefined => {
     const alike = alerts.filter(({ code }) => codes.includes(code));
     const more =
       alike.length > 1 ? ` The dashboard has ${count(alike.length - 1, "more alert")} like this.` : "";
-    return alike[0] && failed(`${alike[0].message}${more} ${alike[0].fix}`);
+    return alike[0] && failed(name, `${alike[0].message}${more} ${alike[0].fix}`);
   };
-  const [feeds, dns, published] = await Promise.all([
-    alerted("feed-failing", "feed-stale") ?? checkFeeds(installation, compiled),
-    checkDns(installation),
-    alerted("unpublished") ?? checkPublished(installation),
-  ]);
-  const findings = {
-    mode: ok(
+  return Promise.all([
+    ok(
+      "mode",
       compiled.isMonitoring
         ? "Monitoring, so nothing is refused yet."
         : "Enforcing, so impostors are refused.",
     ),
-    cron: alerted("cron-missing") ?? checkCron(installation),
-    feeds,
-    dns,
-    published,
-    proxy: alerted("proxy-in-front") ?? checkArrivals(installation),
-  };
-  return Object.entries(findings).map(([name, finding]) => ({ name, ...finding }));
+    alerted("cron", "cron-missing") ?? checkCron(installation),
+    alerted("feeds", "feed-failing", "feed-stale") ?? checkFeeds(installation, compiled),
+    checkDns(installation),
+    alerted("published", "unpublished") ?? checkPublished(installation),
+    alerted("proxy", "proxy-in-front") ?? checkArrivals(installation),
+  ]);
 }
 
-function checkCron({ ledger: { cron }, platform }: Installation): Finding {
+function checkCron({ ledger: { cron }, platform }: Installation): Check {
   if (cron.lastAt === null)
-    return unknown("The cron has not run yet. A new one can take 15 minutes to start.");
-  return ok(`The cron ran ${count(Math.round((platform.now() - cron.lastAt) / MINUTE), "minute")} ago.`);
+    return unknown("cron", "The cron has not run yet. A new one can take 15 minutes to start.");
+  return ok(
+    "cron",
+    `The cron ran ${count(Math.round((platform.now() - cron.lastAt) / MINUTE), "minute")} ago.`,
+  );
 }
 
-async function checkFeeds(installation: Installation, { catalogue }: CompiledPolicy): Promise<Finding> {
+async function checkFeeds(installation: Installation, { catalogue }: CompiledPolicy): Promise<Check> {
   const feeds = await currentFeedStatuses(installation, catalogue);
   const fresh = feeds.filter(({ fresh }) => fresh).length;
   return fresh < feeds.length
     ? unknown(
+        "feeds",
         `${fresh} of ${count(feeds.length, "address list")} have been fetched. The cron's first hour fetches them all.`,
       )
-    : ok(`All ${count(fresh, "address list")} are fresh.`);
+    : ok("feeds", `All ${count(fresh, "address list")} are fresh.`);
 }
 
-async function checkDns({ platform }: Installation): Promise<Finding> {
+async function checkDns({ platform }: Installation): Promise<Check> {
   const [first, second] = await failingResolvers(platform.fetch);
   if (second)
     return failed(
+      "dns",
       `Neither ${first} nor ${second} answers, so a crawler that is in no address list gets 503. If this lasts, switch to monitor mode.`,
     );
-  return ok(first ? `One resolver answers, which is enough. ${first} does not.` : "Both resolvers answer.");
+  return ok(
+    "dns",
+    first ? `One resolver answers, which is enough. ${first} does not.` : "Both resolvers answer.",
+  );
 }
 
-async function checkPublished(installation: Installation): Promise<Finding> {
+async function checkPublished(installation: Installation): Promise<Check> {
   const { ledger, platform } = installation;
   const { revision, policy } = currentPolicy(installation);
   const found = await within(5 * SECOND, () => ledger.kv.get(POLICY_KEY)).then(
@@ -79,17 +78,18 @@ async function checkPublished(installation: Installation): Promise<Finding> {
     () => undefined,
   );
   if (found?.revision === revision && isSame(found.policy, policy))
-    return ok(`Revision ${revision} is saved and published.`);
+    return ok("published", `Revision ${revision} is saved and published.`);
   if (platform.now() - (ledger.history.list(1)[0]?.savedAt ?? 0) < SPREADS_IN_MS)
-    return unknown(`Revision ${revision} has only just been saved.`);
+    return unknown("published", `Revision ${revision} has only just been saved.`);
   return failed(
+    "published",
     `KV does not have revision ${revision}. The next cron run publishes it again. If this lasts, check the Worker's KV binding.`,
   );
 }
 
-function checkArrivals({ ledger }: Installation): Finding {
+function checkArrivals({ ledger }: Installation): Check {
   const { verified } = countsOver(ledger.traffic.latest("day", 7));
   return verified > 0
-    ? ok("Real crawlers have come from their own addresses this week.")
-    : unknown("No real crawler has come this week, so a proxy in front would not show.");
+    ? ok("proxy", "Real crawlers have come from their own addresses this week.")
+    : unknown("proxy", "No real crawler has come this week, so a proxy in front would not show.");
 }

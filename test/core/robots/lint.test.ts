@@ -25,6 +25,12 @@ describe("Cloudflare's managed block", () => {
       saying("Disallow: / at line 12"),
     ],
     ["cancels the policy's", [{ access: "disallow" }], BLOCK, saying("Disallow: / of rule 1")],
+    [
+      "of Bot Preference Sync overrides exceptions",
+      [],
+      "# Notice\n# BEGIN Cloudflare Bot Preference Sync\nUser-agent: GPTBot\nDisallow: /\n\nUser-agent: *\nAllow: /open/",
+      saying("Line 2 begins the block of Cloudflare's Bot Preference Sync"),
+    ],
     ["leaves a longer Disallow alone", [], `${BLOCK}User-agent: *\nDisallow: /a\nDisallow: /*`, []],
     ["leaves a named group alone", [], `${BLOCK}User-agent: Googlebot\nDisallow: /`, []],
     [
