@@ -8,7 +8,7 @@ import type { Clause, CompiledPolicy, CompiledRule } from "./policy/compile.ts";
 import type { ResponseHead } from "./policy/file-type.ts";
 import { type Marks, marksFor, type Spelling, selectingClauses } from "./policy/marks.ts";
 import { patternsOf, reservesRights } from "./policy/policy.ts";
-import { blockingRule, limitingClauses } from "./policy/precedence.ts";
+import { blockingRule, blocksInForce, limitingClauses } from "./policy/precedence.ts";
 import type { Decision } from "./verify/decision.ts";
 import type { Verdict } from "./verify/verdict.ts";
 
@@ -55,15 +55,32 @@ class Outcome {
     const over = mayBeSlowed ? limiter?.take(this.#allowances(verdict, limiter.now())) : undefined;
     const enforcedAction = blocking ? "block" : over ? "throttle" : verdict.action;
     const action = this.policy.isMonitoring ? "pass" : enforcedAction;
-    return { verdict, action, enforcedAction, rule: blocking ?? over?.allowance.rule, waitMs: over?.waitMs };
+    const rule = blocking ?? over?.allowance.rule;
+    const pendingRule =
+      this.policy.hasBlocksByResponse && enforcedAction === "pass"
+        ? this.spellings.flatMap(({ clauses }) => blocksInForce(clauses, verdict.crawler.id))[0]?.rule
+        : undefined;
+    return { verdict, action, enforcedAction, rule, waitMs: over?.waitMs, pendingRule };
   }
 
-  /** The rule by which enforce mode refuses a crawler here, real or not. */
-  ruleThatBlocks(crawlerId: string): CompiledRule | undefined {
+  /** The last word on a request, once the site has answered it. */
+  decideOn(response: ResponseHead, decision: Decision): Decision {
+    const { verdict, pendingRule } = decision;
+    const rule = pendingRule && this.ruleThatBlocks(verdict.crawler.id, response);
+    if (!rule) return decision;
+    return { verdict, action: this.policy.isMonitoring ? "pass" : "block", enforcedAction: "block", rule };
+  }
+
+  /** The rule by which enforce mode refuses a crawler here, real or not. Without a response, only the URL counts. */
+  ruleThatBlocks(crawlerId: string, response?: ResponseHead): CompiledRule | undefined {
     if (isMergedFile(this.policy, this.location)) return undefined;
     let rule: CompiledRule | undefined;
     for (const { clauses } of this.spellings) rule ??= blockingRule(clauses, crawlerId);
-    return rule;
+    if (rule || !response || !this.policy.hasBlocksByResponse) return rule;
+    // An error page's type is not the file's, and a passing fault must not become a 403.
+    return this.spellings
+      .flatMap((spelling) => blocksInForce(selectingClauses(spelling, response), crawlerId))
+      .find((clause) => response.status < 400 || clause.rule.source.header)?.rule;
   }
 
   /** The rules that slow a crawler here at this moment. */

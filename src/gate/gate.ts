@@ -16,7 +16,7 @@ import { addProof, isFromCommand, WANTS_PROOF } from "../core/probe.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
 import { claimOf } from "../core/verify/verify.ts";
 import type { HomePages } from "./counting/home-pages.ts";
-import type { Answer, Reporter } from "./counting/report.ts";
+import type { Answer, Reporter, Visit } from "./counting/report.ts";
 import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
 import type { PolicySource } from "./policy-store.ts";
 import type { RecrawlSitemap } from "./recrawl-files.ts";
@@ -44,6 +44,10 @@ export type GateParts = Readonly<{
   recrawlSitemap?: RecrawlSitemap;
   homePages?: HomePages;
 }>;
+
+/** The headers that let the site answer with less than the whole response, and the statuses with which it does. */
+const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
+const CONDITIONAL_STATUSES = [206, 304, 412, 416];
 
 /** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
 export async function passThroughGate(
@@ -110,6 +114,7 @@ class GatedRequest {
       verdict = await allowingForProxy(verdict, request.headers, isProxied, verify);
     }
     const visit = { request, outcome, decision: outcome.decide(verdict, limiter), tasks };
+    if (visit.decision.pendingRule) return this.#decideOnAnswer(visit);
     reporter.decided(visit);
     const refusal = refusalFor(visit.decision);
     const answer = refusal ? { response: refusal } : await this.#fromSite(outcome, verdict);
@@ -135,9 +140,8 @@ class GatedRequest {
   }
 
   /** The site's answer with the policy's marks, which a 304 may go without. */
-  async #fromSite(outcome: Outcome, verdict?: Verdict): Promise<Answer> {
+  async #fromSite(outcome: Outcome, verdict?: Verdict, request = this.#request): Promise<Answer> {
     const { log, policies } = this.#parts;
-    const request = this.#request;
     if (!isRead(request)) return mark(await this.#send(request, verdict), outcome, log);
     const revalidation = verdict && keepsCopies(verdict) ? new Revalidation(outcome) : undefined;
     const asking = revalidation?.ask(request, () => policies.changeTimes(this.#tasks), Date.now()) ?? request;
@@ -167,6 +171,36 @@ class GatedRequest {
       copyDigest: response.status === 304 ? revalidation?.copyDigest : undefined,
       file,
     };
+  }
+
+  /** Under a block that goes by type or header. A 304 or a part may lack both, so the whole response decides. */
+  async #decideOnAnswer(asked: Visit): Promise<Response> {
+    const { request, outcome } = asked;
+    const { verdict } = asked.decision;
+    const { next, isAskedOnce } = this.#upstream;
+    const whole = isRead(request) ? withoutHeaders(request, CONDITIONS) : undefined;
+    let answer = await this.#fromSite(outcome, verdict, isAskedOnce && whole);
+    // The site's own headers count, and not the marks that were added to them.
+    const sent = (await this.sent) ?? answer.response;
+    let decision = outcome.decideOn(sent, asked.decision);
+    if (whole && !isAskedOnce && !decision.rule && CONDITIONAL_STATUSES.includes(sent.status)) {
+      const response = await next(withVerdict(whole, verdict), verdict);
+      decision = outcome.decideOn(response, decision);
+      // An error does not show that the part may be had, so it is the answer.
+      const isInDoubt = !response.ok && !outcome.policy.isMonitoring;
+      discard(isInDoubt ? answer.response : response);
+      if (isInDoubt) answer = { response };
+    }
+    const refusal = refusalFor(decision);
+    if (refusal) {
+      discard(answer.response);
+      answer = { response: refusal };
+    }
+    this.sent = Promise.resolve(answer.response);
+    const visit = { ...asked, decision };
+    this.#parts.reporter.decided(visit);
+    this.#parts.reporter.answered(visit, answer);
+    return answer.response;
   }
 
   /** In a cold or idle isolate. A bot waits for the policy, and is sent away without it. A person is not. */

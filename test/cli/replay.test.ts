@@ -136,6 +136,20 @@ test("--policy reports what would have been blocked and tagged, in monitor mode 
   );
 });
 
+test("a block by type counts where the log shows that type, and one by header nowhere", async () => {
+  const block = { crawlers: ["googlebot"], access: "block" };
+  const policy = {
+    version: 1,
+    rules: [
+      { ...block, header: { "x-paywall": "1" } },
+      { ...block, types: ["pdf"] },
+    ],
+  };
+  const log = ["/a.pdf", "/page"].map((path) => combined(["66.249.66.1", path, GOOGLEBOT])).join("\n");
+  const { json } = await replay(log, ["--policy", "p.json"], { "p.json": policy });
+  expect(json.policy).toMatchObject({ blocked: 1, rules: [{ rule: 1, blocked: 1 }] });
+});
+
 test("--policy counts rate limits by the log's times, with the newer file first too", async () => {
   const policy = { version: 1, rules: [{ crawlers: ["googlebot"], rateLimit: { perMinute: 2 } }] };
   const at = (time, ip = "66.249.66.1") =>

@@ -321,7 +321,7 @@ describe("a stored rule", () => {
 describe("presets", () => {
   test("those with an example ask for the owner's own value", () => {
     const refused = [...PRESETS.keys()].flatMap((name) => submit(valuesFromPreset(name)).errors ?? []);
-    expect(refused.map(([field]) => field)).toEqual(["path", "host"]);
+    expect(refused.map(([field]) => field)).toEqual(["path", "path", "host"]);
     expect(submit({ preset: "paywall", paywalled: "true", path: "/members/" }).errors).toBeUndefined();
   });
 });

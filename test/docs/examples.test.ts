@@ -119,6 +119,16 @@ test("the PDF guide's steps in the dashboard save the policy that it shows", asy
   expect((await gate.api("/policy")).json).toEqual(JSON.parse(shown.text));
 });
 
+test("the members' guide's steps in the dashboard save the policies that it shows, each in one revision", async () => {
+  const shown = blocksOf("docs/guides/members-section.md").filter(({ use }) => use === "saved");
+  for (const [index, typed] of [{ path: "/members/" }, { header: "X-Paywall: 1" }].entries()) {
+    const revision = await gate.save([]);
+    await (await dashboardOf(gate)("/rules/new?preset=members")).press("Save rule", typed);
+    const { json, headers } = await gate.api("/policy");
+    expect([json, headers.etag]).toEqual([JSON.parse(shown[index].text), `"${revision + 1}"`]);
+  }
+});
+
 test("every policy is valid, and lints without a warning unless the page shows it being refused", () => {
   const policies = PAGES.flatMap((page) =>
     blocksOf(page).filter(

@@ -1,5 +1,4 @@
 import { remember } from "../../core/collections.ts";
-import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { CompiledPolicy, type CompiledRule } from "../../core/policy/compile.ts";
 import { placesOf, tokensOf } from "../../core/policy/describe.ts";
@@ -12,7 +11,7 @@ import {
   saysNoindex,
   selectsPages,
 } from "../../core/policy/policy.ts";
-import { endOf, reaches } from "../../core/policy/precedence.ts";
+import { endOf, reaches, shutsOut } from "../../core/policy/precedence.ts";
 import { count, series } from "../../core/words.ts";
 import type { Change } from "./difference.ts";
 
@@ -55,16 +54,16 @@ export function weighConsequences(changes: readonly Change[], draft: Policy): Co
 /** Rules with the same side effect share one sentence, so that a large import stays readable. */
 function consequencesOfRules(added: readonly unknown[], draft: Policy): Consequence[] {
   if (added.length === 0) return [];
-  const { rules, catalogue } = new CompiledPolicy(draft);
+  const policy = new CompiledPolicy(draft);
   const copies = new Map<string, CompiledRule[]>();
-  for (const rule of rules) remember(copies, JSON.stringify(rule.source), () => []).push(rule);
+  for (const rule of policy.rules) remember(copies, JSON.stringify(rule.source), () => []).push(rule);
 
   const rulesByEffect = new Map<string, Consequence & { causes: CompiledRule[] }>();
   for (const text of new Set(added.map((rule) => JSON.stringify(rule)))) {
     const same = copies.get(text) ?? [];
     const rule = same.at(-1);
     if (!rule) continue;
-    const effects = [...sideEffectsOf(rule, catalogue)];
+    const effects = [...sideEffectsOf(rule, policy)];
     if (same.length > 1) effects.push(mild("The policy already has the very same rule."));
     for (const effect of effects)
       remember(rulesByEffect, effect.text, () => ({ ...effect, causes: [] })).causes.push(rule);
@@ -77,9 +76,9 @@ function consequencesOfRules(added: readonly unknown[], draft: Policy): Conseque
 }
 
 /** What one rule does beyond what it says. The caller puts the rule's name and place before each sentence. */
-function* sideEffectsOf(rule: CompiledRule, catalogue: Catalogue): Generator<Consequence> {
+function* sideEffectsOf(rule: CompiledRule, policy: CompiledPolicy): Generator<Consequence> {
   const { source } = rule;
-  const crawlers = [...catalogue.crawlers.values()];
+  const crawlers = [...policy.catalogue.crawlers.values()];
   const reached = crawlers.filter(({ id }) => reaches(rule, id));
   yield* [...ofAiAnswers(rule, crawlers), ...ofSharedTokens(rule, crawlers)].map(mild);
 
@@ -87,7 +86,12 @@ function* sideEffectsOf(rule: CompiledRule, catalogue: Catalogue): Generator<Con
   const what = isForAllPaths(source) && !isForResponses(source) ? "the site" : "these URLs";
   if (named && source.aiTraining) yield mild(`${named} may use ${what} for AI training.`);
   if (named && source.aiAnswers) yield mild(`${named} may use ${what} in AI answers.`);
-  if (restricts(source, "access")) yield* Array.from(ofShuttingOut(source, reached), grave);
+  if (restricts(source, "access")) {
+    const unspared = reached.filter(
+      ({ id, purpose, cost }) => !cost || purpose === "search" || shutsOut(rule, id, policy),
+    );
+    yield* Array.from(ofShuttingOut(source, unspared), grave);
+  }
   if (source.host && saysNoindex(source)) {
     const isWholeHost = isForAllPaths(source) && !source.header && selectsPages(source);
     yield isWholeHost
@@ -117,6 +121,8 @@ function* ofAiAnswers(rule: CompiledRule, crawlers: readonly Crawler[]): Generat
     .map(({ operator }) => operator.name);
   if (operators.length)
     yield `${series(operators)} ${operators.length === 1 ? "takes" : "take"} this as nosnippet, so these pages also lose their text snippet in search results.`;
+  if (operators.includes("Google") && isForAllPaths(rule.source) && !isForResponses(rule.source))
+    yield "Search Console has a control of its own that takes a whole site out of Google's AI Overviews and AI Mode, and keeps the snippet.";
 }
 
 /** Google-Extended is the one token for both Gemini's training and its answers, so either opt-out is both. */
@@ -143,7 +149,7 @@ function* ofShuttingOut(rule: Rule, reached: readonly Crawler[]): Generator<stri
   const ids = new Set(affected.map(({ id }) => id));
   const main = affected.filter(({ variantOf }) => !ids.has(variantOf ?? ""));
   const engines = main.filter(({ purpose }) => purpose === "search");
-  if (isForAllPaths(rule) && !rule.host) {
+  if (isForAllPaths(rule) && !rule.host && !isForResponses(rule)) {
     const costs = main.flatMap(({ token, cost }) => (cost ? `${token}: ${cost}` : []));
     if (costs.length) yield costs.join(" ");
     else if (engines.length) yield `The site leaves the search results of ${tokensOf(engines)}.`;

@@ -7,8 +7,10 @@ import { locationOf } from "../../core/location.ts";
 import type { Clause, CompiledPolicy } from "../../core/policy/compile.ts";
 import { hostCovers } from "../../core/policy/compile.ts";
 import { exampleTarget } from "../../core/policy/describe.ts";
+import type { ResponseHead } from "../../core/policy/file-type.ts";
 import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
+import { selectingClauses } from "../../core/policy/marks.ts";
 import type { Rule } from "../../core/policy/policy.ts";
 import { pathsOf, patternsOfUrl, ROBOTS_SWITCHES } from "../../core/policy/policy.ts";
 import { disallowingClause } from "../../core/policy/robots-rules.ts";
@@ -92,11 +94,13 @@ function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) =>
   const byAccessClauses = new Map<string, { access: Treatment["access"]; byMarks: Map<string, Treatment> }>();
   return (url) => {
     const outcome = evaluate(policy, url);
+    const response = responseOf(url);
     const key = outcome.spellings
-      .map(({ clauses }) => clausesKey(clauses.filter(({ rule }) => bearsOnAccess(rule.source))))
+      .map((spelling) => selectingClauses(spelling, response))
+      .map((clauses) => clausesKey(clauses.filter(({ rule }) => bearsOnAccess(rule.source))))
       .join("|");
     const { access, byMarks } = remember(byAccessClauses, key, () => ({
-      access: key ? accessAt(outcome, now) : {},
+      access: key ? accessAt(outcome, response, now) : {},
       byMarks: new Map(),
     }));
     const text = marksText(marksNow(outcome, url));
@@ -113,7 +117,7 @@ function bearsOnAccess(rule: Rule): boolean {
   return rule.rateLimit !== undefined || ROBOTS_SWITCHES.some((setting) => rule[setting] !== undefined);
 }
 
-function accessAt(outcome: Outcome, now: number): Treatment["access"] {
+function accessAt(outcome: Outcome, response: ResponseHead, now: number): Treatment["access"] {
   const { clauses, policy } = outcome;
   const crawlers = [...policy.catalogue.crawlers.values()];
   const refusable = policy.isMonitoring
@@ -126,7 +130,7 @@ function accessAt(outcome: Outcome, now: number): Treatment["access"] {
   );
   return {
     Disallow: crawlers.filter((crawler) => disallowingClause(clauses, crawler)).map(({ id }) => id),
-    "Refusal (403)": refusable.filter((id) => outcome.ruleThatBlocks(id)),
+    "Refusal (403)": refusable.filter((id) => outcome.ruleThatBlocks(id, response)),
     ...Object.fromEntries(sumByName(limits, (ids) => [...new Set(ids)])),
   };
 }

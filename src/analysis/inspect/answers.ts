@@ -114,7 +114,7 @@ function answerOf(may: Answer["may"], causes: readonly (Cause | undefined)[]): A
   return cause && (otherCauses.length > 0 ? { may, cause, otherCauses } : { may, cause });
 }
 
-function refusal({ id }: Crawler, { policy, outcome }: InspectedUrl): Cause[] {
+function refusal({ id }: Crawler, { policy, outcome, page }: InspectedUrl): Cause[] {
   if (isRecrawlSitemap(policy, outcome.location) && !engineOf(id))
     return [
       {
@@ -122,7 +122,7 @@ function refusal({ id }: Crawler, { policy, outcome }: InspectedUrl): Cause[] {
         text: "crawlgate answers 404 here to all but Google's, Apple's and Bing's verified crawlers.",
       },
     ];
-  const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id);
+  const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id, page);
   return rule ? [byRule(rule, "refuses it with a 403.")] : [];
 }
 

@@ -11,13 +11,14 @@ import type { Policy } from "../../core/policy/policy.ts";
 import { isForAllPaths, isForResponses, pathsOf, type Rule } from "../../core/policy/policy.ts";
 import {
   audienceReader,
-  blockingRule,
+  blocksInForce,
   limitingClauses,
   restrictionsInForce,
 } from "../../core/policy/precedence.ts";
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
 import { clip, count, series } from "../../core/words.ts";
 import { type Change, changedCanonicals, NOUNS } from "../changes/difference.ts";
+import { MAIN_CRAWLERS } from "../main-crawlers.ts";
 import { clausesKey, onlyListed, samplesOf, type UrlFacts } from "./affected.ts";
 import type { PreviewSite } from "./preview.ts";
 
@@ -258,11 +259,12 @@ function except(ids: readonly string[] = [], others: readonly string[] = []): st
   return ids.filter((id) => !unwanted.has(id));
 }
 
-/** A variant goes without saying beside its parent. */
+/** The best-known come first, and a variant goes without saying beside its parent. */
 function namesOf(ids: readonly string[], { crawlers }: Catalogue): string {
   const named = ids
     .flatMap((id) => crawlers.get(id) ?? [])
-    .filter(({ variantOf = "" }) => !ids.includes(variantOf));
+    .filter(({ variantOf = "" }) => !ids.includes(variantOf))
+    .sort((a, b) => Number(MAIN_CRAWLERS.includes(b.id)) - Number(MAIN_CRAWLERS.includes(a.id)));
   return series(
     named.map(({ token }) => token),
     2,
@@ -289,13 +291,14 @@ function restrictionsUnder(
       const restricted = new Map<string, string[]>();
       for (const id of ["*", ...crawlers.keys()]) {
         const byHeader = AI_SETTINGS.filter((setting) => Array.isArray(crawlers.get(id)?.dialect[setting]));
+        const isNeverRefused = isMonitoring || crawlers.get(id)?.robotsOnly === true;
         const names = remember(
           byAudience,
-          `${audienceOf(id)} ${byHeader}`,
+          `${audienceOf(id)} ${byHeader} ${isNeverRefused}`,
           () =>
             new Set(
               selections.flatMap((clauses) => [
-                ...restrictionsOn(clauses, id, { byHeader, isMonitoring, now }),
+                ...restrictionsOn(clauses, id, { byHeader, isNeverRefused, now }),
               ]),
             ),
         );
@@ -312,9 +315,9 @@ function* restrictionsOn(
   id: string,
   {
     byHeader,
-    isMonitoring,
+    isNeverRefused,
     now,
-  }: Readonly<{ byHeader: readonly string[]; isMonitoring: boolean; now: number }>,
+  }: Readonly<{ byHeader: readonly string[]; isNeverRefused: boolean; now: number }>,
 ): Generator<string> {
   // A header's line for all crawlers holds whatever the line for one of them says.
   for (const { directive } of [...directivesInForce(clauses, "*"), ...directivesInForce(clauses, id)])
@@ -326,8 +329,8 @@ function* restrictionsOn(
   if (restrictionsInForce(clauses, "paywalled", id).length > 0) yield "paywalled";
   if (restrictionsInForce(clauses, "access", id).some(({ rule }) => !isForResponses(rule.source)))
     yield "closed";
-  if (isMonitoring) return;
-  if (blockingRule(clauses, id)) yield "refused";
+  if (isNeverRefused) return;
+  if (blocksInForce(clauses, id).length > 0) yield "refused";
   for (const { rule } of limitingClauses(clauses, id, now))
     yield `a limit of ${count(rule.source.rateLimit?.perMinute ?? 0, "request")} a minute`;
 }

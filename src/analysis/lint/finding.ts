@@ -37,6 +37,7 @@ export const SEVERITIES = {
   "signal-cannot-say": "note",
   "signal-unused": "note",
   "crawlers-not-told": "note",
+  "assistants-still-read": "note",
   "directive-ignored": "note",
   "crawl-delay-ignored": "note",
   "anchor-misses-query": "note",

@@ -1,7 +1,7 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
-import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
-import { readablePath, tokensOf } from "../../core/policy/describe.ts";
+import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
+import { PURPOSE_WORDS, readablePath, tokensOf } from "../../core/policy/describe.ts";
 import { dropDatesIn, nameOf } from "../../core/policy/directives.ts";
 import { adviceFor, looksLikeRegex, patternsMeantBy } from "../../core/policy/input/path.ts";
 import {
@@ -14,7 +14,7 @@ import {
   type Switch,
   signalsOf,
 } from "../../core/policy/policy.ts";
-import { blockingRule, endOf, reaches } from "../../core/policy/precedence.ts";
+import { blocksInForce, endOf, reaches, shutsOut } from "../../core/policy/precedence.ts";
 import { switchesFor } from "../../core/policy/robots-rules.ts";
 import { readsHeaders } from "../../core/policy/tag-lines.ts";
 import { coversWholeSite } from "../../core/robots/overlap.ts";
@@ -27,6 +27,7 @@ import { type Code, type Finding, ruleFinding } from "./finding.ts";
 export function* lintAudience(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
   yield* appleSlips(rule, policy);
   yield* aiSettingsUnheard(rule, policy);
+  yield* assistantsStillReading(rule, policy);
   yield* misreadNames(rule, policy);
   if (!rule.reach) return;
   const reached = [...rule.reach].flatMap((id) => policy.catalogue.crawlers.get(id) ?? []);
@@ -42,6 +43,7 @@ function* appleSlips(rule: CompiledRule, policy: CompiledPolicy): Generator<Find
   const isWhole = clauses.some(({ pattern }) => coversWholeSite(pattern));
   if (
     restricts(source, "access") &&
+    !isForResponses(source) &&
     source.crawlers?.includes("applebot") &&
     !reaches(rule, "googlebot") &&
     (isWhole || namesTrainers)
@@ -54,8 +56,7 @@ function* appleSlips(rule: CompiledRule, policy: CompiledPolicy): Generator<Find
     );
   }
   if (source.access !== "block" || !reaches(rule, "itms")) return;
-  const host = source.host ?? "";
-  if (clauses.some(({ pattern }) => blockingRule(policy.match(host, exampleOf(pattern)), "itms"))) {
+  if ((!isForResponses(source) || source.types?.includes("audio")) && shutsOut(rule, "itms", policy)) {
     yield ruleFinding(
       "itms-blocked",
       rule,
@@ -90,6 +91,30 @@ function* aiSettingsUnheard(rule: CompiledRule, policy: CompiledPolicy): Generat
       );
     }
   }
+}
+
+/** The best-known fetchers that read a page because a user asks about it. No setting for AI use reaches them. */
+const ASSISTANTS = ["chatgpt-user", "perplexity-user", "claude-user"];
+
+function* assistantsStillReading(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
+  const { source, clauses } = rule;
+  if (source.aiAnswers !== false || (source.crawlers && !source.crawlers.includes("ai-search"))) return;
+  const refusesTheSame = ({ rule: { source: block } }: Clause): boolean =>
+    (!block.header || String(Object.entries(block.header)) === String(Object.entries(source.header ?? {}))) &&
+    (!block.types || source.types?.every((type) => block.types?.includes(type)) === true);
+  const canRead = ({ id }: Crawler): boolean =>
+    clauses.some(
+      ({ pattern }) =>
+        !blocksInForce(policy.match(source.host ?? "", exampleOf(pattern)), id).some(refusesTheSame),
+    );
+  const reading = ASSISTANTS.flatMap((id) => policy.catalogue.crawlers.get(id) ?? []).filter(canRead);
+  if (reading.length === 0) return;
+  yield ruleFinding(
+    "assistants-still-read",
+    rule,
+    `does not stop assistants such as ${tokensOf(reading)}, which can still read these pages when a user asks.`,
+    `To refuse them, tick "${PURPOSE_WORDS["user-fetch"]}" under "Also refuse" in the rule's form, or add a rule with crawlers "user-fetch" and access "block".`,
+  );
 }
 
 /** What a rule can only ask, in a group of robots.txt that one of its crawlers cannot have. */
@@ -128,6 +153,12 @@ function* unheard(rule: CompiledRule, reached: readonly Crawler[]): Generator<Fi
     ruleFinding("rule-never-applies", rule, predicate, fix);
   if (source.access === "disallow" && reached.every(({ ignoresRobots }) => ignoresRobots)) {
     yield never(`disallows ${names}, which may not heed robots.txt.`, 'Set access to "block" to refuse it.');
+  }
+  if (source.access === "block" && isForResponses(source) && reached.every(({ robotsOnly }) => robotsOnly)) {
+    yield never(
+      `refuses ${names}, which exists only in robots.txt and fetches nothing.`,
+      "Use a rule that goes by path alone.",
+    );
   }
   if (source.directives && !reached.some(readsHeaders)) {
     yield never(

@@ -99,14 +99,15 @@ export class ReplayTally {
     const outcome = evaluate(this.#policy, location);
     const limiter = entry.time === undefined ? undefined : this.#limiter?.at(entry.time);
     if (this.#limiter && !limiter) this.doubts.noTimeToLimit++;
-    const { enforcedAction, rule } = outcome.decide(verdict, limiter);
+    const response = responseOf(entry, location);
+    const { enforcedAction, rule } = outcome.decideOn(response, outcome.decide(verdict, limiter));
     if (rule && enforcedAction === "block") increase(this.blockedByRule, rule.index);
     if (enforcedAction !== "pass") {
       counts[REFUSALS[enforcedAction]]++;
       return;
     }
 
-    const { lines, paywallRule: paywall } = outcome.marksOn(responseOf(entry, location));
+    const { lines, paywallRule: paywall } = outcome.marksOn(response);
     if (lines.length || paywall) counts.tagged++;
     for (const { text } of lines) increase(this.marks, `X-Robots-Tag: ${text}`);
     if (paywall) increase(this.marks, "paywalled");

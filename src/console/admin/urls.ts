@@ -12,6 +12,7 @@ import {
   lastFetchedAt,
   marksIn,
   marksText,
+  responseOf,
 } from "../../core/known-url.ts";
 import { locationOf, pathOf } from "../../core/location.ts";
 import { kindOf, mediaTypeByName } from "../../core/policy/file-type.ts";
@@ -156,7 +157,7 @@ class UrlReporter {
     const isUnlistedBy = (id: string): boolean => saysNoindex({ directives: marksIn(marks, { id }) });
     return (
       remember(this.#unlisted, marks, () => MAIN_SEARCH.some(isUnlistedBy)) ||
-      (!outcome.policy.isMonitoring && MAIN_SEARCH.some((id) => outcome.ruleThatBlocks(id)))
+      (!outcome.policy.isMonitoring && MAIN_SEARCH.some((id) => outcome.ruleThatBlocks(id, responseOf(url))))
     );
   }
 

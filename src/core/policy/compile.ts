@@ -3,7 +3,7 @@ import { type Catalogue, extendCatalogue } from "../crawlers/catalogue.ts";
 import { compilePattern, type Pattern } from "../robots/pattern.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
 import type { Policy, Rule } from "./policy.ts";
-import { patternsOf } from "./policy.ts";
+import { isForResponses, patternsOf } from "./policy.ts";
 
 /** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
 export type Reach = ReadonlySet<string> | undefined;
@@ -44,6 +44,7 @@ export class CompiledPolicy {
   readonly catalogue: Catalogue;
   /** Most policies have none, and their requests need not look for one. */
   readonly hasRateLimits: boolean = false;
+  readonly hasBlocksByResponse: boolean = false;
   readonly #sources: readonly Rule[];
   readonly #compiled: (CompiledRule | undefined)[];
   readonly #reaches = new Map<string, Pick<CompiledRule, "reach" | "trainingReach">>();
@@ -66,6 +67,7 @@ export class CompiledPolicy {
     for (let index = 0; index < this.#sources.length; index++) {
       const rule = this.#sources[index] as Rule;
       if (rule.rateLimit) this.hasRateLimits = true;
+      if (rule.access === "block" && isForResponses(rule)) this.hasBlocksByResponse = true;
       this.#firstIds.push(this.#patterns.length);
       for (const pattern of patternsOf(rule)) {
         this.#patterns.push(pattern);

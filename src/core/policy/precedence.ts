@@ -1,7 +1,9 @@
 import { remember } from "../collections.ts";
 import { rankOf } from "../robots/merge/rule-set.ts";
+import { exampleOf } from "../robots/pattern.ts";
+import type { CompiledPolicy } from "./compile.ts";
 import { type Clause, type CompiledRule, hostCovers, type Reach } from "./compile.ts";
-import { excepts, type RateLimit, restricts, type Switch } from "./policy.ts";
+import { excepts, isForResponses, type RateLimit, restricts, type Switch } from "./policy.ts";
 
 // How rules combine: restrictions add up, in any order, and an exception lifts only broader rules.
 
@@ -34,10 +36,24 @@ export function restrictionsInForce(clauses: readonly Clause[], setting: Switch,
   );
 }
 
-/** The rule that refuses a crawler at a URL, if any. */
+/** The rule that refuses a crawler at a URL, whatever the site would answer. */
 export function blockingRule(clauses: readonly Clause[], id: string): CompiledRule | undefined {
   if (!clauses.some(({ rule }) => rule.source.access === "block")) return undefined;
-  return restrictionsInForce(clauses, "access", id).find(({ rule }) => rule.source.access === "block")?.rule;
+  return blocksInForce(clauses, id).find(({ rule }) => !isForResponses(rule.source))?.rule;
+}
+
+/** The blocks that stand for a crawler, with those that go by the response. Their exceptions go by the URL alone. */
+export function blocksInForce(clauses: readonly Clause[], id: string): Clause[] {
+  return restrictionsInForce(clauses, "access", id).filter(({ rule }) => rule.source.access === "block");
+}
+
+/** Whether a rule's `access` restricts a crawler on any of its paths, once the exceptions are taken out. */
+export function shutsOut(rule: CompiledRule, id: string, policy: CompiledPolicy): boolean {
+  return rule.clauses.some(({ pattern }) =>
+    restrictionsInForce(policy.match(rule.source.host ?? "", exampleOf(pattern)), "access", id).some(
+      (clause) => clause.rule === rule,
+    ),
+  );
 }
 
 function reachFor(rule: CompiledRule, setting: Switch | undefined): Reach {

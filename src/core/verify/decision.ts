@@ -15,6 +15,8 @@ export type Decision = Readonly<{
   rule?: CompiledRule;
   /** Under a rate limit: how long until the crawler may fetch again. */
   waitMs?: number;
+  /** A block that goes by the site's answer, and so may yet refuse the request. */
+  pendingRule?: CompiledRule;
 }>;
 
 /** The decision in a sentence for the site's owner. */
@@ -33,7 +35,7 @@ function limitInWords(rule: CompiledRule, { crawler }: Verdict): string {
 
 /** `slowing` are the rules whose rate limit the request would count against. */
 export function stepsFor(
-  { verdict, rule, action, enforcedAction }: Decision,
+  { verdict, rule, pendingRule, action, enforcedAction }: Decision,
   slowing: readonly CompiledRule[],
 ): EvidenceStep[] {
   const steps = stepsOf(verdict);
@@ -42,6 +44,12 @@ export function stepsFor(
       check: "rule",
       result: "no",
       detail: `${ruleName(rule)} blocks ${verdict.crawler.token}, real or not.`,
+    });
+  if (pendingRule)
+    steps.push({
+      check: "rule",
+      result: "unknown",
+      detail: `${ruleName(pendingRule)} blocks ${verdict.crawler.token} if the site answers with its type or header. Inspect the URL to see whether it does.`,
     });
   for (const each of enforcedAction === "pass" && !verdict.evidence.trustedPrefix ? new Set(slowing) : [])
     steps.push({

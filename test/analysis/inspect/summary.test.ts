@@ -64,7 +64,7 @@ test.each([
 
 test("a side effect is a caution only if it can cost the site its visitors or its protection", () => {
   expect(previewOf([], [NO_AI])).toMatchObject({
-    consequences: [expect.stringContaining("nosnippet")],
+    consequences: [expect.stringContaining("nosnippet"), expect.stringContaining("Search Console")],
     cautions: [],
   });
   expect(previewOf([], [{ crawlers: ["googlebot"], access: "block" }]).cautions).toHaveLength(1);

@@ -150,10 +150,30 @@ const CASES = [
   ],
   [
     "exception-never-applies",
-    [{ aiAnswers: false }, { crawlers: ["gptbot"], aiAnswers: true }],
+    [
+      { crawlers: ["gptbot", "oai-searchbot"], aiAnswers: false },
+      { crawlers: ["gptbot"], aiAnswers: true },
+    ],
     "",
     "no such opt-out",
   ],
+  [
+    "assistants-still-read",
+    [
+      { aiAnswers: false },
+      { crawlers: ["claude-user"], access: "block" },
+      { crawlers: ["chatgpt-user"], types: ["pdf"], access: "block" },
+    ],
+    "",
+    "such as ChatGPT-User and Perplexity-User,",
+  ],
+  [
+    "rule-never-applies",
+    [{ crawlers: ["google-extended"], types: ["pdf"], access: "block" }],
+    "",
+    "fetches nothing",
+  ],
+  ["itms-blocked", [{ crawlers: ["user-fetch"], types: ["audio"], access: "block" }], "", "Apple Podcasts"],
   ["anchor-misses-query", [{ path: "/*.pdf$", aiTraining: false }], "", "/*.pdf?v=2"],
   ["site-out-of-search", [noindex("/", { types: ["text/html"] })], "", "the whole site"],
   ["site-out-of-search", [{ directives: ["unavailable_after:2020-01-01"] }], "", "the whole site"],

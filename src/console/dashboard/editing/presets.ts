@@ -1,13 +1,27 @@
-import type { Rule } from "../../../core/policy/policy.ts";
+import { isSame } from "../../../analysis/changes/difference.ts";
+import type { Purpose } from "../../../core/crawlers/crawler.ts";
+import { CompiledPolicy } from "../../../core/policy/compile.ts";
+import type { Validated } from "../../../core/policy/input/validate.ts";
+import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import type { Policy, Rule } from "../../../core/policy/policy.ts";
+import { patternsOf } from "../../../core/policy/policy.ts";
+import { blocksInForce } from "../../../core/policy/precedence.ts";
+import { compilePattern, exampleOf } from "../../../core/robots/pattern.ts";
 import { valuesFromRule } from "./rule-values.ts";
 
 type Preset = Readonly<{
   title: string;
   about: string;
   rule: Rule;
+  /** The purposes that are ticked under "Also refuse". */
+  refuses?: readonly Purpose[];
   /** What only the owner knows. Its example is a placeholder, so it cannot be saved by mistake. */
   needs?: { readonly field: "path" | "host"; readonly example: string; readonly message: string };
 }>;
+
+export const AI_PURPOSES: readonly Purpose[] = ["ai-training", "ai-search", "user-fetch"];
+/** They fetch for a user and are no AI, and podcasts and Search Console depend on them. */
+const SPARED = ["itms", "google-site-verification"];
 
 /** What owners most often want, each a rule to start from. */
 export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
@@ -49,6 +63,20 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     },
   ],
   [
+    "members",
+    {
+      title: "A members' section",
+      about: "In search, marked as paywalled, and closed to AI crawlers.",
+      rule: { paywalled: true },
+      refuses: AI_PURPOSES,
+      needs: {
+        field: "path",
+        example: "/members/",
+        message: "Enter your members' sections, or the response header that marks their articles.",
+      },
+    },
+  ],
+  [
     "staging",
     {
       title: "Keep a staging host out of search",
@@ -68,5 +96,28 @@ export function valuesFromPreset(name: string): URLSearchParams {
   const preset = PRESETS.get(name);
   const values = valuesFromRule(preset?.rule ?? {});
   if (preset) values.set("preset", name);
+  for (const purpose of preset?.refuses ?? []) values.append("refuse", purpose);
   return values;
+}
+
+/** Adds what the form's "Also refuse" asks for, where `rule` applies. It takes rules of its own, since it names crawlers. */
+export function withRefusals(policy: Policy, rule: Rule, values: URLSearchParams): Validated {
+  const crawlers = AI_PURPOSES.filter((purpose) => values.has("refuse", purpose));
+  if (crawlers.length === 0) return { policy };
+  const { path, urls, host, types, header } = rule;
+  const refusals: Rule[] = [{ path, urls, host, crawlers, types, header, access: "block" }];
+  const spared = crawlers.includes("user-fetch") ? notYetBlocked(SPARED, rule, policy) : [];
+  if (spared.length > 0) refusals.push({ path, urls, host, crawlers: spared, access: "allow" });
+  const { rules = [] } = policy;
+  const added = refusals.filter((refusal) => !rules.some((other) => isSame(other, refusal)));
+  return validatePolicy({ ...policy, rules: [...rules, ...added] });
+}
+
+/** An exception for a crawler that the owner has blocked there would lift that block too. */
+function notYetBlocked(ids: readonly string[], rule: Rule, policy: Policy): string[] {
+  const compiled = new CompiledPolicy(policy);
+  const places = patternsOf(rule).map((path) =>
+    compiled.match(rule.host ?? "", exampleOf(compilePattern(path))),
+  );
+  return ids.filter((id) => places.every((clauses) => blocksInForce(clauses, id).length === 0));
 }

@@ -16,6 +16,7 @@ import { Card } from "../parts/basics.tsx";
 import { PartsDiff } from "../parts/changes.tsx";
 import { FORM_ID, type Form, Group } from "../parts/fields.tsx";
 import type { Edit, Rebased } from "./edit.tsx";
+import { withRefusals } from "./presets.ts";
 import { CHOOSE_A_VERSION, VersionChoice } from "./review.tsx";
 import { draftWithRule, fieldOfRuleIssue, type RuleContext } from "./rule-form.ts";
 import { referenceTo, ruleIn, ruleNow } from "./rule-reference.ts";
@@ -73,8 +74,9 @@ export function savingRule(admin: Admin): Pick<Edit, "draft" | "rebase" | "field
     draft: (current, values) => {
       if (values.get("keep") === "theirs") return { policy: current.policy };
       const typed = withTypedRule(admin, current, values);
-      if (isAlreadyThere(admin, current, typed.policy?.rules?.[typed.index], values))
-        return { policy: current.policy };
+      const rule = typed.policy?.rules?.[typed.index];
+      if (rule && isAlreadyThere(admin, current, rule, values))
+        return withRefusals(current.policy, rule, values);
       const isUndecided = values.has("disputed") && !values.has("keep");
       const differs = typed.policy && differenceOf(current.policy, typed.policy).length > 0;
       return isUndecided && differs ? refused("keep", CHOOSE_A_VERSION) : typed;

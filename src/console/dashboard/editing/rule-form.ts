@@ -7,7 +7,7 @@ import { SWITCHES, saysNoindex } from "../../../core/policy/policy.ts";
 import { HOUR } from "../../../core/time.ts";
 import { quote } from "../../../core/words.ts";
 import { linesIn } from "../parts/fields.tsx";
-import { PRESETS } from "./presets.ts";
+import { PRESETS, withRefusals } from "./presets.ts";
 import { type CrawlerChoice, crawlerChoice, namesSearchEngine } from "./rule-crawlers.ts";
 import type { PathContext } from "./rule-paths.ts";
 import { PathsReading } from "./rule-paths.ts";
@@ -53,7 +53,8 @@ export function draftWithRule(
     else if (!hasAny(values, SETTING_FIELDS)) report("directives", "Choose what crawlers should be told.");
     else if (issues.length === 0) report("directives", issue.message);
   }
-  return issues.length ? { issues: issues.slice(0, MAX_ISSUES) } : draft;
+  if (issues.length || !draft.policy) return { issues: issues.slice(0, MAX_ISSUES) };
+  return withRefusals(draft.policy, draft.policy.rules?.[position] ?? {}, values);
 }
 
 export function fieldOfRuleIssue({ path }: PolicyIssue): string | undefined {

@@ -1,8 +1,10 @@
 import type { FC } from "hono/jsx";
+import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { FLAGS, readDate, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
 import { SWITCH_DEFINITIONS, SWITCHES } from "../../../core/policy/policy.ts";
 import { Card } from "../parts/basics.tsx";
 import { Choice, type Form, Group, Input, Select } from "../parts/fields.tsx";
+import { AI_PURPOSES } from "./presets.ts";
 import { defaultEnd } from "./rule-form.ts";
 import { isInUse } from "./rule-values.ts";
 
@@ -57,6 +59,20 @@ export const What: FC<{ form: Form; now: number }> = ({ form, now }) => (
         return <Select form={form} name={setting} label={label} options={{ ...UNSET, ...words }} />;
       })}
     </div>
+    <Group
+      form={form}
+      name="refuse"
+      label="Also refuse"
+      hint="These get a 403 on the same URLs, by rules of their own. ChatGPT-User is one that fetches for a user."
+    >
+      <div class="checks">
+        {AI_PURPOSES.map((purpose) => (
+          <Choice form={form} name="refuse" value={purpose}>
+            {PURPOSE_WORDS[purpose]}
+          </Choice>
+        ))}
+      </div>
+    </Group>
     <RateLimit form={form} now={now} />
   </Card>
 );

@@ -16,8 +16,10 @@ export const PreviewView: FC<{ preview: Preview; hasSample?: boolean; hasWarned?
   hasWarned,
 }) => {
   const sideEffects = consequences.filter((text) => !cautions.includes(text));
-  const warnings = findings.filter(({ severity }) => severity !== "note");
-  const notes = findings.filter(({ severity }) => severity === "note");
+  const notes = findings.filter(
+    ({ severity, code }) => severity === "note" && code !== "assistants-still-read",
+  );
+  const warnings = findings.filter((each) => !notes.includes(each));
   const fetched = robots.filter(({ error }) => !error);
   const { marks } = affected.samples ?? affected;
   const allClear = [

@@ -148,7 +148,7 @@ function ruleSchema(customIds: readonly string[]): v.GenericSchema<unknown, Rule
       }),
     ),
     access: optional(
-      "disallow goes into robots.txt; block also answers 403.",
+      "disallow goes into robots.txt; block also answers 403, and with types or header only does that.",
       choice("a kind of access", ["allow", "disallow", "block"]),
     ),
     aiTraining: optional("false opts out of AI training, and leaves search alone.", yesOrNo),
@@ -192,8 +192,9 @@ function* conflictsIn(rule: Rule): Generator<[key: keyof Rule | undefined, messa
     yield ["crawlers", "A paywall is the same for every crawler, so its rule cannot name any."];
   }
   // `aiAnswers` may go by the response, since the main search engines take it from a header.
-  if (rule.access === undefined && rule.aiTraining === undefined) return;
-  const conflict = "cannot go with a setting for crawling or AI training, since robots.txt sees only the URL";
+  if ((rule.access ?? "block") === "block" && rule.aiTraining === undefined) return;
+  const conflict =
+    "cannot go with allow, disallow or a setting for AI training, since robots.txt sees only the URL";
   if (rule.types) yield ["types", `Kinds of file ${conflict}. Use a path such as /*.pdf.`];
   if (rule.header) yield ["header", `Response headers ${conflict}.`];
 }
