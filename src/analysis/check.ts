@@ -3,4 +3,4 @@ export type Check = Readonly<{ name: string; result: "ok" | "failed" | "unknown"
 
 export const ok = (name: string, detail: string): Check => ({ name, result: "ok", detail });
 export const failed = (name: string, detail: string): Check => ({ name, result: "failed", detail });
-export const unknown = (name: string, detail: string): Check => ({ name, result: "unknown", detail });
+export const unseen = (name: string, detail: string): Check => ({ name, result: "unknown", detail });

@@ -1,5 +1,5 @@
 import type { Check } from "../../analysis/check.ts";
-import { failed, ok, unknown } from "../../analysis/check.ts";
+import { failed, ok, unseen } from "../../analysis/check.ts";
 import { isWorkersDev } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { MINUTE } from "../../core/time.ts";
@@ -44,9 +44,9 @@ export async function checkInstallation(flags: Flags, knownSites?: readonly stri
     ...(typeof answer === "string" ? [failed("api", answer)] : []),
     ...outside.filter(({ name }) => name !== "proxy"),
     // A proxy that was seen from outside is the last word on that.
-    ...SEEN_FROM_INSIDE.map((name) => seen.find((check) => check.name === name) ?? unknown(name, why)),
+    ...SEEN_FROM_INSIDE.map((name) => seen.find((check) => check.name === name) ?? unseen(name, why)),
     await checkWorkersDev(workersDev, sites),
-    unknown("fail-open", "Only Cloudflare's dashboard shows it. See that each Route is set to fail open."),
+    unseen("fail-open", "Only Cloudflare's dashboard shows it. See that each Route is set to fail open."),
   ];
 }
 

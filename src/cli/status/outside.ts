@@ -3,7 +3,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { Check } from "../../analysis/check.ts";
-import { failed, ok } from "../../analysis/check.ts";
+import { failed, ok, unseen } from "../../analysis/check.ts";
 import { PHONE } from "../../analysis/inspect/site.ts";
 import { CLOUDFLARE_BLOCK } from "../../analysis/lint/robots-file.ts";
 import { PROBE_TAGS, PROXIED, WANTS_PROOF } from "../../core/probe.ts";
@@ -49,13 +49,13 @@ export async function checkSite(site: string, gate: GateClient | undefined): Pro
   const url = new URL(site);
   const page = await probe(url);
   const robots = await checkRobots(site, gate);
-  const unseen = unknown("header-lines", `No answer of crawlgate's came from ${site}.`);
-  if (typeof page === "string") return [failed("page", page), robots, unseen];
+  const noLines = unseen("header-lines", `No answer of crawlgate's came from ${site}.`);
+  if (typeof page === "string") return [failed("page", page), robots, noLines];
   const proxy = `Another proxy stands in front of Cloudflare at ${site}, so no crawler can be verified. Point the host's DNS straight at Cloudflare.`;
   return [
     checkPage(url, page),
     robots,
-    page.isThroughGate ? checkLines(site, page) : unseen,
+    page.isThroughGate ? checkLines(site, page) : noLines,
     ...(page.headers[PROXIED] ? [failed("proxy", proxy)] : []),
   ];
 }
@@ -65,7 +65,7 @@ function checkPage({ href, host }: URL, { status, headers, isThroughGate }: Prob
   if (isThroughGate)
     return failed("page", `${href} answers ${status} through crawlgate. Check your server, and ORIGIN.`);
   if (headers.location)
-    return unknown("page", `${href} redirects to ${headers.location} without passing through crawlgate.`);
+    return unseen("page", `${href} redirects to ${headers.location} without passing through crawlgate.`);
   return failed(
     "page",
     `${href} answers ${status} without passing through crawlgate. Give the Worker the Route ${host}/* and the host a proxied DNS record. If it has both, see whether today's requests are used up.`,
@@ -89,8 +89,7 @@ async function checkRobots(site: string, gate: GateClient | undefined): Promise<
     const response = await visit(url);
     const { status, headers } = response;
     const body = await response.text();
-    if (headers.has("cf-mitigated"))
-      return unknown("robots", `Cloudflare challenged the request for ${url}.`);
+    if (headers.has("cf-mitigated")) return unseen("robots", `Cloudflare challenged the request for ${url}.`);
     if (status >= 500 || status === 429)
       return failed("robots", `${url} answers ${status}, which stops crawlers. Mend it on your server.`);
     const live = response.ok ? body : "";
@@ -99,7 +98,7 @@ async function checkRobots(site: string, gate: GateClient | undefined): Promise<
         "robots",
         `Cloudflare puts a block of its own ahead of ${url}, which overrides your lines. Turn off Bot Preference Sync and the managed robots.txt in Cloudflare's dashboard.`,
       );
-    if (!gate) return unknown("robots", `${url} has no block of Cloudflare's. Comparing it needs the API.`);
+    if (!gate) return unseen("robots", `${url} has no block of Cloudflare's. Comparing it needs the API.`);
     const [got, meant] = [directivesIn(live.split(/\r\n?|\n/)), directivesIn(await gate.robots(site))];
     const at = [...meant, undefined].findIndex((line, index) => line !== got[index]);
     if (at < 0) return ok("robots", `${url} is the merged file.`);
@@ -109,7 +108,7 @@ async function checkRobots(site: string, gate: GateClient | undefined): Promise<
       `${url} has ${shown(got[at])} where the merged file has ${shown(meant[at])}. A save takes two minutes. After that, see that the Route covers /robots.txt and that nothing in front caches it.`,
     );
   } catch (error) {
-    return unknown("robots", `${url} could not be compared: ${whyFetchFailed(error)}`);
+    return unseen("robots", `${url} could not be compared: ${whyFetchFailed(error)}`);
   }
 }
 
@@ -120,12 +119,12 @@ function directivesIn(lines: readonly string[]): string[] {
 
 export async function checkWorkersDev(address: string | undefined, sites: readonly string[]): Promise<Check> {
   const name = "workers-dev";
-  if (!address) return unknown(name, "The Worker's workers.dev address is not known. Give --workers-dev.");
+  if (!address) return unseen(name, "The Worker's workers.dev address is not known. Give --workers-dev.");
   if (sites.join() === address)
-    return unknown(name, `${address} is the only address of the site that is known.`);
+    return unseen(name, `${address} is the only address of the site that is known.`);
   const page = await probe(new URL(address));
-  if (typeof page === "string") return unknown(name, page);
-  if (page.status >= 500) return unknown(name, `${address} answers ${page.status}.`);
+  if (typeof page === "string") return unseen(name, page);
+  if (page.status >= 500) return unseen(name, `${address} answers ${page.status}.`);
   if (!page.isThroughGate) return ok(name, `${address} does not serve the site.`);
   if (page.tags.some((line) => /^(?:[^:]*,\s*)?noindex\b/.test(line)))
     return ok(name, `What ${address} serves is marked noindex.`);

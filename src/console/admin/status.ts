@@ -1,6 +1,6 @@
 import { isSame } from "../../analysis/changes/difference.ts";
 import type { Check } from "../../analysis/check.ts";
-import { failed, ok } from "../../analysis/check.ts";
+import { failed, ok, unseen } from "../../analysis/check.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
 import { count } from "../../core/words.ts";
@@ -39,7 +39,7 @@ export async function checksOf(installation: Installation, alerts: readonly Aler
 
 function checkCron({ ledger: { cron }, platform }: Installation): Check {
   if (cron.lastAt === null)
-    return unknown("cron", "The cron has not run yet. A new one can take 15 minutes to start.");
+    return unseen("cron", "The cron has not run yet. A new one can take 15 minutes to start.");
   return ok(
     "cron",
     `The cron ran ${count(Math.round((platform.now() - cron.lastAt) / MINUTE), "minute")} ago.`,
@@ -50,7 +50,7 @@ async function checkFeeds(installation: Installation, { catalogue }: CompiledPol
   const feeds = await currentFeedStatuses(installation, catalogue);
   const fresh = feeds.filter(({ fresh }) => fresh).length;
   return fresh < feeds.length
-    ? unknown(
+    ? unseen(
         "feeds",
         `${fresh} of ${count(feeds.length, "address list")} have been fetched. The cron's first hour fetches them all.`,
       )
@@ -80,7 +80,7 @@ async function checkPublished(installation: Installation): Promise<Check> {
   if (found?.revision === revision && isSame(found.policy, policy))
     return ok("published", `Revision ${revision} is saved and published.`);
   if (platform.now() - (ledger.history.list(1)[0]?.savedAt ?? 0) < SPREADS_IN_MS)
-    return unknown("published", `Revision ${revision} has only just been saved.`);
+    return unseen("published", `Revision ${revision} has only just been saved.`);
   return failed(
     "published",
     `KV does not have revision ${revision}. The next cron run publishes it again. If this lasts, check the Worker's KV binding.`,
@@ -91,5 +91,5 @@ function checkArrivals({ ledger }: Installation): Check {
   const { verified } = countsOver(ledger.traffic.latest("day", 7));
   return verified > 0
     ? ok("proxy", "Real crawlers have come from their own addresses this week.")
-    : unknown("proxy", "No real crawler has come this week, so a proxy in front would not show.");
+    : unseen("proxy", "No real crawler has come this week, so a proxy in front would not show.");
 }
