@@ -11,7 +11,7 @@ const table = (head, rows) =>
 
 function rowOf(crawler) {
   const { token, operator, purpose, feeds = [], ranges = [], hosts = [], signatureAgents = [] } = crawler;
-  const { ignoresRobots, variantOf, robotsOnly, honestClients, hasPartialFeeds, aliases } = crawler;
+  const { ignoresRobots, variantOf, robotsOnly, honestClients, hasPartialChecks, aliases } = crawler;
   const checks = [
     code([...feeds, ...ranges, ...hosts]),
     signatureAgents.length > 0 && `a signature from ${code(signatureAgents)}`,
@@ -19,7 +19,7 @@ function rowOf(crawler) {
   const notes = [
     variantOf && `variant of \`${variantOf}\``,
     robotsOnly && "only in robots.txt",
-    hasPartialFeeds && "its list cannot prove a fake",
+    hasPartialChecks && "its checks cannot prove a fake",
     honestClients &&
       `shared with honest clients${honestClients === true ? "" : ` beside \`${honestClients}\``}`,
     aliases && `also ${code(aliases)}`,

@@ -86,3 +86,13 @@ test("the Overview explains a fake that was not refused, and keeps the refusals 
   const link = links.find((href) => href.includes("action=refused")).replace("/_crawlgate", "");
   expect((await gate.api(link)).json.activity).toMatchObject([{ path: "/essays/tides", count: 1 }]);
 });
+
+test("adding a bot under a purpose that a rule blocks goes to a review", async () => {
+  await gate.save([{ crawlers: ["seo"], access: "block" }]);
+  const page = await open("/crawlers/unknown");
+  const review = await page.press("Add as own crawler: AcmeBot", { purpose: "seo" });
+  expect(review.text).toContain("Rule 1 will refuse whoever sends the name AcmeBot");
+  expect((await gate.api("/policy")).json.customCrawlers).toBeUndefined();
+  await review.press("Confirm and save");
+  expect((await gate.api("/policy")).json.customCrawlers).toHaveLength(1);
+});

@@ -27,7 +27,7 @@ test("the demo's own curl lines do what it says, and the example policy works en
   expect(fake).toMatch(/^HTTP\/1.1 403/);
   expect(pdf).toMatch(/x-robots-tag: noindex\r\nx-robots-tag: applebot: nosnippet\r\n/i);
   expect(robots).toMatch(/Disallow: \/\*\?s=.*User-agent: Applebot-Extended/s);
-  expect(robots).not.toContain("GPTBot");
+  expect(robots).toContain("User-agent: GPTBot\nDisallow: /drafts/\n");
 
   expect(signed).toBe("verdict: verified\ncrawler: chatgpt-agent\n");
 

@@ -193,3 +193,10 @@ test("a page that says it is free is flagged under a paywall rule, and only ther
   expect((await inspect({ head })).codes).toEqual([]);
   expect((await inspect({ rules: [{ paywalled: true }] })).codes).toEqual([]);
 });
+
+test("a licensed crawler's own group wins over the shared opt-out", async () => {
+  const rules = [{ aiTraining: false }, { crawlers: ["claudebot"], aiTraining: true }];
+  expect((await inspectPage(gate, { rules })).denied("claudebot")).toEqual([]);
+  const robots = "User-agent: __usage_ai-training\nDisallow: /page";
+  expect((await inspectPage(gate, { rules, robots })).denied("claudebot")).toContain("train");
+});

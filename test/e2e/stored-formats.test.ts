@@ -11,6 +11,9 @@ async function gateWithFormat(format) {
   const gate = await freshGate({ variables: { SEED_SQL: fixture("ledger.sql") } });
   for (const kvPut of Object.entries(JSON.parse(fixture("kv.json")))) await gate.rig({ kvPut });
   const { now, answers } = JSON.parse(fixture("expected.json"));
+  // Whether a crawler's robots.txt is the current one goes by today's catalogue, and not by what was stored.
+  for (const { robotsReads = [] } of Object.values(answers))
+    for (const read of robotsReads) delete read.isCurrent;
   await gate.rig({ advance: now - Date.now(), faults: { ledger: "fail" } });
 
   async function expectWholeLedger() {

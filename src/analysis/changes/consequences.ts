@@ -80,7 +80,11 @@ function* sideEffectsOf(rule: CompiledRule, policy: CompiledPolicy): Generator<C
   const { source } = rule;
   const crawlers = [...policy.catalogue.crawlers.values()];
   const reached = crawlers.filter(({ id }) => reaches(rule, id));
-  yield* [...ofAiAnswers(rule, crawlers), ...ofSharedTokens(rule, crawlers)].map(mild);
+  yield* [
+    ...ofAiAnswers(rule, crawlers),
+    ...ofSharedTokens(rule, crawlers),
+    ...ofSecondJobs(rule, crawlers),
+  ].map(mild);
 
   const named = tokensOf(reached.filter(({ id }) => source.crawlers?.includes(id)));
   const what = isForAllPaths(source) && !isForResponses(source) ? "the site" : "these URLs";
@@ -135,10 +139,19 @@ function* ofSharedTokens(rule: CompiledRule, crawlers: readonly Crawler[]): Gene
       continue;
     const effect =
       setting === "aiTraining"
-        ? "keeps these pages out of its AI assistant's answers. Search is untouched"
+        ? "keeps these pages out of its AI assistant's answers. Its search is untouched"
         : "opts out of its AI training, even where a rule allows training";
     yield `${operator.name} has one token, ${token}, for both training and answers, so this also ${effect}.`;
   }
+}
+
+function* ofSecondJobs(rule: CompiledRule, crawlers: readonly Crawler[]): Generator<string> {
+  if (rule.source.aiTraining !== false || isForResponses(rule.source)) return;
+  const costs = crawlers.flatMap(({ id, token, dialect, cost }) =>
+    cost && dialect.aiTraining === "disallow" && reaches(rule, id, "aiTraining") ? `${token}: ${cost}` : [],
+  );
+  const where = isForAllPaths(rule.source) ? "" : " for these URLs";
+  if (costs.length) yield `A training crawler's second job ends too${where}. ${costs.join(" ")}`;
 }
 
 function* ofShuttingOut(rule: Rule, reached: readonly Crawler[]): Generator<string> {

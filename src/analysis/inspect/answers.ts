@@ -1,4 +1,5 @@
 import type { Crawler, Use } from "../../core/crawlers/crawler.ts";
+import { SHARED_OPT_OUT } from "../../core/crawlers/crawler.ts";
 import { engineOf } from "../../core/known-url.ts";
 import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
 import { byRule, type Cause, readRobots } from "./causes.ts";
@@ -127,11 +128,12 @@ function refusal({ id }: Crawler, { policy, outcome, page }: InspectedUrl): Caus
 }
 
 function trainingOptOuts(
-  { trainingTokens = [] }: Crawler,
+  { id: own, trainingTokens = [] }: Crawler,
   known: readonly Cause[],
   inspected: InspectedUrl,
 ): Cause[] {
   return trainingTokens
+    .filter((id) => id !== SHARED_OPT_OUT || !inspected.robots.served.groupsByToken.has(own))
     .flatMap((id) => inspected.policy.catalogue.crawlers.get(id) ?? [])
     .flatMap((token) =>
       readRobots(token, inspected)

@@ -1,8 +1,9 @@
+import { SHARED_OPT_OUT } from "../../core/crawlers/crawler.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
 import { isExtension, kindOf } from "../../core/policy/file-type.ts";
 import type { Rule, Switch } from "../../core/policy/policy.ts";
-import { excepts, pathsOf, restricts, SWITCHES } from "../../core/policy/policy.ts";
+import { excepts, isInRobotsTxt, pathsOf, restricts, SWITCHES } from "../../core/policy/policy.ts";
 import { canLift, reaches } from "../../core/policy/precedence.ts";
 import { lifts } from "../../core/policy/tag-lines.ts";
 import { covers, intersects, overlap } from "../../core/robots/overlap.ts";
@@ -27,7 +28,7 @@ function* lintSwitch(rule: CompiledRule, setting: Switch, policy: CompiledPolicy
     restricts(other.rule.source, setting) && canLift(own, other, setting);
   const lifted = findRival(rule, policy, isLifted);
   if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`, policy);
-  else if (setting === "aiTraining") yield* sharedOptOut(rule, lifted.rule, policy);
+  else if (setting === "aiTraining") yield* sharedOptOut(rule, policy);
   yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own, setting));
 }
 
@@ -136,23 +137,22 @@ function isStillHeard(
   });
 }
 
-/** An exception for a crawler whose operator also honours a token that stays disallowed. */
-function* sharedOptOut(
-  exception: CompiledRule,
-  restriction: CompiledRule,
-  { catalogue }: CompiledPolicy,
-): Generator<Finding> {
+/** An exception for a crawler whose operator has no training name for a group that would win over the shared opt-out. */
+function* sharedOptOut(exception: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
+  if (reaches(exception, SHARED_OPT_OUT, "aiTraining")) return;
+  const closesIt: Lifts = (_, { rule }) =>
+    restricts(rule.source, "aiTraining") &&
+    isInRobotsTxt(rule.source) &&
+    reaches(rule, SHARED_OPT_OUT, "aiTraining");
   for (const id of exception.reach ?? []) {
-    const crawler = catalogue.crawlers.get(id);
-    const shared = crawler?.trainingTokens?.find(
-      (token) => reaches(restriction, token, "aiTraining") && !reaches(exception, token, "aiTraining"),
-    );
-    if (!crawler || !shared) continue;
+    const crawler = policy.catalogue.crawlers.get(id);
+    if (!crawler?.readsSharedOptOut || crawler.dialect.aiTraining === "disallow") continue;
+    if (!findRival(exception, policy, closesIt)) return;
     yield ruleFinding(
       "exception-never-applies",
       exception,
-      `allows ${crawler.token} to train, but ${crawler.operator.name} also honours ${shared}, which stays disallowed.`,
-      `Add ${shared} to its crawlers. That lifts it for every operator that honours it.`,
+      `allows ${crawler.token} to train, but ${crawler.operator.name} has said that it will honour ${SHARED_OPT_OUT}, which stays disallowed, and has no name for training that could be allowed instead.`,
+      `Add ${SHARED_OPT_OUT} to its crawlers. The training crawlers that crawlgate knows stay disallowed by name.`,
     );
   }
 }

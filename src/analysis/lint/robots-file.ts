@@ -128,7 +128,7 @@ function* ignoredCrawlDelay(group: Group, file: RobotsFile, { crawlers }: Catalo
   yield finding(
     "crawl-delay-ignored",
     `The Crawl-delay at line ${delay.line} is ignored by ${series(ignoring.map(({ token }) => token))}.`,
-    "They slow down when the site does, or when it answers 429 or 503.",
+    "Google and Apple slow down when the site does. A rate limit holds back any crawler, with 429.",
     { line: delay.line, [CAUSE]: EACH_LINE },
   );
 }

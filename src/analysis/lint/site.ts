@@ -27,7 +27,7 @@ import { lintSiteSignals } from "./signals.ts";
 /** What crawlers get of a policy that is too large, by what the merge left out. */
 export const STILL_SERVED: Record<NonNullable<Merged["leftOut"]>, string> = {
   extras:
-    "Its Allow and Disallow lines are in the served file, but its signals and Crawl-delay lines are not.",
+    "Its Allow and Disallow lines are in the served file, but its signals and Crawl-delay lines are not, nor any group that only a licence calls for.",
   paths: "Only its rules for the whole site, such as an AI opt-out, are in the served file.",
   all: "The site's file is served unchanged, so no disallow or AI opt-out of the policy is in it.",
 };

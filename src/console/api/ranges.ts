@@ -51,7 +51,7 @@ export function selectRanges(typed: readonly string[], catalogue: Catalogue): Se
     fixedRanges: chosen.flatMap(({ ranges = [] }) => ranges),
     crawlers: idsWhere(isListed),
     noList: idsWhere(({ feeds, ranges }) => !feeds?.length && !ranges?.length),
-    incomplete: idsWhere((crawler) => crawler.hasPartialFeeds && isListed(crawler)),
+    incomplete: idsWhere((crawler) => crawler.hasPartialChecks && isListed(crawler)),
     leftOut: idsWhere((crawler) => feedsOf(crawler).some((feed) => !feeds.has(feed))),
     steerable: idsWhere(
       (crawler) => names.includes(crawler.id) && feedsOf(crawler).some((feed) => canBeSteered(crawler, feed)),

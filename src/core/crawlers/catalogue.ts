@@ -172,7 +172,7 @@ function fromCustom({ token, purpose, ranges, feedUrl, dnsDomains, signatureAgen
     purpose,
     ranges,
     feeds: feedUrl ? [customFeedId(token)] : [],
-    hasPartialFeeds: false,
+    hasPartialChecks: false,
     signatureAgents: signatureAgent ? [signatureAgent] : [],
     hosts: dnsDomains?.flatMap((domain) => [domain, `*.${domain}`]),
   };

@@ -23,8 +23,8 @@ export type Proof = Readonly<{
   ranges?: readonly string[];
   /** Its reverse DNS names: `*.example.com` at any depth, or `crawl-*.example.com` within one label. */
   hosts?: readonly string[];
-  /** Its feeds are not known to list every address, so they can prove it and never disprove it. */
-  hasPartialFeeds?: boolean;
+  /** Its feeds and names are not known to cover every address, so they can prove it and never disprove it. */
+  hasPartialChecks?: boolean;
   /** Who signs its requests with Web Bot Auth: the https origin or URL of each key directory. */
   signatureAgents?: readonly string[];
   /** Real hosts are known to lack a forward record, so a missing one proves nothing. */
@@ -65,8 +65,10 @@ export interface CrawlerEntry extends Proof {
   readonly directives?: readonly string[];
   /** How each setting is said to it: by `Disallow` in robots.txt, or by these directives. */
   readonly dialect?: Partial<Record<DialectSetting, "disallow" | readonly string[]>>;
-  /** Ids of the robots.txt tokens through which its operator takes the training opt-out. */
+  /** Ids of the robots.txt tokens through which its operator takes an AI opt-out. */
   readonly trainingTokens?: readonly string[];
+  /** Its operator honours `SHARED_OPT_OUT`, or has said that it will. */
+  readonly readsSharedOptOut?: true;
   /** What it does with a page, where its purpose does not tell. */
   readonly uses?: readonly Use[];
   /** Directives that end one of its AI uses. */
@@ -129,8 +131,11 @@ export function hasCheck({ feeds, ranges, hosts }: Proof): boolean {
 
 /** Whether a check can show that a claim to be this crawler is false. */
 export function canBeDisproved(proof: Proof): boolean {
-  return hasCheck(proof) && !proof.hasPartialFeeds;
+  return hasCheck(proof) && !proof.hasPartialChecks;
 }
+
+/** The robots.txt token that refuses training to several operators at once. A crawler's own group wins over it. */
+export const SHARED_OPT_OUT = "__usage_ai-training";
 
 /** An app on an iPhone or a Mac sends its own name and then this, and the name may be a crawler's too. */
 export const APPLE_APP = "CFNetwork/";

@@ -19,8 +19,11 @@ const BROWSER_OR_APP = /^(?:Mozilla|Opera)\/|Android|CFNetwork\/|AppleCoreMedia\
 const IN_APP_BROWSER = /; wv\)|\bInstagram \d|\[FB|\bMobile\/\w+ (?!Safari\/)/;
 /** Android's first bracket describes the device. It may hold brackets of its own, as in `moto g(60)`. */
 const DEVICE = /^Mozilla\/5\.0 \((?:Linux; (?:U; )?)?Android.{0,200}?\) (?:AppleWebKit|Gecko)\//;
-/** Cubot makes phones, and Internet Explorer called itself compatible. */
-const CRAWLER_SIGN = /(?<!cu)bot|crawl|spider|https?:|compatible(?!; MSIE)/i;
+const NATIVE_APP = /\b(?:CFNetwork|Dalvik|Electron|okhttp)\//;
+/** Internet Explorer called itself compatible. */
+const CRAWLER_SIGN = /https?:|compatible(?!; MSIE)/i;
+/** Cubot makes phones. */
+const CRAWLER_WORD = /(?<!cu)bot|crawl|spider/i;
 
 /** Whether phones, apps or browsers are known to put this name in their user agents. */
 export function isCommonName(token: string): boolean {
@@ -29,7 +32,9 @@ export function isCommonName(token: string): boolean {
 
 /** Whether a user agent is a browser's or a phone app's, and gives no sign of being a crawler. */
 export function looksLikeAPerson(userAgent: string): boolean {
-  return BROWSER_OR_APP.test(userAgent) && !CRAWLER_SIGN.test(userAgent);
+  if (!BROWSER_OR_APP.test(userAgent) || CRAWLER_SIGN.test(userAgent)) return false;
+  // An app may be called Talbots, iRobot or Spider Solitaire.
+  return !CRAWLER_WORD.test(userAgent) || IN_APP_BROWSER.test(userAgent) || NATIVE_APP.test(userAgent);
 }
 
 /** Whether a token, found at `start`, is part of a person's user agent and not the name of a crawler. */
@@ -43,7 +48,7 @@ export type PersonTest = (token: string, start: number) => boolean;
  */
 export function createPersonTest(userAgent: string): PersonTest {
   if (!looksLikeAPerson(userAgent)) return () => false;
-  if (IN_APP_BROWSER.test(userAgent)) return () => true;
+  if (IN_APP_BROWSER.test(userAgent)) return (token) => !/Bot|[Cc]rawl/.test(token);
   const deviceEnd = DEVICE.exec(userAgent)?.[0].length ?? 0;
   return (token, start) => start < deviceEnd || isCommonName(token);
 }

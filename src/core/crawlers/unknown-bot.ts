@@ -1,6 +1,6 @@
 import type { Catalogue } from "./catalogue.ts";
 import { isProductName } from "./claim.ts";
-import { mayBeBot } from "./people.ts";
+import { looksLikeAPerson, mayBeBot } from "./people.ts";
 
 /** A name further into a user agent than this is not looked for. */
 const MAX_READ_LENGTH = 512;
@@ -10,8 +10,8 @@ const MAX_DIGITS = 3;
 
 /** Words that begin with a letter, parted by single dots or spaces: `Sogou web spider`, `Mail.RU_Bot`. */
 const PHRASE = /(?<![\w.-]|\w')[a-z][\w-]*(?:[. ][a-z][\w-]*)*/gi;
-/** `Examplebot` and `BotName`, but not `Caboto` or `fuboTV`. */
-const NAMES_A_BOT = /(?:[Bb]ot|BOT)s?(?![a-z])|[Cc]rawl|CRAWL|[Ss]pider|SPIDER/;
+/** `Examplebot` and `BotName`, but not `Caboto`, `fuboTV` or `Talbots`. */
+const NAMES_A_BOT = /(?:bot|(?:Bot|BOT|[Rr]obot|\bbot)s?)(?![a-z])|[Cc]rawl|CRAWL|[Ss]pider|SPIDER/;
 /** A make of phone, and an app that people read with. */
 const PEOPLES_OWN = /cubot|tweetbot/i;
 /** What it is and not who. In robots.txt, such a name could be taken by other crawlers for their own. */
@@ -35,7 +35,7 @@ const DEVICE = /^[^(]*\((?![^)]*compatible)[^)]*Android[^)]*/;
  * readUnknownBot("Mozilla/5.0 (Linux; Android 9; CUBOT X19) Chrome/120", BUILT_IN); // undefined
  */
 export function readUnknownBot(userAgent: string, { readClaim, crawlers }: Catalogue): string | undefined {
-  if (!mayBeBot(userAgent) || readClaim(userAgent)) return undefined;
+  if (!mayBeBot(userAgent) || readClaim(userAgent) || looksLikeAPerson(userAgent)) return undefined;
   const start = userAgent.slice(0, MAX_READ_LENGTH);
   const endOfDevice = DEVICE.exec(start)?.[0].length ?? 0;
   for (const { 0: phrase, index } of start.matchAll(PHRASE)) {

@@ -1,6 +1,7 @@
 import { grouped, remember } from "../collections.ts";
 import type { Catalogue } from "../crawlers/catalogue.ts";
 import type { Crawler } from "../crawlers/crawler.ts";
+import { SHARED_OPT_OUT } from "../crawlers/crawler.ts";
 import { type PreferenceField, TDMREP } from "../crawlers/signals.ts";
 import { Budget, type Merged, mergeRobots } from "../robots/merge/merge.ts";
 import {
@@ -86,6 +87,7 @@ export function additionsFor(policy: CompiledPolicy, host: string, now: number):
         : []),
       ...(takesDelay ? crawlDelayEdits(clauses, token, now) : []),
     ],
+    isLicensed: switches.includes("aiTraining") && isLicensed(rules, token),
   });
   const audienceOf = audienceReader(rules.flatMap(({ reach, trainingReach }) => [reach, trainingReach]));
   const byAudience = new Map<string, GroupAdditions>();
@@ -112,6 +114,16 @@ export function additionsFor(policy: CompiledPolicy, host: string, now: number):
   };
   if (globalLines.length === 0 && additionsOfAll(additions).every(addsNothing)) return undefined;
   return { ...additions, expiresAt: Math.min(...ends) };
+}
+
+/** Whether the shared opt-out is closed only by rules that speak to a token too, and an exception speaks to it alone. */
+function isLicensed(rules: readonly CompiledRule[], token: string): boolean {
+  const isShared = (rule: CompiledRule): boolean => reaches(rule, SHARED_OPT_OUT, "aiTraining");
+  const isOwn = (rule: CompiledRule): boolean => reaches(rule, token, "aiTraining");
+  if (!rules.some((rule) => excepts(rule.source, "aiTraining") && isOwn(rule) && !isShared(rule)))
+    return false;
+  const optOuts = rules.filter((rule) => restricts(rule.source, "aiTraining") && isShared(rule));
+  return optOuts.length > 0 && optOuts.every(isOwn);
 }
 
 const knownKinds = new WeakMap<Catalogue["crawlers"], Crawler[][]>();

@@ -40,7 +40,9 @@ function conclusionOf({ reason, crawler, evidence }: Verdict): string {
     case "unproved-signature":
       return `Nothing proves that the request is ${token}'s.`;
     case "partial-feed":
-      return `${token}'s address list is not known to be complete, so an address outside it may still be ${token}'s.`;
+      return evidence.feed
+        ? `${token}'s address list is not known to be complete, so an address outside it may still be ${token}'s.`
+        : `Not all of ${token}'s addresses are known to have its reverse DNS name, so this one may still be ${token}'s.`;
     case "feed":
       return `The address is one that ${token} is known to use.`;
     case "dns":

@@ -11,20 +11,22 @@ export type Agent = Readonly<{
 
 const MAX_HEADER_LENGTH = 1024;
 const MAX_MEMBERS = 8;
+/** The values of `type` whose URL leads to a set of keys. With `cimd` it leads to a document about the client. */
+const KEY_SET_TYPES = ["directory", "jwks_uri"];
 
-/** Reads `Signature-Agent`: `a="https://bot.example"`, the older `"https://bot.example"`, or that unquoted. */
+/** Reads `Signature-Agent`: `a="https://bot.example";type=directory`, the older `"https://bot.example"`, or that unquoted. */
 export function listedAgents(header: string, { directories }: Catalogue): Agent[] {
   if (header.length > MAX_HEADER_LENGTH) return [];
-  const agent = (url: string, member?: string): Agent[] => {
+  const agent = (url: string, type: unknown = "directory", member?: string): Agent[] => {
     const directory = directories.get(locateDirectory(url)?.id ?? "");
-    return directory ? [{ directory, member }] : [];
+    return directory && KEY_SET_TYPES.includes(String(type)) ? [{ directory, member }] : [];
   };
-  const single = /^"?(https:[^\s",]*)"?$/i.exec(header)?.[1];
-  if (single) return agent(single);
+  const [, single, type] = /^"?(https:[^\s",;]*)"?(?:; *type="?(\w+)"?)?$/i.exec(header) ?? [];
+  if (single) return agent(single, type);
   return [...(dictionaryIn(header) ?? [])]
     .slice(0, MAX_MEMBERS)
     .flatMap(([member, [url, parameters]]) =>
-      typeof url === "string" && parameters.size === 0 ? agent(url, member) : [],
+      typeof url === "string" ? agent(url, parameters.get("type"), member) : [],
     );
 }
 

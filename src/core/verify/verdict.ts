@@ -56,7 +56,8 @@ function findingFor({ crawler, isShared }: Claim, evidence: Evidence): Finding {
   if (operatorPrefix) return inDoubt("operator");
   if (isShared) return inDoubt("shared");
   if (!feed && !dns) return inDoubt("no-check");
-  if (feed?.result === "unknown" && feed.isPartial) return inDoubt("partial-feed");
+  if (crawler.hasPartialChecks || (feed?.result === "unknown" && feed.isPartial))
+    return inDoubt("partial-feed");
   if (!dns && feed?.result === "unknown") return inDoubt("stale-feed");
   if (crawler.lacksForwardRecords && hasNameWithoutRecord(dns)) return inDoubt("no-forward-record");
   if (saysNo(feed) && saysNo(dns) && !lacksKeys(signature))

@@ -62,10 +62,10 @@ export async function verify(
   if (!address || isBySigner || signature?.result === "yes")
     return judge(claim, { address, signature, trustedPrefix });
 
-  const { feeds = [], ranges, hosts, operator, hasPartialFeeds } = crawler;
+  const { feeds = [], ranges, hosts, operator, hasPartialChecks } = crawler;
   const checkIn = (copies: readonly (FeedCopy | undefined)[]): FeedCheck => {
     const named = feeds.map((id, index) => ({ id, copy: copies[index] }));
-    return checkFeeds(address, ranges, named, sources.now(), hasPartialFeeds);
+    return checkFeeds(address, ranges, named, sources.now(), hasPartialChecks);
   };
   // All are asked for before any is awaited. A warm isolate has them at hand, and awaits nothing.
   const copies: (FeedCopy | undefined)[] = [];

@@ -64,7 +64,9 @@ test.each([
 
 test("a side effect is a caution only if it can cost the site its visitors or its protection", () => {
   expect(previewOf([], [NO_AI])).toMatchObject({
-    consequences: [expect.stringContaining("nosnippet"), expect.stringContaining("Search Console")],
+    consequences: ["nosnippet", "Search Console", "second job"].map((words) =>
+      expect.stringContaining(words),
+    ),
     cautions: [],
   });
   expect(previewOf([], [{ crawlers: ["googlebot"], access: "block" }]).cautions).toHaveLength(1);

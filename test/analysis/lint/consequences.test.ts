@@ -50,7 +50,10 @@ test("keeping out of AI answers costs the snippet and Gemini's training", () => 
 });
 
 test("refusing training also keeps pages out of Gemini's answers", () => {
-  expect(adding({ aiTraining: false })).toEqual([expect.stringMatching(/Google-Extended.* answers\./)]);
+  expect(adding({ aiTraining: false })).toEqual([
+    expect.stringMatching(/Google-Extended.* answers\./),
+    expect.stringMatching(/second job ends too\..* Bytespider: The site leaves Toutiao Search/),
+  ]);
   expect(adding({ aiTraining: false, crawlers: ["gptbot"] })).toEqual([]);
 });
 

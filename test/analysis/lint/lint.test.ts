@@ -227,9 +227,9 @@ const CASES = [
   ],
   [
     "exception-never-applies",
-    [{ aiTraining: false }, { crawlers: ["claudebot"], aiTraining: true }],
+    [{ aiTraining: false }, { crawlers: ["bingbot"], aiTraining: true }],
     "",
-    "also honours __usage_ai-training",
+    "will honour __usage_ai-training",
   ],
   ["anchor-misses-query", [noindex("/*.pdf$")], "", "/*.pdf?v=2"],
   ["anchor-misses-query", [], "User-agent: *\nDisallow: /*.pdf$", "Line 2"],

@@ -166,9 +166,19 @@ test("each of 200 own crawlers is found, with dots or spaces in its token and fi
 });
 
 test("the training opt-out closes collectors of training data, and not those that may send visitors", () => {
-  for (const id of ["bravebot", "exasearchbot", "nagetbot", "yandeximages", "yandexadditional", "yiyanbot"])
+  for (const id of [
+    "bravebot",
+    "exasearchbot",
+    "nagetbot",
+    "yandeximages",
+    "yandexadditional",
+    "yiyanbot",
+    "diffbot",
+    "diffbot-user",
+    "tiktokspider",
+  ])
     expect(BUILT_IN.crawlers.get(id).dialect.aiTraining, id).toBeUndefined();
-  for (const id of ["ai2bot", "deepseekbot", "omgili", "pangubot", "tiktokspider"])
+  for (const id of ["ai2bot", "deepseekbot", "omgili", "pangubot", "bytespider"])
     expect(BUILT_IN.crawlers.get(id).dialect.aiTraining, id).toBe("disallow");
 });
 

@@ -49,3 +49,25 @@ test.each([
   ["a name too long for a token", `${"A".repeat(62)}Bot/1.0`],
   ["a name far into the user agent", `${"a/1 ".repeat(200)}AcmeBot/1.0`],
 ])("%s names no unknown bot", (_, userAgent) => expect(readUnknownBot(userAgent, BUILT_IN)).toBeUndefined());
+
+const IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148";
+
+test.each([
+  [`${IPHONE} Talbots/5.2`, "Talbots"],
+  [`${IPHONE} SpiderSolitaire/3.0`, "SpiderSolitaire"],
+  [`Mozilla/5.0 (Linux; Android 14; Pixel 8; wv) ${CHROME} iRobot/7.1`, "iRobot"],
+])("a person in %s is no unknown bot, and no claim once %s is an own crawler", (userAgent, token) => {
+  expect(readUnknownBot(userAgent, BUILT_IN)).toBeUndefined();
+  expect(extendCatalogue([{ token, purpose: "seo" }]).readClaim(userAgent)).toBeUndefined();
+});
+
+test.each([
+  `${IPHONE} Safari/604.1 Talbots/5.2`,
+  "iRobot/7.1 CFNetwork/1568 Darwin/24.1.0",
+  `Mozilla/5.0 (X11; Linux x86_64) ChatBot/1.0 ${CHROME} Electron/33.0.0`,
+])("the app %s is no unknown bot", (userAgent) =>
+  expect(readUnknownBot(userAgent, BUILT_IN)).toBeUndefined(),
+);
+
+test("a bot in an app's browser is known by the address that it gives", () =>
+  expect(readUnknownBot(`${IPHONE} AcmeBot/1.0 (+https://acme.example)`, BUILT_IN)).toBe("AcmeBot"));

@@ -34,6 +34,19 @@ describe("what real signers send", () => {
       "a member among others",
       { header: `a="https://other.example", b="${AGENT}/"`, components: ["@authority", member("b")] },
     ],
+    [
+      "a member of the type directory",
+      { header: `a="${AGENT}";type=directory`, components: ["@authority", member("a")] },
+    ],
+    [
+      "a member of the type jwks_uri",
+      {
+        header: `a="${AGENT}/.well-known/http-message-signatures-directory";type=jwks_uri`,
+        components: ["@authority", member("a")],
+      },
+    ],
+    ["a type in quotes", { header: `a="${AGENT}";type="directory"` }],
+    ["the string form with a type", { header: `"${AGENT}";type=directory` }],
     ["a dictionary covered whole", { header: `a="${AGENT}"` }],
     ["the scheme and the query", { components: ["@authority", "@scheme", "@query", "signature-agent"] }],
     ["a clock half a minute ahead", { parameters: { created: now + 30 } }],
@@ -66,6 +79,8 @@ describe("a signature that does not count", () => {
     ["other-signer", { header: `"${AGENT}/uploads/keys.json"` }],
     ["other-signer", { header: '"http://bot.example"' }],
     ["other-signer", { header: `a="${AGENT}";type=cimd` }],
+    ["other-signer", { header: `"${AGENT}";type=cimd` }],
+    ["other-signer", { header: `a="${AGENT}/uploads/keys.json";type=jwks_uri` }],
     ["untagged", { parameters: { tag: "other" } }],
     ["missing-parameter", { parameters: { expires: undefined } }],
     ["missing-parameter", { parameters: { keyid: undefined } }],

@@ -181,3 +181,17 @@ describe("the memory of DNS", () => {
     expect([real.result, waiting]).toEqual(["yes", share]);
   });
 });
+
+test.each([
+  ["Amazonbot", "a.crawl.amazonbot.amazon"],
+  ["AmazonAdBot", "crawler-1.amazonadbot.com"],
+])("a name can prove %s, and its lack proves nothing", async (token, name) => {
+  expect(await outcome(token, { names: { [name]: [ADDRESS] } })).toBe("verified pass");
+  for (const names of [
+    {},
+    { "other.example": [ADDRESS] },
+    { [name]: ["192.0.2.1"] },
+    { [name]: new Error("SERVFAIL") },
+  ])
+    expect(await outcome(token, { names })).toBe("unverified pass");
+});

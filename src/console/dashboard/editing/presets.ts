@@ -45,7 +45,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
     "no-training",
     {
       title: "No AI training",
-      about: "Told to each operator in its own way. Search is untouched.",
+      about: "Told to each operator in its own way. Google, Apple and Bing still list you.",
       rule: { aiTraining: false },
     },
   ],

@@ -1,7 +1,9 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
+import { CompiledPolicy } from "../../../core/policy/compile.ts";
+import { PURPOSE_WORDS, ruleName } from "../../../core/policy/describe.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import { reaches } from "../../../core/policy/precedence.ts";
 import { figure, quote } from "../../../core/words.ts";
 import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
@@ -64,6 +66,16 @@ export const unknownBotRoutes = new Hono<AdminEnv>()
               ...policy,
               customCrawlers: [...(policy.customCrawlers ?? []), { token, purpose }],
             }),
+      caution: (_, draft) => {
+        const rule = new CompiledPolicy(draft).rules.find(
+          (each) =>
+            (each.source.access === "block" || each.source.rateLimit) && reaches(each, token.toLowerCase()),
+        );
+        return (
+          rule &&
+          `${ruleName(rule)} will ${rule.source.access === "block" ? "refuse" : "slow"} whoever sends the name ${token}. Make sure that it is no app that people read with.`
+        );
+      },
     });
   });
 

@@ -1,4 +1,5 @@
 import type { Operator } from "../crawler.ts";
+import { SHARED_OPT_OUT } from "../crawler.ts";
 
 const signatureAgents = ["https://chatgpt.com"];
 
@@ -12,7 +13,7 @@ export const openai = {
     "oai-adsbot": "https://openai.com/adsbot.json",
   },
   crawlers: [
-    { token: "GPTBot", purpose: "ai-training", feeds: ["gptbot"] },
+    { token: "GPTBot", purpose: "ai-training", feeds: ["gptbot"], readsSharedOptOut: true },
     { token: "OAI-SearchBot", purpose: "ai-search", feeds: ["oai-searchbot"] },
     // A hosted browser that sends Chrome's user agent, so only its signature names it.
     {
@@ -52,7 +53,8 @@ export const anthropic = {
       token: "ClaudeBot",
       purpose: "ai-training",
       feeds: anthropicFeeds,
-      trainingTokens: ["__usage_ai-training"],
+      trainingTokens: [SHARED_OPT_OUT],
+      readsSharedOptOut: true,
     },
     { token: "Claude-SearchBot", purpose: "ai-search", feeds: anthropicFeeds },
     {
@@ -155,6 +157,12 @@ export const commonCrawl = {
   page: "https://commoncrawl.org/faq/",
   feeds: { ccbot: "https://index.commoncrawl.org/ccbot.json" },
   crawlers: [
-    { token: "CCBot", purpose: "ai-training", feeds: ["ccbot"], hosts: ["*.crawl.commoncrawl.org"] },
+    {
+      token: "CCBot",
+      purpose: "ai-training",
+      feeds: ["ccbot"],
+      hosts: ["*.crawl.commoncrawl.org"],
+      cost: "The site leaves Common Crawl's archive, which researchers use.",
+    },
   ],
 } as const satisfies Operator;

@@ -1,4 +1,5 @@
 import type { CrawlerEntry, Purpose } from "../crawler.ts";
+import { SHARED_OPT_OUT } from "../crawler.ts";
 
 /** A crawler whose operator publishes no feed, and so needs no file of its own. */
 interface Listing extends Omit<CrawlerEntry, "purpose"> {
@@ -68,7 +69,12 @@ export const possibleAnswerEngines = listed({ purpose: "ai-search" }, [
 export const modelTrainers = listed({ purpose: "ai-training" }, [
   { token: "AI2Bot", by: "Ai2", page: "https://allenai.org/crawler" },
   { token: "Ai2Bot-Dolma", by: "Ai2", page: "https://allenai.org/crawler" },
-  { token: "Bytespider", by: "ByteDance", page: "https://www.bytedance.com/" },
+  {
+    token: "Bytespider",
+    by: "ByteDance",
+    page: "https://www.bytedance.com/",
+    cost: "The site leaves Toutiao Search.",
+  },
   { token: "ChatGLM-Spider", by: "Zhipu AI", page: "https://chatglm.cn/" },
   { token: "cohere-training-data-crawler", by: "Cohere", page: "https://cohere.com/" },
   { token: "Cotoyogi", by: "ROIS", page: "https://ds.rois.ac.jp/en_center8/en_crawler/" },
@@ -87,7 +93,6 @@ export const modelTrainers = listed({ purpose: "ai-training" }, [
   { token: "Reflectionbot", by: "Reflection", page: "https://reflection.ai/" },
   { token: "SBIntuitionsBot", by: "SB Intuitions", page: "https://www.sbintuitions.co.jp/en/bot/" },
   { token: "Sidetrade indexer bot", by: "Sidetrade", page: "https://www.sidetrade.com" },
-  { token: "TikTokSpider", by: "ByteDance", page: "https://www.bytedance.com/" },
   { token: "VelenPublicWebCrawler", by: "Velen", page: "https://velen.io" },
 ]);
 
@@ -96,11 +101,20 @@ export const dataCollectors = listed({ purpose: "ai-training" }, [
   { token: "aiHitBot", by: "aiHit", page: "https://www.aihitdata.com/about" },
   { token: "Brightbot", by: "Bright Data", page: "https://brightdata.com/brightbot" },
   { token: "CragCrawler", by: "CragSoftware" },
-  { token: "Diffbot", by: "Diffbot", page: "https://www.diffbot.com/" },
-  { token: "ImagesiftBot", by: "ImageSift", page: "https://imagesift.com/about" },
+  {
+    token: "ImagesiftBot",
+    by: "ImageSift",
+    page: "https://imagesift.com/about",
+    cost: "The site leaves ImageSift's search for similar images.",
+  },
   { token: "LCC", by: "Leipzig Corpora Collection" },
   { token: "MyCentralAIScraperBot" },
-  { token: "omgili", by: "Webz.io", page: "https://webz.io/" },
+  {
+    token: "omgili",
+    by: "Webz.io",
+    page: "https://webz.io/",
+    cost: "The site leaves the media monitors that Webz.io supplies.",
+  },
   { token: "omgilibot", by: "Webz.io", page: "https://webz.io/" },
   { token: "panscient.com", by: "Panscient", page: "https://panscient.com/faq.htm", aliases: ["Panscient"] },
   { token: "webzio", by: "Webz.io", page: "https://webz.io/bot.html" },
@@ -109,7 +123,7 @@ export const dataCollectors = listed({ purpose: "ai-training" }, [
 
 /** A robots.txt group from an individual draft, which several operators have said that they will honour. */
 export const sharedOptOut = listed({ purpose: "ai-training", robotsOnly: true, ignoresWildcardGroup: true }, [
-  { token: "__usage_ai-training", by: "IETF draft", page: "https://datatracker.ietf.org/" },
+  { token: SHARED_OPT_OUT, by: "IETF draft", page: "https://datatracker.ietf.org/" },
 ]);
 
 /** They fetch a page when someone's question or task calls for it. */
@@ -117,6 +131,7 @@ export const assistants = listed({ purpose: "user-fetch", uses: ["aiAnswers"] },
   { token: "AI2Bot-DeepResearchEval", by: "Ai2", page: "https://allenai.org/crawler" },
   { token: "cohere-ai", by: "Cohere", page: "https://cohere.com/" },
   { token: "Devin", by: "Cognition", page: "https://devin.ai", needsVersion: true },
+  { token: "Diffbot-User", by: "Diffbot", page: "https://www.diffbot.com/" },
   { token: "GeistHaus-PageFetcher", by: "GeistHaus" },
   { token: "Mozilla-Tabstack", by: "Mozilla", page: "https://docs.tabstack.ai/trust/controlling-access" },
   { token: "opencode", by: "Whoever runs it", aliases: ["opencode-smartfetch"] },
@@ -177,6 +192,7 @@ export const scrapers = listed({ purpose: "user-fetch" }, [
 /** Search engines with no feed that crawlgate reads. */
 export const searchEngines = listed({ purpose: "search" }, [
   { token: "Bravebot", by: "Brave", page: "https://safe.search.brave.com/help/brave-search-crawler" },
+  { token: "Diffbot", by: "Diffbot", page: "https://www.diffbot.com/" },
   {
     token: "IbouBot",
     by: "Ibou",
@@ -213,7 +229,8 @@ export const marketingTools = listed({ purpose: "seo" }, [
   { token: "YaK", by: "Meltwater", page: "https://www.meltwater.com", needsVersion: true },
 ]);
 
-/** Messaging apps borrow this name on people's own devices. */
-export const linkPreviews = listed({ purpose: "preview", honestClients: true }, [
-  { token: "Twitterbot", by: "X", page: "https://developer.x.com/" },
+export const linkPreviews = listed({ purpose: "preview" }, [
+  // Messaging apps borrow this name on people's own devices.
+  { token: "Twitterbot", by: "X", page: "https://developer.x.com/", honestClients: true },
+  { token: "TikTokSpider", by: "ByteDance", page: "https://www.bytedance.com/" },
 ]);

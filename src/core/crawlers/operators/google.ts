@@ -57,7 +57,7 @@ const fetcher = {
 // Google's pages do not name these fetchers, so its lists may prove them and cannot disprove them.
 const undocumented = {
   feeds: ["google-fetchers", "google-agents"],
-  hasPartialFeeds: true,
+  hasPartialChecks: true,
   purpose: "user-fetch",
 } as const satisfies Partial<CrawlerEntry>;
 
@@ -102,6 +102,7 @@ export const google = {
       robotsOnly: true,
       // One token governs both Gemini's training and the grounding of its answers.
       dialect: { aiTraining: "disallow", aiAnswers: "disallow" },
+      readsSharedOptOut: true,
       uses: ["train", "aiAnswers"],
     },
     { ...search, token: "Storebot-Google", cost: "The site's products leave Google Shopping." },

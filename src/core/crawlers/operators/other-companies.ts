@@ -14,6 +14,7 @@ export const microsoft = {
       aliases: ["msnbot", "msnbot-media", "msnbot-NewsBlogs", "msnbot-UDiscovery"],
       // Bing reads `noarchive` as an AI preference until 2027-03-01, and the `ai-` directives from 2027-02-01.
       dialect: { aiTraining: ["ai-training:disallow"], aiAnswers: ["noarchive", "ai-grounding:disallow"] },
+      readsSharedOptOut: true,
       uses: ["index", "snippet", "follow", "aiAnswers", "train"],
       stoppedBy: {
         aiAnswers: ["ai-grounding:disallow", "noarchive"],
@@ -30,8 +31,8 @@ export const microsoft = {
 
 const PAGE = "https://developer.amazon.com/amazonbot/";
 
-// Amazon does not say that its lists are complete.
-const listedIn = (feed: string): Proof => ({ feeds: [feed], hasPartialFeeds: true });
+// Amazon does not say that its lists are complete, and its reverse DNS names are known only from 2021 and 2022.
+const amazonBot = { hasPartialChecks: true, ignoresCrawlDelay: true } as const;
 const signerIn = (region: string, id: string): string => `https://${id}.keydirectory.signer.${region}.on.aws`;
 
 export const amazon = {
@@ -45,21 +46,24 @@ export const amazon = {
   feedsInOtherFormats: ["amazonbot", "amzn-searchbot", "amzn-user"],
   crawlers: [
     {
-      ...listedIn("amazonbot"),
+      ...amazonBot,
       token: "Amazonbot",
       purpose: "ai-training",
+      feeds: ["amazonbot"],
+      hosts: ["*.crawl.amazonbot.amazon"],
       stoppedBy: { train: ["noarchive"] },
     },
-    { ...listedIn("amzn-searchbot"), token: "Amzn-SearchBot", purpose: "search" },
+    { ...amazonBot, token: "Amzn-SearchBot", purpose: "search", feeds: ["amzn-searchbot"] },
     {
-      ...listedIn("amzn-user"),
+      ...amazonBot,
       token: "Amzn-User",
       purpose: "user-fetch",
+      feeds: ["amzn-user"],
       ignoresRobots: true,
       uses: ["aiAnswers"],
     },
     { token: "AmazonBuyForMe", purpose: "user-fetch" },
-    { token: "AmazonAdBot", purpose: "ads" },
+    { ...amazonBot, token: "AmazonAdBot", purpose: "ads", hosts: ["*.amazonadbot.com"] },
     { token: "AmazonProductDiscovery", purpose: "search", uses: [] },
     { token: "AmazonSellerInitiatedListing", purpose: "user-fetch" },
     { token: "NovaAct", purpose: "user-fetch" },
@@ -77,7 +81,7 @@ export const amazon = {
 } as const satisfies Operator;
 
 // Meta names no way to check its crawlers. Its geofeed is there to locate its network, and may leave some out.
-const network: Proof = { feeds: ["meta"], hasPartialFeeds: true };
+const network: Proof = { feeds: ["meta"], hasPartialChecks: true };
 const metaProof: Proof = { ...network, signatureAgents: ["https://www.meta.com"] };
 
 export const meta = {

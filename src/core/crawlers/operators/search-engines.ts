@@ -13,7 +13,7 @@ export const duckduckgo = {
     // It comes first, so that a signed request with a browser's user agent is not taken for the search crawler.
     { ...duckduckgoProof, token: "DuckAssistBot", purpose: "ai-search" },
     { ...duckduckgoProof, token: "DuckDuckBot", purpose: "search", aliases: ["DuckDuckBot-Https"] },
-    { token: "DuckDuckGo-Favicons-Bot", purpose: "preview", feeds: ["duckduckbot"], hasPartialFeeds: true },
+    { token: "DuckDuckGo-Favicons-Bot", purpose: "preview", feeds: ["duckduckbot"], hasPartialChecks: true },
   ],
 } as const satisfies Operator;
 
@@ -22,8 +22,15 @@ export const seznam = {
   page: "https://o-seznam.cz/napoveda/vyhledavani/en/seznambot-crawler/",
   feeds: { seznambot: "https://search.seznam.cz/ipranges/seznambot.json" },
   crawlers: [
-    { token: "SeznamBot", purpose: "search", feeds: ["seznambot"], hosts: ["fulltextrobot-*.seznam.cz"] },
-    { token: "SeznamHomepageCrawler", purpose: "preview", feeds: ["seznambot"], hasPartialFeeds: true },
+    {
+      token: "SeznamBot",
+      purpose: "search",
+      feeds: ["seznambot"],
+      hosts: ["fulltextrobot-*.seznam.cz"],
+      trainingTokens: ["seznam-extended"],
+    },
+    { token: "Seznam-Extended", purpose: "ai-search", robotsOnly: true },
+    { token: "SeznamHomepageCrawler", purpose: "preview", feeds: ["seznambot"], hasPartialChecks: true },
   ],
 } as const satisfies Operator;
 
@@ -82,6 +89,7 @@ export const kagi = {
 const robot = {
   hosts: ["*.yandex.ru", "*.yandex.net", "*.yandex.com"],
   fallback: "yandex",
+  ignoresCrawlDelay: true,
   // Yandex's apps have the names of its robots, such as YandexMarket.
   honestClients: APPLE_APP,
 } satisfies Partial<CrawlerEntry>;

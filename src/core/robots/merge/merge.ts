@@ -19,7 +19,7 @@ export type Merged = Readonly<{
   added: readonly (readonly [start: number, end: number])[];
   /** The whole policy would pass what crawlers read, or the bound on work. */
   isTooLarge: boolean;
-  /** What was then left out: `Crawl-delay` and signals, the rules for paths as well, or everything. */
+  /** What was then left out: `Crawl-delay`, signals and licences, the rules for paths as well, or everything. */
   leftOut?: "extras" | "paths" | "all";
   losses: readonly TokenLoss[];
 }>;
@@ -88,7 +88,7 @@ function* sharesOf(additions: PolicyAdditions): Generator<[Merged["leftOut"], Po
     return { ...additions, forToken: (token) => reduced(additions.forToken(token)) };
   };
   yield [undefined, additions];
-  if (additionsOfAll(additions).some(({ extraEdits }) => extraEdits.length > 0))
+  if (additionsOfAll(additions).some(({ extraEdits, isLicensed }) => extraEdits.length > 0 || isLicensed))
     yield ["extras", withOnly(() => true)];
   yield ["paths", withOnly(({ disallows }) => disallows.some(isForWholeSite))];
 }

@@ -1,4 +1,5 @@
 import { remember } from "../../collections.ts";
+import { SHARED_OPT_OUT } from "../../crawlers/crawler.ts";
 import { chainOf, type Reader } from "../match.ts";
 import { type Agent, type Extra, malformedAgentsOf, type RobotsFile, type RobotsRule } from "../parse.ts";
 import { GroupLines, type GroupText, isEmptyText, isSameText } from "./layout.ts";
@@ -20,7 +21,8 @@ export type PolicyAdditions = Readonly<{
 }>;
 
 /** Each with its token as its operator spells it. */
-export type Audience = readonly (Reader & { readonly token: string })[];
+export type Audience = readonly (Reader &
+  Readonly<{ token: string; purpose?: string; readsSharedOptOut?: true }>)[];
 
 export const ANY_OTHER = { id: "*", token: "*" };
 
@@ -29,6 +31,8 @@ export type GroupAdditions = Readonly<{
   ruleSets: readonly RuleSet[];
   /** Each turns a group's other lines, such as `Crawl-delay`, into those that it should have. */
   extraEdits: readonly ExtraEdit[];
+  /** It may train where the shared opt-out is closed, which only a group in its own name can tell it. */
+  isLicensed?: boolean;
 }>;
 
 export type ExtraLine = Pick<Extra, "key" | "value" | "text">;
@@ -69,9 +73,8 @@ export function planMerge(file: RobotsFile, additions: PolicyAdditions, style: S
   const siteRulesFor = siteRulesReader(file, budget);
   const known = new Map<SiteRules, Map<GroupAdditions, GroupLines>>();
   /** Worked out once for all who follow the same rules and get the same additions. */
-  const linesFor = (reader: Reader): GroupLines => {
+  const linesFor = (reader: Reader, added = additions.forToken(reader.id)): GroupLines => {
     const site = siteRulesFor(chainOf(reader).find((token) => file.groupsByToken.has(token)) ?? "");
-    const added = additions.forToken(reader.id);
     const forSite = remember(known, site, () => new Map());
     return remember(forSite, added, () => new GroupLines(site, added, style, budget));
   };
@@ -86,21 +89,29 @@ export function planMerge(file: RobotsFile, additions: PolicyAdditions, style: S
     missing.delete(token);
   }
 
-  // A crawler with no group gets one only if the group that it follows would tell it something else.
+  // A crawler with no group gets one only if those that it follows would tell it something else.
   const served = new Map(linesByToken);
   for (const audience of additions.audiences) {
     const unnamed = audience.filter(({ id }) => !file.groupsByToken.has(id));
     const [first] = unnamed;
     if (!first) continue;
-    const lines = linesFor(first);
+    const added = additions.forToken(first.id);
+    const lines = linesFor(first, added);
     linesOfAll.push([unnamed, lines]);
     const followed = served.get(chainOf(first).find((token) => served.has(token)) ?? "");
-    if (followed === lines) continue;
-    const text = lines.complete();
-    if (followed ? isSameText(followed.complete(), text) : isEmptyText(text)) continue;
-    for (const { id, token } of unnamed) {
-      served.set(id, lines);
-      newGroups.push([token, text]);
+    const isTold =
+      followed === lines ||
+      (followed ? isSameText(followed.complete(), lines.complete()) : isEmptyText(lines.complete()));
+    if (isTold && !added.isLicensed) continue;
+    for (const reader of unnamed) {
+      // A training crawler's new group wins over the site's own shared opt-out, and so has to repeat it.
+      const own =
+        reader.purpose === "ai-training" && reader.readsSharedOptOut && file.groupsByToken.has(SHARED_OPT_OUT)
+          ? linesFor(reader, { ...added, ruleSets: [siteRulesFor(SHARED_OPT_OUT), ...added.ruleSets] })
+          : lines;
+      if (own !== lines) linesOfAll.push([[reader], own]);
+      served.set(reader.id, own);
+      newGroups.push([reader.token, own.complete()]);
     }
   }
   return { withdrawn, missing, newGroups, losses: lossesOf(linesOfAll, budget) };
