@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { GOOGLEBOT } from "../support/gate.ts";
 import { combined, EXPECTED, FORMATS, LOG, nginxText, REQUESTS, replay } from "../support/logs.ts";
@@ -21,6 +22,19 @@ const caddy = ([ip, uri, ua], logger = "http.log.access.log0") => ({
   status: 200,
   resp_headers: { Server: ["Caddy"] },
 });
+const vercel = ([clientIp, path, ua], statusCode = 200) => ({
+  deploymentId: "dpl_1",
+  source: "lambda",
+  host: "site-1a2b.vercel.app",
+  path: "/[slug]",
+  message: "Rendered a page",
+  requestId: randomUUID(),
+  proxy: { timestamp: Date.now(), host: "site.example", path, userAgent: [ua], statusCode, clientIp },
+});
+const proxyManager =
+  (statuses, backend) =>
+  ([ip, uri, ua]) =>
+    `${/\[.*?\]/.exec(LOG)} ${statuses} - GET https site.example "${uri}" [Client ${ip}] [Length 2] [Gzip -]${backend} "${nginxText(ua)}" "-"`;
 
 const IIS_FIELDS =
   "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs-host sc-status";
@@ -122,6 +136,13 @@ const MORE_FORMATS = {
       });
     },
   },
+  "OpenLiteSpeed with a host": {
+    line: (request) => `["Example"] "site.example ${combined(request)}"`,
+  },
+  "Nginx Proxy Manager, a proxy host": { line: proxyManager("- 200 200", " [Sent-to 10.0.0.2]") },
+  "Nginx Proxy Manager, after a retry": { line: proxyManager("MISS 502, 200 200", " [Sent-to app]") },
+  "Nginx Proxy Manager, a redirection host": { line: proxyManager("301", "") },
+  "Vercel JSON": { line: (request) => JSON.stringify(vercel(request)) },
   "AWS Application Load Balancer": {
     line: ([ip, uri, ua]) =>
       `h2 ${NOW} app/site/50dc ${ip.includes(":") ? `${ip}:47110` : withPort(ip)} 10.0.0.1:80 0.000 0.001 0.000 200 200 34 366 "GET https://site.example:443${uri} HTTP/2.0" "${nginxText(ua)}" - - arn:aws:x "Root=1-5" "-" "-" 0 ${NOW} "forward" "-" "-" "10.0.0.1:80" "200" "-" "-"`,
@@ -216,6 +237,16 @@ test("a server's messages about itself are not requests, though they may quote o
   ];
   await expectAllRead([...linesIn(MORE_FORMATS["Caddy before 2.5"]), ...messages]);
   await expect(replay(messages.join("\n"))).rejects.toThrow("no line is a request");
+});
+
+test("Vercel's builds, background rebuilds and further lines about one request are not requests", () => {
+  const records = REQUESTS.map((request) => vercel(request));
+  const others = [
+    { ...records[1], message: "Sent it" },
+    vercel(REQUESTS[1], -1),
+    { deploymentId: "dpl_1", source: "build", message: "Build completed" },
+  ];
+  return expectAllRead([...records, ...others].map((record) => JSON.stringify(record)));
 });
 
 describe("a log without user agents", () => {

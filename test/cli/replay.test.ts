@@ -22,7 +22,7 @@ describe("logs as people have them", () => {
     expect(await runReplay("", ["-", "--json"], { input: log })).toMatchObject({ code: 0, json: EXPECTED });
   });
 
-  test.each(Object.keys(FORMATS).filter((format) => format !== "extra fields"))(
+  test.each(Object.keys(FORMATS).filter((format) => !/extra|LiteSpeed/.test(format)))(
     "a %s line cut at any point is unreadable, and the first few are shown",
     async (format) => {
       const whole = FORMATS[format](REQUESTS[0]);
@@ -57,6 +57,7 @@ describe("logs as people have them", () => {
       '192.0.2.9 - - [25/Dec/2026:17:00:46 +0000] "GET / HTTP/1.1" 200 2',
       "a.log:1: this log format has no user agent",
     ],
+    ['"192.0.2.9 - - [25/Dec/2026:17:00:46 +0000] "GET / HTTP/2" 200 2"', "has no user agent"],
     ['{"ClientIP":"192.0.2.9"}', "has no user agent"],
     [Buffer.from(LOG, "utf16le"), "UTF-16"],
     ["hello", "no line is in a known format"],

@@ -45,6 +45,7 @@ export const FORMATS = {
   Apache: (request) => combined(request, apacheText).replace(" - - ", " - ann lee "),
   vhost_combined: (request) => `site.example:443 ${combined(request)}`,
   "extra fields": (request) => `${combined(request)} "203.0.113.1" rt=0.01`,
+  OpenLiteSpeed: (request) => `"${combined(request, apacheText)}"`,
   Caddy: ([ip, uri, ua]) =>
     JSON.stringify({
       level: "info",

@@ -31,9 +31,10 @@ export const replay: Command = {
   usage:
     "LOG... [--policy FILE] [--robots FILE] [--proxy CIDR]... [--format TEXT] [--feeds DIR] [--no-dns] [--host NAME]",
   summary: "Run access logs through the gate, and report real and fake crawlers.",
-  help: `It reads nginx and Apache combined and vhost_combined; JSON from nginx, Caddy, Traefik and
-Cloudflare Logpush; W3C fields (IIS, CloudFront); and AWS load balancers' logs. They may be gzipped,
-or wrapped by Docker, Kubernetes or syslog. LOG may be - for standard input.
+  help: `It reads nginx and Apache combined and vhost_combined; OpenLiteSpeed; Nginx Proxy Manager; JSON from
+nginx, Caddy, Traefik, Vercel and Cloudflare Logpush; W3C fields (IIS, CloudFront); and AWS load
+balancers' logs. They may be gzipped, or wrapped by Docker, Kubernetes or syslog. LOG may be - for
+standard input.
 
   --policy FILE   also report what this policy would have blocked and tagged
   --robots FILE   count real crawlers' fetches that the site's robots.txt, with the policy, disallows

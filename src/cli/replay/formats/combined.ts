@@ -3,7 +3,7 @@ import type { Line, LoggedRequest } from "./fields.ts";
 import { hasValue, indexOfUnescaped, isUserAgent, targetIn, timeOf, unescaped } from "./fields.ts";
 
 /** The status and size with which a line of the `common` format ends. */
-const COMMON_ENDING = /^" \d{3} (?:\d+|-)(?: [^"]*)?$/;
+const COMMON_ENDING = /^" \d{3} (?:\d+|-)(?: [^"]*|")?$/;
 const PRODUCT = /^(?!HTTP\/)[\w -]{1,40}\/\d/;
 const QUOTED_URL = /"https?:[^"]*"/g;
 /** A word, or several with commas between them, as in `X-Forwarded-For`. */
@@ -25,10 +25,9 @@ export function readCombined(line: string): Line {
   if (requestEnd < 0) return "unreadable";
 
   const refererStart = nextQuote(line, requestEnd);
-  if (refererStart < 0) return COMMON_ENDING.test(line.slice(requestEnd)) ? "no-agent" : "unreadable";
   const agentStart = nextQuote(line, closingQuote(line, refererStart));
   const agentEnd = closingQuote(line, agentStart);
-  if (agentEnd < 0) return "unreadable";
+  if (agentEnd < 0) return COMMON_ENDING.test(line.slice(requestEnd)) ? "no-agent" : "unreadable";
 
   const userAgent = unescaped(line.slice(agentStart + 1, agentEnd));
   // The client writes the referrer, so an address in that field is not one that a proxy passed on.

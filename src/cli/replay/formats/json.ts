@@ -45,12 +45,10 @@ export function parseRecord(line: string): JsonRecord | undefined {
 /** Reads the lines of a JSON log. */
 export class JsonReader {
   readonly #byKeys = new BoundedMap<string, CompiledFormat>(64);
+  readonly #requestIds = new BoundedMap<string, true>(20_000);
   #outline: Outline | undefined;
 
-  /**
-   * Puts off parsing for a line that is like the last. It serves the benchmark's target for replay against `readline`:
-   * without it, a JSON log takes 1.6 times as long.
-   */
+  /** Puts off parsing for a line that is like the last. Without this, a JSON log takes 1.6 times as long. */
   skim(line: string): Line | undefined {
     if (!this.#outline) return undefined;
     const { beforeAgent, lastKey, ending } = this.#outline;
@@ -58,7 +56,9 @@ export class JsonReader {
     if (line[key - 1] !== '"' || line.lastIndexOf(lastKey) < key) return undefined;
     const start = key + beforeAgent.length;
     const userAgent = line.slice(start, line.indexOf('"', start));
-    return userAgent.includes("\\") ? undefined : { userAgent, entry: () => this.#entryOn(line) };
+    return userAgent.includes("\\")
+      ? undefined
+      : { userAgent, entry: () => this.#entryOf(parseRecord(line)) };
   }
 
   /** `undefined` if the record has nothing of a request in it. */
@@ -71,12 +71,17 @@ export class JsonReader {
       return hasAny(record, [...(layout.address ?? []), ...(layout.target ?? [])]) ? "no-agent" : undefined;
 
     if (agent && !format.isPercentEncoded) this.#outline = outlineOf(record, agent);
-    return { userAgent: agent ? textAt(record, format, agent) : "", entry: () => entryOf(record, format) };
+    return { userAgent: agent ? textAt(record, format, agent) : "", entry: () => this.#entryOf(record) };
   }
 
-  #entryOn(line: string): LoggedRequest | Unusable {
-    const record = parseRecord(line);
-    return record ? entryOf(record, this.#formatOf(record)) : "unreadable";
+  #entryOf(record: JsonRecord | undefined): LoggedRequest | Unusable {
+    if (!record) return "unreadable";
+    const format = this.#formatOf(record);
+    const id = format.requestIdKey && textOf(record[format.requestIdKey]);
+    if (format.isNotARequest?.(record) || (id && this.#requestIds.get(id))) return "not-a-request";
+    if (id) this.#requestIds.set(id, true);
+    if (format.isInternal?.(record)) return "internal";
+    return requestAt(format.layout, (path) => textAt(record, format, path));
   }
 
   #formatOf(record: JsonRecord): CompiledFormat {
@@ -90,12 +95,6 @@ export class JsonReader {
       return { layout: layoutOf(NGINX_FIELDS, [...whole, ...last]) };
     });
   }
-}
-
-function entryOf(record: JsonRecord, format: CompiledFormat): LoggedRequest | Unusable {
-  if (format.isNotARequest?.(record)) return "not-a-request";
-  if (format.isInternal?.(record)) return "internal";
-  return requestAt(format.layout, (path) => textAt(record, format, path));
 }
 
 function outlineOf(record: JsonRecord, agent: Path): Outline {

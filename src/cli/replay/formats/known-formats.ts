@@ -1,3 +1,4 @@
+import { isObject } from "../../../core/collections.ts";
 import type { FieldNames } from "./fields.ts";
 
 /** Logs of values in a fixed order, each written as an nginx `log_format`. */
@@ -6,6 +7,10 @@ export const TEMPLATES = {
     '$type $time_iso8601 $balancer $remote_addr $backend $received $waited $sent $status $backend_status $bytes_in $bytes_out "$request" "$http_user_agent" $rest',
   "AWS Classic Load Balancer":
     '$time_iso8601 $balancer $remote_addr $backend $received $waited $sent $status $backend_status $bytes_in $bytes_out "$request" "$http_user_agent" $rest',
+  "Nginx Proxy Manager, a proxy host":
+    '[$time_local] $upstream_cache_status $upstream_status $status - $request_method $scheme $host "$request_uri" [Client $remote_addr] $sizes_and_backend] "$http_user_agent" "$http_referer"',
+  "Nginx Proxy Manager, any other host":
+    '[$time_local] $status - $request_method $scheme $host "$request_uri" [Client $remote_addr] $sizes] "$http_user_agent" "$http_referer"',
 };
 
 /** The headers in which a proxy passes on its client's address. */
@@ -74,6 +79,8 @@ export type JsonFormat = Readonly<{
   /** The user agent's key is left out when the client sent none, provided that the line has one of these. */
   agentOptionalWith?: readonly string[];
   isPercentEncoded?: true;
+  /** The key by which to count a request once, where it may have several lines. */
+  requestIdKey?: string;
   isNotARequest?: (record: JsonRecord) => boolean;
   isInternal?: (record: JsonRecord) => boolean;
 }>;
@@ -132,6 +139,21 @@ export const JSON_FORMATS: Readonly<Record<string, JsonFormat>> = {
     // A Worker's own fetches are logged too, and would count each request twice.
     isInternal: ({ WorkerSubrequest, ClientRequestSource }) =>
       WorkerSubrequest === true || (ClientRequestSource || "eyeball") !== "eyeball",
+  },
+  "Vercel log drain": {
+    keys: ["proxy.userAgent", "deploymentId"],
+    fields: {
+      userAgent: ["proxy.userAgent.0"],
+      address: ["proxy.clientIp"],
+      host: ["proxy.host"],
+      target: ["proxy.path"],
+      status: ["proxy.statusCode", "statusCode"],
+      time: ["proxy.timestamp", "timestamp"],
+    },
+    agentOptionalWith: ["proxy"],
+    requestIdKey: "requestId",
+    // A build's output has no `proxy`, and -1 marks a page that was rebuilt in the background.
+    isNotARequest: ({ proxy }) => !isObject(proxy) || proxy.statusCode === -1,
   },
   CloudFront: { keys: ["c-ip"], fields: W3C_FIELDS, isPercentEncoded: true },
 };

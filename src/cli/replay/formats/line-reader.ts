@@ -6,11 +6,7 @@ import { type JsonRecord, SERVER_MESSAGES, TEMPLATES } from "./known-formats.ts"
 import { Template, W3C_DIRECTIVE, W3cColumns } from "./template.ts";
 
 const KNOWN_TEMPLATES = Object.values(TEMPLATES).map((format) => new Template(format));
-const SERVER_MESSAGE = new RegExp(
-  `^(?:${Object.values(SERVER_MESSAGES)
-    .map(({ source }) => source)
-    .join("|")})`,
-);
+const SERVER_MESSAGE = startingWithAny(Object.values(SERVER_MESSAGES).map(({ source }) => source));
 /** The commonest line of all, which needs no search for its format or for a wrapper. */
 const STARTS_WITH_CLIENT = /^(?:[\d.]+|[\da-f:]+) - /;
 const MAX_WRAPPERS = 5;
@@ -59,7 +55,8 @@ export class LineReader {
     const record = parseRecord(line);
     if (!record) return "unreadable";
     const read = this.#format ? undefined : this.#json.read(record);
-    const inner = typeof read === "object" ? undefined : this.#unwrapper.inRecord(record);
+    if (typeof read === "object" || read === "not-a-request") return read;
+    const inner = this.#unwrapper.inRecord(record);
     if (inner !== undefined) return this.read(inner.trim(), wrappers + 1);
     return read ?? ("level" in record && "msg" in record ? "not-a-request" : "unreadable");
   }
@@ -78,8 +75,15 @@ const PREFIXES = {
   "syslog, RFC 3164, and journalctl": String.raw`(?:<\d+>)?(?:[A-Z][a-z]{2} [ \d]?\d [\d:.]+|${TIME}) ${HOST_AND_PROGRAM}`,
   "docker logs and kubectl logs, with --timestamps": `${TIME} `,
   "grep over several files": String.raw`[\w./-]{1,200}[._]log[\d.-]*(?:gz)?:(?!\d+ )`,
+  "OpenLiteSpeed's name for a virtual host": String.raw`\["[^"]+"\] `,
+  // The closing one can stay, since a combined line may have anything after its user agent.
+  "OpenLiteSpeed's quotation mark around a line": String.raw`"(?=[^"[]+\[\d\d/)`,
 };
-const PREFIX = new RegExp(`^(?:${Object.values(PREFIXES).join("|")})`);
+const PREFIX = startingWithAny(Object.values(PREFIXES));
+
+function startingWithAny(patterns: readonly string[]): RegExp {
+  return new RegExp(`^(?:${patterns.join("|")})`);
+}
 
 /** Where Docker, Fluent Bit, `journalctl -o json`, Vector and Google Cloud Logging keep the line in their JSON. */
 const WRAPPER_KEYS = ["log", "MESSAGE", "message", "textPayload"];
