@@ -44,6 +44,16 @@ describe("logs as people have them", () => {
     });
   });
 
+  test("a log of many chunks is read whole, plain or gzipped", async () => {
+    const log = `${LOG}\n`.repeat(8000);
+    for (const bytes of [log, gzipSync(log, { level: 0 })])
+      expect((await replay(bytes)).json).toMatchObject({
+        lines: 48_000,
+        unreadable: 0,
+        crawlers: { googlebot: { verified: 16_000, spoofed: 8000 } },
+      });
+  });
+
   test("a gzip file cut short is read as far as it goes, with a warning", async () => {
     const { json } = await replay(gzipSync(`${LOG}\n`).subarray(0, -8));
     expect(json).toMatchObject({

@@ -1,5 +1,7 @@
-import { createReadStream } from "node:fs";
-import { pipeline, Readable } from "node:stream";
+import { closeSync, openSync, readSync } from "node:fs";
+import { pipeline } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
+import { setImmediate } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import type { ClaimReader } from "../../core/crawlers/claim.ts";
 import { clip } from "../../core/words.ts";
@@ -66,7 +68,10 @@ export class LogReader {
           const unusable = this.#take(lineReader.read(text), summary);
           if (unusable) this.#setAside(unusable, { file, line: number, text });
         }
-        if (this.#verdicts.isDue || ++chunks % MAX_CHUNKS_WAITING === 0) await this.#verdicts.flush();
+        const isLate = ++chunks % MAX_CHUNKS_WAITING === 0;
+        // Reading a file never waits, so signals and sockets need a turn.
+        if (isLate) await setImmediate();
+        if (isLate || this.#verdicts.isDue) await this.#verdicts.flush();
       }
     } catch (error) {
       if (codeOf(error) !== "Z_BUF_ERROR") throw fileFailure(file, error);
@@ -97,37 +102,43 @@ const CHUNK = 120 * 1024;
 
 /** A log's lines, a chunk's worth at a time. `-` is standard input. `onBytes` hears of each chunk as stored. */
 async function* linesOfLog(file: string, onBytes: (count: number) => void): AsyncGenerator<string[]> {
+  const decoder = new StringDecoder();
   let rest = "";
-  const text = await openLog(file, onBytes);
-  try {
-    for await (const chunk of text.setEncoding("utf8")) {
-      // A CR that ends the chunk may be half of a CRLF, so it waits for the next one.
-      const hasCr = rest.endsWith("\r") || chunk.includes("\r");
-      const lines: string[] = hasCr ? (rest + chunk).split(/\r?\n|\r(?!$)/) : chunk.split("\n");
-      if (!hasCr) lines[0] = rest + lines[0];
-      rest = lines.pop()?.slice(0, MAX_LINE_LENGTH) ?? "";
-      yield lines;
-    }
-  } finally {
-    text.destroy();
+  for await (const bytes of await openLog(file, onBytes)) {
+    const chunk = decoder.write(bytes);
+    // A CR that ends the chunk may be half of a CRLF, so it waits for the next one.
+    const hasCr = rest.endsWith("\r") || chunk.includes("\r");
+    const lines = hasCr ? (rest + chunk).split(/\r?\n|\r(?!$)/) : chunk.split("\n");
+    if (!hasCr) lines[0] = rest + lines[0];
+    rest = lines.pop()?.slice(0, MAX_LINE_LENGTH) ?? "";
+    yield lines;
   }
-  if (rest) yield [rest];
+  yield [rest + decoder.end()];
 }
 
 /** Gzip is known by its first bytes, since rotated logs and pipes have no telling name. */
-async function openLog(file: string, onBytes: (count: number) => void): Promise<Readable> {
-  const chunks: AsyncIterator<Buffer> = (
-    file === "-" ? process.stdin : createReadStream(file, { highWaterMark: CHUNK })
-  )[Symbol.asyncIterator]();
-  const first = await chunks.next();
+async function openLog(file: string, onBytes: (count: number) => void): Promise<AsyncIterable<Buffer>> {
+  const chunks = file === "-" ? process.stdin[Symbol.asyncIterator]() : chunksOf(file);
+  const first: IteratorResult<Buffer> = await chunks.next();
+  const isGzip = !first.done && first.value[0] === 0x1f && first.value[1] === 0x8b;
   async function* counted(): AsyncGenerator<Buffer> {
     for (let next = first; !next.done; next = await chunks.next()) {
       onBytes(next.value.length);
-      yield next.value;
+      yield isGzip ? Buffer.from(next.value) : next.value;
     }
   }
-  const bytes = Readable.from(counted(), { objectMode: false });
-  const isGzip = first.value?.[0] === 0x1f && first.value[1] === 0x8b;
   // The pipeline's error reaches whoever reads its last stream.
-  return isGzip ? pipeline(bytes, createGunzip({ chunkSize: CHUNK }), () => {}) : bytes;
+  return isGzip ? pipeline(counted, createGunzip({ chunkSize: CHUNK }), () => {}) : counted();
+}
+
+/** Each chunk overwrites the last. A stream would allocate each, and fetch it on another thread. */
+function* chunksOf(file: string): Generator<Buffer> {
+  const descriptor = openSync(file, "r");
+  const buffer = Buffer.allocUnsafe(CHUNK);
+  try {
+    for (let size = readSync(descriptor, buffer); size > 0; size = readSync(descriptor, buffer))
+      yield buffer.subarray(0, size);
+  } finally {
+    closeSync(descriptor);
+  }
 }
