@@ -44,10 +44,10 @@ export type Layout<Place> = Readonly<Partial<Record<Field, readonly Place[]>>>;
 /** Finds the fields among the names that a log uses, ignoring case and punctuation. */
 export function layoutOf<Place>(
   fields: FieldNames,
-  places: readonly (readonly [name: string, place: Place])[],
+  places: readonly (readonly [place: Place, name: string])[],
 ): Layout<Place> {
   const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, "");
-  const byName = new Map(places.toReversed().map(([name, place]) => [plain(name), place]));
+  const byName = new Map(places.toReversed().map(([place, name]) => [plain(name), place]));
   return Object.fromEntries(
     Object.entries(fields).map(([field, names]) => [
       field,
@@ -66,11 +66,12 @@ export function requestAt<Place>(layout: Layout<Place>, textAt: (place: Place) =
     return undefined;
   };
   const [date, time, contentType] = [first(layout.date), first(layout.time), first(layout.contentType)];
+  const [target, query] = [targetIn(first(layout.target) ?? ""), first(layout.query)];
   return {
     address: first(layout.address),
     forwarded: layout.forwarded?.map(textAt).filter(hasValue),
     host: first(layout.host),
-    target: withQuery(targetIn(first(layout.target) ?? ""), first(layout.query)),
+    target: target && query && !target.includes("?") ? `${target}?${query}` : target,
     status: Number(first(layout.status)) || undefined,
     contentType: contentType?.includes("/") ? contentType : undefined,
     time: time === undefined ? undefined : timeOf(date ? `${date}T${time}Z` : time),
@@ -87,10 +88,6 @@ export function targetIn(request: string): string | undefined {
   const start = request.indexOf(" ") + 1;
   const protocol = request.lastIndexOf(" HTTP/");
   return start ? request.slice(start, protocol > start ? protocol : undefined) : undefined;
-}
-
-function withQuery(target: string | undefined, query: string | undefined): string | undefined {
-  return target && query && !target.includes("?") ? `${target}?${query}` : target;
 }
 
 let lastTime: { text: string; time: number | undefined } = { text: "", time: undefined };
@@ -143,12 +140,12 @@ export function unescaped(field: string): string {
   );
 }
 
-/** A header as CloudFront logs it, with `%20` or `%2520` for a space. */
-export function cloudFrontHeader(field: string): string {
-  return percentDecoded(cloudFrontUrl(unescaped(field)));
+export function isUrlAt<Place>({ target = [], query = [] }: Layout<Place>, place: Place): boolean {
+  return target.includes(place) || query.includes(place);
 }
 
-/** CloudFront encodes the `%` of a URL that was encoded already, so `/a%20b` is logged as `/a%2520b`. */
-export function cloudFrontUrl(field: string): string {
-  return field.replace(/%25(?=[\da-f]{2})/gi, "%");
+/** CloudFront logs the URL `/a%20b` as `/a%2520b`, and a space in a header as `%20` or `%2520`. */
+export function cloudFrontText(field: string, isUrl: boolean): string {
+  const encodedOnce = (isUrl ? field : unescaped(field)).replace(/%25(?=[\da-f]{2})/gi, "%");
+  return isUrl ? encodedOnce : percentDecoded(encodedOnce);
 }

@@ -1,6 +1,6 @@
 import { BoundedMap, isObject, remember } from "../../../core/collections.ts";
 import type { Line, LoggedRequest, Unusable } from "./fields.ts";
-import { cloudFrontHeader, cloudFrontUrl, type Layout, layoutOf, requestAt, unescaped } from "./fields.ts";
+import { cloudFrontText, isUrlAt, type Layout, layoutOf, requestAt, unescaped } from "./fields.ts";
 import { JSON_FORMATS, type JsonFormat, type JsonRecord, NGINX_FIELDS } from "./known-formats.ts";
 
 /** The keys that lead to a value. */
@@ -90,8 +90,8 @@ export class JsonReader {
     const paths = leavesOf(record);
     return remember(this.#byKeys, paths.join(" "), () => {
       // `{"http": {"user_agent": …}}` goes by `http.user_agent`, and failing that by `user_agent`.
-      const whole = paths.map((path) => [path.join("."), path] as const);
-      const last = paths.map((path) => [path.at(-1) ?? "", path] as const);
+      const whole = paths.map((path) => [path, path.join(".")] as const);
+      const last = paths.map((path) => [path, path.at(-1) ?? ""] as const);
       return { layout: layoutOf(NGINX_FIELDS, [...whole, ...last]) };
     });
   }
@@ -108,10 +108,7 @@ function outlineOf(record: JsonRecord, agent: Path): Outline {
 
 function textAt(record: JsonRecord, { layout, isPercentEncoded }: CompiledFormat, path: Path): string {
   const text = textOf(valueAt(record, path));
-  if (!isPercentEncoded) return text;
-  return layout.target?.includes(path) || layout.query?.includes(path)
-    ? cloudFrontUrl(text)
-    : cloudFrontHeader(text);
+  return isPercentEncoded ? cloudFrontText(text, isUrlAt(layout, path)) : text;
 }
 
 /** A header that was sent twice is logged as an array. */

@@ -1,9 +1,8 @@
 import { readCombined } from "./combined.ts";
-import type { Line } from "./fields.ts";
-import { MAX_LINE_LENGTH } from "./fields.ts";
+import { type Line, MAX_LINE_LENGTH } from "./fields.ts";
 import { JsonReader, parseRecord } from "./json.ts";
 import { type JsonRecord, SERVER_MESSAGES, TEMPLATES } from "./known-formats.ts";
-import { Template, W3C_DIRECTIVE, W3cColumns } from "./template.ts";
+import { Template, W3C_DIRECTIVE, w3cReader } from "./template.ts";
 
 const KNOWN_TEMPLATES = Object.values(TEMPLATES).map((format) => new Template(format));
 const SERVER_MESSAGE = startingWithAny(Object.values(SERVER_MESSAGES).map(({ source }) => source));
@@ -16,7 +15,7 @@ export class LineReader {
   readonly #format: Template | undefined;
   readonly #json = new JsonReader();
   readonly #unwrapper = new Unwrapper();
-  #columns: W3cColumns | undefined;
+  #readColumns: ReturnType<typeof w3cReader> | undefined;
 
   constructor(format?: Template) {
     this.#format = format;
@@ -26,7 +25,7 @@ export class LineReader {
     if (wrappers > MAX_WRAPPERS) return "unreadable";
     if (!line) return "not-a-request";
     if (line[0] === "{") return this.#format?.read(line) ?? this.#readJson(line, wrappers);
-    if (!this.#format && !this.#columns && STARTS_WITH_CLIENT.test(line)) return readCombined(line);
+    if (!this.#format && !this.#readColumns && STARTS_WITH_CLIENT.test(line)) return readCombined(line);
 
     const exact = this.#format ? this.#format.read(line) : this.#readKnownText(line);
     if (exact) return exact;
@@ -41,10 +40,10 @@ export class LineReader {
 
   #readKnownText(line: string): Line | undefined {
     if (W3C_DIRECTIVE.test(line)) {
-      if (line.startsWith("#Fields:")) this.#columns = new W3cColumns(line);
+      if (line.startsWith("#Fields:")) this.#readColumns = w3cReader(line);
       return "not-a-request";
     }
-    let read = this.#columns?.read(line);
+    let read = this.#readColumns?.(line);
     for (const template of KNOWN_TEMPLATES) read ??= template.read(line);
     return read;
   }

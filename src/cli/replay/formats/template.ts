@@ -1,7 +1,7 @@
 import {
-  cloudFrontHeader,
-  cloudFrontUrl,
+  cloudFrontText,
   indexOfUnescaped,
+  isUrlAt,
   type Layout,
   type Line,
   layoutOf,
@@ -54,10 +54,7 @@ export class Template {
       const isBeforeVariable = !following && at + 2 < parts.length;
       this.#variables.push({ name, following, shape: shapeOf(name, following, isBeforeVariable) });
     }
-    this.layout = layoutOf(
-      NGINX_FIELDS,
-      this.#variables.map(({ name }, column) => [name, column]),
-    );
+    this.layout = layoutOf(NGINX_FIELDS, [...this.#variables.map(({ name }) => name).entries()]);
   }
 
   /** `undefined` if the line is not in this format. */
@@ -101,35 +98,23 @@ function isInsideList(line: string, space: number): boolean {
 
 export const W3C_DIRECTIVE = /^#(?:Fields|Version|Software|Date|Start-Date|End-Date|Remark):/;
 
-/** The columns of a W3C extended log. CloudFront parts them with tabs, and IIS with spaces. */
-export class W3cColumns {
-  readonly #count: number;
-  readonly #layout: Layout<number>;
-
-  /** `directive` is the `#Fields:` line. */
-  constructor(directive: string) {
-    const names = directive.slice("#Fields:".length).trim().split(/\s+/);
-    this.#count = names.length;
-    this.#layout = layoutOf(
-      W3C_FIELDS,
-      names.map((name, column) => [name, column]),
-    );
-  }
-
-  /** `undefined` if the line does not have these columns. */
-  read(line: string): Line | undefined {
+/** Reads a W3C extended log by its columns. CloudFront parts them with tabs, and IIS with spaces. */
+export function w3cReader(fieldsDirective: string): (line: string) => Line | undefined {
+  const names = fieldsDirective.slice("#Fields:".length).trim().split(/\s+/);
+  const layout = layoutOf(W3C_FIELDS, [...names.entries()]);
+  const [agent] = layout.userAgent ?? [];
+  return (line) => {
     const hasTabs = line.includes("\t");
     const values = line.split(hasTabs ? "\t" : " ");
     // A line of another format may have as many words, but then its request is quoted.
-    if (values.length !== this.#count || line.includes('] "')) return undefined;
-    const { userAgent: [agent] = [], target = [], query = [] } = this.#layout;
+    if (values.length !== names.length || line.includes('] "')) return undefined;
     if (agent === undefined) return "no-agent";
 
     const textAt = (column: number): string => {
       const value = values[column] ?? "";
-      if (target.includes(column) || query.includes(column)) return hasTabs ? cloudFrontUrl(value) : value;
-      return hasTabs ? cloudFrontHeader(value) : value.replaceAll("+", " ");
+      if (hasTabs) return cloudFrontText(value, isUrlAt(layout, column));
+      return isUrlAt(layout, column) ? value : value.replaceAll("+", " ");
     };
-    return { userAgent: textAt(agent), entry: () => requestAt(this.#layout, textAt) };
-  }
+    return { userAgent: textAt(agent), entry: () => requestAt(layout, textAt) };
+  };
 }
