@@ -1,5 +1,4 @@
 import { stat } from "node:fs/promises";
-import { nativePlatform } from "../../core/platform.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { readPrefix } from "../../core/policy/input/values.ts";
 import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
@@ -16,14 +15,7 @@ import { unescaped } from "./formats/fields.ts";
 import { Template } from "./formats/template.ts";
 import { NAMED_PROXIES } from "./proxies.ts";
 import { LogReader } from "./reader.ts";
-import {
-  formatReport,
-  refuseIfNothingRead,
-  reportOf,
-  warningsOnClaims,
-  warningsOnFiles,
-  warningsOnRobots,
-} from "./report.ts";
+import { formatReport, refuseIfNothingRead, reportOf } from "./report.ts";
 import { ReplayTally } from "./tally.ts";
 import { createEvidenceSources, VerdictQueue } from "./verdicts.ts";
 
@@ -66,40 +58,23 @@ standard input.
     const read = policyFile === undefined ? undefined : await readPolicyFile(policyFile);
     if (read?.issues) return invalid(policyFile ?? "", read.issues);
     // A slip in the last name should not wait for the first files to be read.
-    for (const path of [
-      ...files.filter((file) => file !== "-"),
-      ...(feedFolder === undefined ? [] : [feedFolder]),
-    ]) {
-      await stat(path).catch((error: unknown) => {
-        throw fileFailure(path, error);
-      });
-    }
+    const sizes: number[] = [];
+    for (const file of files) sizes.push(file === "-" ? 0 : await sizeOf(file));
+    if (feedFolder !== undefined) await sizeOf(feedFolder);
 
     const policy = new CompiledPolicy(read?.policy ?? DEFAULT_POLICY);
     const warnings: string[] = [];
-    const sources = createEvidenceSources(
-      policy,
-      { feedFolder, useDns: !flags["no-dns"] },
-      nativePlatform,
-      (text) => warnings.push(text),
+    const sources = createEvidenceSources(policy, feedFolder, !flags["no-dns"], (text) =>
+      warnings.push(text),
     );
-    const tally = new ReplayTally(policy, hostFlag(flags), robots && new DisallowedFetches(robots, policy));
+    const disallowed = robots && new DisallowedFetches(robots, policy);
+    const tally = new ReplayTally(read && policy, hostFlag(flags), disallowed);
     const verdicts = new VerdictQueue(sources, proxies, (verdict, request) => tally.add(verdict, request));
     const reader = new LogReader(format, policy.catalogue.readClaim, verdicts);
-    const progress = await startProgress(files, () => reader.lines);
-    try {
-      for (const file of files) await reader.read(file, progress.advance);
-    } finally {
-      progress.finish();
-    }
+    await readWithProgress(reader, files, sizes);
 
     refuseIfNothingRead(reader, format !== undefined);
-    const report = reportOf(reader, tally, policy, read !== undefined, [
-      ...warnings.sort(),
-      ...warningsOnClaims(tally, policy, nativePlatform.now()),
-      ...(tally.disallowed ? warningsOnRobots(tally.disallowed) : []),
-      ...warningsOnFiles(reader),
-    ]);
+    const report = reportOf(reader, tally, policy, warnings);
     return { json: report, lines: formatReport(report, policy) };
   },
 };
@@ -177,30 +152,26 @@ function sinceFlag(flags: Flags): number | undefined {
   );
 }
 
-export type Progress = Readonly<{
-  advance: (bytes: number) => void;
-  finish: () => void;
-}>;
+async function sizeOf(path: string): Promise<number> {
+  try {
+    return (await stat(path)).size;
+  } catch (error) {
+    throw fileFailure(path, error);
+  }
+}
 
-/** A bar on standard error, if that is a terminal. Input of unknown size gets only the count of lines. */
-async function startProgress(files: readonly string[], linesRead: () => number): Promise<Progress> {
-  if (!process.stderr.isTTY) return { advance: () => {}, finish: () => {} };
-  const sizes = await Promise.all(
-    files.map((file) =>
-      stat(file).then(
-        ({ size }) => size,
-        () => 0,
-      ),
-    ),
-  );
+/** Shows a bar on standard error, if that is a terminal. Input of unknown size gets only the count of lines. */
+async function readWithProgress(reader: LogReader, files: string[], sizes: number[]): Promise<void> {
   const total = sizes.includes(0) ? 0 : sizes.reduce((sum, size) => sum + size, 0);
   const bar = progressBar();
   let done = 0;
-  return {
-    advance(bytes) {
-      done += bytes;
-      bar.show(total ? Math.min(1, done / total) : undefined, () => count(linesRead(), "line"));
-    },
-    finish: bar.finish,
+  const advance = (bytes: number): void => {
+    done += bytes;
+    bar.show(total ? Math.min(1, done / total) : undefined, () => count(reader.lines, "line"));
   };
+  try {
+    for (const file of files) await reader.read(file, advance);
+  } finally {
+    bar.finish();
+  }
 }

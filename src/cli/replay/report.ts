@@ -16,17 +16,13 @@ import {
 import type { LogReader, Sample } from "./reader.ts";
 import type { CrawlerCounts, Impostor, ReplayTally } from "./tally.ts";
 
-interface CrawlerReport extends Pick<CrawlerCounts, "verified" | "spoofed" | "unverified"> {
-  /** Present with `--robots`. */
-  readonly disallowed?: number;
-}
-
 export type Report = Readonly<{
   lines: number;
   unreadable: number;
   /** Lines that are no request: headings, and the server's messages about itself. */
   skipped: number;
-  crawlers: Readonly<Record<string, CrawlerReport>>;
+  /** `disallowed` is present with `--robots`. */
+  crawlers: Readonly<Record<string, CrawlerCounts & { disallowed?: number }>>;
   impostors: readonly { address: string; crawler: string; requests: number; evidence: string[] }[];
   /** Present with `--policy`: what it would have done in enforce mode. */
   policy?: {
@@ -47,14 +43,11 @@ export function reportOf(
   reader: LogReader,
   tally: ReplayTally,
   policy: CompiledPolicy,
-  hasPolicyFile: boolean,
-  warnings: readonly string[],
+  feedWarnings: readonly string[],
 ): Report {
   const crawlers = [...tally.crawlers].sort(
     (a, b) => claimsIn(b[1]) - claimsIn(a[1]) || (a[0] < b[0] ? -1 : 1),
   );
-  const total = (key: keyof CrawlerCounts): number =>
-    crawlers.reduce((sum, [, counts]) => sum + counts[key], 0);
   const robots = tally.disallowed && robotsReportOf(tally.disallowed, policy.catalogue);
   const disallowedOf = (id: string): number | undefined =>
     robots && (robots.crawlers.find(({ crawler }) => crawler === id)?.disallowed ?? 0);
@@ -63,30 +56,30 @@ export function reportOf(
     unreadable: reader.unusable.unreadable + reader.unusable["no-agent"],
     skipped: reader.unusable["not-a-request"],
     crawlers: Object.fromEntries(
-      crawlers.map(([id, { verified, spoofed, unverified }]) => [
-        id,
-        { verified, spoofed, unverified, disallowed: disallowedOf(id) },
-      ]),
+      crawlers.map(([id, counts]) => [id, { ...counts, disallowed: disallowedOf(id) }]),
     ),
     impostors: tally.topImpostors(10).map(impostorReportOf),
-    policy: hasPolicyFile
-      ? {
-          blocked: total("blocked"),
-          deferred: total("deferred"),
-          throttled: total("throttled"),
-          tagged: total("tagged"),
-          rules: policy.rules.flatMap(({ index, source }) => {
-            const blocked = tally.blockedByRule.get(index);
-            return blocked ? [{ rule: index, summary: summarise(source), blocked }] : [];
-          }),
-          marks: [...tally.marks]
-            .map(([mark, responses]) => ({ mark, responses }))
-            .sort((a, b) => b.responses - a.responses),
-        }
-      : undefined,
+    policy: tally.policy && {
+      blocked: tally.actions.block,
+      deferred: tally.actions.defer,
+      throttled: tally.actions.throttle,
+      tagged: tally.tagged,
+      rules: policy.rules.flatMap(({ index, source }) => {
+        const blocked = tally.blockedByRule.get(index);
+        return blocked ? [{ rule: index, summary: summarise(source), blocked }] : [];
+      }),
+      marks: [...tally.marks]
+        .map(([mark, responses]) => ({ mark, responses }))
+        .sort((a, b) => b.responses - a.responses),
+    },
     robots,
     unreadableLines: reader.samples,
-    warnings,
+    warnings: [
+      ...feedWarnings.toSorted(),
+      ...warningsOnClaims(tally, policy),
+      ...(tally.disallowed ? warningsOnRobots(tally.disallowed) : []),
+      ...warningsOnFiles(reader),
+    ],
   };
 }
 
@@ -193,7 +186,7 @@ function whyUnreadable(line: string, lacksAgent: boolean, hasFormat: boolean): s
   return `no line is in a known format (see crawlgate replay --help). Describe yours with --format. The first is: ${line}`;
 }
 
-export function* warningsOnFiles({ unusable, files }: LogReader): Generator<string> {
+function* warningsOnFiles({ unusable, files }: LogReader): Generator<string> {
   if (unusable["no-agent"]) yield `${count(unusable["no-agent"], "unreadable line")} had no user agent.`;
   if (unusable.internal)
     yield `${claims(unusable.internal)} were a Worker's or Cloudflare's own fetches, and were left out.`;
@@ -204,11 +197,7 @@ export function* warningsOnFiles({ unusable, files }: LogReader): Generator<stri
   }
 }
 
-export function* warningsOnClaims(
-  tally: ReplayTally,
-  policy: CompiledPolicy,
-  now: number,
-): Generator<string> {
+function* warningsOnClaims(tally: ReplayTally, policy: CompiledPolicy): Generator<string> {
   const { doubts, oldest, notAnAddress, possibleProxies } = tally;
   if (doubts.forwarded) {
     const senders = [...possibleProxies];
@@ -229,8 +218,9 @@ export function* warningsOnClaims(
     yield `${claims(doubts.private)} came from private addresses. If those are your own proxy's, real crawlers look fake in this log: have it hold X-Forwarded-For, and add --proxy private.`;
   if (doubts.dnsFailed)
     yield `DNS did not answer for ${claims(doubts.dnsFailed)}. With --no-dns the feeds alone decide.`;
-  if (oldest !== undefined && now - oldest > OLD_AFTER_MS)
-    yield `The log is old: it goes back ${count(Math.floor((now - oldest) / DAY), "day")}. Operators change their addresses, so today's feeds may call a real crawler of that time fake.`;
+  const age = oldest === undefined ? 0 : Date.now() - oldest;
+  if (age > OLD_AFTER_MS)
+    yield `The log is old: it goes back ${count(Math.floor(age / DAY), "day")}. Operators change their addresses, so today's feeds may call a real crawler of that time fake.`;
   if (doubts.noTimeToLimit)
     yield `${claims(doubts.noTimeToLimit)} had no time, so rate limits were left out for them.`;
   if (doubts.noHost && policy.rules.some(({ source }) => source.host))
@@ -239,7 +229,7 @@ export function* warningsOnClaims(
     yield "Rules that go by a response header were left out.";
 }
 
-export function* warningsOnRobots({ site, hosts, leftOut }: DisallowedFetches): Generator<string> {
+function* warningsOnRobots({ site, hosts, leftOut }: DisallowedFetches): Generator<string> {
   const notChecked = (amount: number, reason: string): string =>
     `robots.txt was not applied to ${count(amount, "request")} of real crawlers ${reason}.`;
   if (hosts.size > 1)

@@ -11,28 +11,13 @@ import type { DisallowedFetches } from "./disallowed.ts";
 import type { LoggedRequest } from "./formats/fields.ts";
 import type { LoggedVerdict } from "./verdicts.ts";
 
-export interface CrawlerCounts {
-  verified: number;
-  spoofed: number;
-  unverified: number;
-  /** What enforce mode would have done. */
-  blocked: number;
-  deferred: number;
-  throttled: number;
-  tagged: number;
-}
+export type CrawlerCounts = Record<Verdict["kind"], number>;
 
 export interface Impostor {
   /** On its first request. */
   readonly first: LoggedVerdict;
   requests: number;
 }
-
-const REFUSALS: Record<Exclude<Action, "pass">, keyof CrawlerCounts> = {
-  block: "blocked",
-  defer: "deferred",
-  throttle: "throttled",
-};
 
 /** When this many impostors are known, the quieter half are forgotten. */
 const MAX_IMPOSTORS = 20_000;
@@ -41,6 +26,9 @@ const MAX_POSSIBLE_PROXIES = 1000;
 /** What the claims of a log add up to. Its size does not depend on the log's. */
 export class ReplayTally {
   readonly crawlers = new Map<string, CrawlerCounts>();
+  /** What enforce mode would have done. */
+  readonly actions: Record<Action, number> = { pass: 0, block: 0, defer: 0, throttle: 0 };
+  tagged = 0;
   /** Requests by the index of the rule that would have blocked them. */
   readonly blockedByRule = new Map<number, number>();
   /** Responses by each mark that they would have had. */
@@ -63,32 +51,33 @@ export class ReplayTally {
   /** What the first claim with no usable address had in its place. */
   notAnAddress: string | undefined;
   #impostors = new Map<string, Impostor>();
-  readonly #policy: CompiledPolicy;
+  /** Absent without `--policy`. */
+  readonly policy: CompiledPolicy | undefined;
   readonly #defaultHost: string;
   readonly #limiter: LogLimiter | undefined;
 
-  constructor(policy: CompiledPolicy, defaultHost: string, disallowed: DisallowedFetches | undefined) {
+  constructor(
+    policy: CompiledPolicy | undefined,
+    defaultHost: string,
+    disallowed: DisallowedFetches | undefined,
+  ) {
     this.disallowed = disallowed;
-    this.#policy = policy;
+    this.policy = policy;
     this.#defaultHost = defaultHost;
-    this.#limiter = policy.rules.some(({ source }) => source.rateLimit) ? new LogLimiter() : undefined;
+    this.#limiter = policy?.rules.some(({ source }) => source.rateLimit) ? new LogLimiter() : undefined;
   }
 
   add(logged: LoggedVerdict, entry: LoggedRequest): void {
     const { verdict } = logged;
-    const { id } = verdict.crawler;
-    const counts = remember(this.crawlers, id, () => ({
+    const counts = remember(this.crawlers, verdict.crawler.id, () => ({
       verified: 0,
       spoofed: 0,
       unverified: 0,
-      blocked: 0,
-      deferred: 0,
-      throttled: 0,
-      tagged: 0,
     }));
     counts[verdict.kind]++;
     this.#addDoubts(logged, entry);
     if (verdict.kind === "spoofed") this.#addImpostor(logged);
+    if (!this.policy && !this.disallowed) return;
 
     const location = this.#locationOf(entry);
     if (!location.host) this.doubts.noHost++;
@@ -96,19 +85,19 @@ export class ReplayTally {
       const hasPath = entry.target !== undefined && location.target.startsWith("/");
       this.disallowed?.add(verdict.crawler, hasPath ? location : undefined, entry.time);
     }
-    const outcome = evaluate(this.#policy, location);
+    if (!this.policy) return;
+
+    const outcome = evaluate(this.policy, location);
     const limiter = entry.time === undefined ? undefined : this.#limiter?.at(entry.time);
     if (this.#limiter && !limiter) this.doubts.noTimeToLimit++;
     const response = responseOf(entry, location);
     const { enforcedAction, rule } = outcome.decideOn(response, outcome.decide(verdict, limiter));
     if (rule && enforcedAction === "block") increase(this.blockedByRule, rule.index);
-    if (enforcedAction !== "pass") {
-      counts[REFUSALS[enforcedAction]]++;
-      return;
-    }
+    this.actions[enforcedAction]++;
+    if (enforcedAction !== "pass") return;
 
     const { lines, paywallRule: paywall } = outcome.marksOn(response);
-    if (lines.length || paywall) counts.tagged++;
+    if (lines.length || paywall) this.tagged++;
     for (const { text } of lines) increase(this.marks, `X-Robots-Tag: ${text}`);
     if (paywall) increase(this.marks, "paywalled");
   }

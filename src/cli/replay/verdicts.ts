@@ -3,13 +3,12 @@ import { join } from "node:path";
 import type { Address } from "../../core/address.ts";
 import { BoundedMap, remember } from "../../core/collections.ts";
 import type { Claim } from "../../core/crawlers/claim.ts";
-import type { Download } from "../../core/feeds/copy.ts";
-import { afterDownload, type FeedCopy } from "../../core/feeds/copy.ts";
-import type { Platform } from "../../core/platform.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
+import { afterDownload, type Download, type FeedCopy } from "../../core/feeds/copy.ts";
+import { nativePlatform } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { PrefixSet } from "../../core/prefix.ts";
-import type { Resolver } from "../../core/verify/dns-check.ts";
-import { checkDns } from "../../core/verify/dns-check.ts";
+import { checkDns, type Resolver } from "../../core/verify/dns-check.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 import { type EvidenceSources, verify } from "../../core/verify/verify.ts";
 import { createResolver } from "../../gate/dns.ts";
@@ -45,7 +44,8 @@ export class VerdictQueue {
   readonly #sources: EvidenceSources;
   readonly #proxies: PrefixSet | undefined;
   readonly #listener: Listener;
-  readonly #slots = new BoundedMap<string, Slot>(50_000);
+  readonly #slots = new BoundedMap<string | number, Slot>(50_000);
+  readonly #crawlerNumbers = new Map<Crawler, number>();
   #unanswered: Readonly<{ slot: Slot; claim: Claim; client: Client }>[] = [];
   #waiting: Readonly<{ slot: Slot; request: LoggedRequest }>[] = [];
 
@@ -58,9 +58,7 @@ export class VerdictQueue {
   /** The listener hears of it at once if the verdict is known and none is awaited, and otherwise on `flush`. */
   add(claim: Claim, request: LoggedRequest): void {
     const client = clientOf(request, this.#proxies);
-    // Made of numbers, since text cut from a line would keep the whole line in memory.
-    const forwarded = client.untrusted.length > 0 ? client.untrusted.join(" ") : "";
-    const key = `${claim.crawler.id} ${claim.isShared} ${client.address?.join()} ${forwarded}`;
+    const key = this.#slotKey(claim, client);
     let slot = this.#slots.get(key);
     if (!slot) {
       slot = this.#slots.set(key, { verdict: undefined });
@@ -85,6 +83,14 @@ export class VerdictQueue {
     [this.#unanswered, this.#waiting] = [[], []];
   }
 
+  /** Made of numbers, since text cut from a line would keep the whole line in memory. One number is quickest to find. */
+  #slotKey({ crawler, isShared }: Claim, { address = [], untrusted }: Client): string | number {
+    const claim =
+      remember(this.#crawlerNumbers, crawler, () => this.#crawlerNumbers.size) * 2 + Number(isShared);
+    const isLoneIpv4 = address.length === 1 && untrusted.length === 0;
+    return isLoneIpv4 ? claim * 2 ** 32 + (address[0] ?? 0) : `${claim} ${address} ${untrusted.join(" ")}`;
+  }
+
   async #verify(claim: Claim, { address, isProxy, untrusted }: Client): Promise<LoggedVerdict> {
     const from = (client: Address | undefined): Promise<Verdict> => verify(claim, client, this.#sources);
     if (!address) return { verdict: await from(undefined), doubt: "missing" };
@@ -105,32 +111,33 @@ export class VerdictQueue {
   }
 }
 
-export type Sources = Readonly<{
-  /** A folder of `{feed}.json` files to read in place of the operators' own. */
-  feedFolder: string | undefined;
-  useDns: boolean;
-}>;
-
-/** The evidence for a replay. Each feed is loaded when a claim first needs it, and failures go to `warn`. */
+/**
+ * The evidence for a replay. Each feed is loaded when a claim first needs it, from `{feed}.json` in `feedFolder` if
+ * there is one, and failures go to `warn`.
+ */
 export function createEvidenceSources(
   policy: CompiledPolicy,
-  { feedFolder, useDns }: Sources,
-  platform: Platform,
+  feedFolder: string | undefined,
+  useDns: boolean,
   warn: (text: string) => void,
 ): EvidenceSources {
-  const startedAt = platform.now();
+  const startedAt = nativePlatform.now();
   const feeds = new Map<string, Promise<FeedCopy>>();
   const load = async (id: string): Promise<FeedCopy> => {
     const source = policy.catalogue.feeds.get(id);
     const url = source?.url ?? "";
     const download =
       feedFolder === undefined
-        ? await downloadFeed(url, platform.fetch, source)
+        ? await downloadFeed(url, nativePlatform.fetch, source)
         : await readFeedFile(join(feedFolder, `${id}.json`), source?.token);
     if ("error" in download) warn(`The ${id} feed is missing, so it cannot prove a fake: ${download.error}.`);
     return afterDownload(undefined, url, download, startedAt);
   };
-  const resolve = askingOnce(createResolver(platform.fetch));
+  // One address may claim several crawlers, and is still looked up once.
+  const answers = new BoundedMap<string, Promise<readonly string[]>>(200_000);
+  const ask = createResolver(nativePlatform.fetch);
+  const resolve: Resolver = (name, type, signal) =>
+    remember(answers, `${type} ${name}`, () => ask(name, type, signal));
   return {
     feed: (id) => remember(feeds, id, () => load(id)),
     dns: useDns ? (address, hosts) => checkDns(address, hosts, resolve) : undefined,
@@ -144,10 +151,4 @@ function readFeedFile(file: string, token: string | undefined): Promise<Download
     (bytes) => parseFeed(new TextDecoder().decode(bytes), { token }),
     (error: unknown) => ({ error: fileFailure(file, error).message }),
   );
-}
-
-/** One address may claim several crawlers, and is still looked up once. */
-function askingOnce(resolve: Resolver): Resolver {
-  const answers = new BoundedMap<string, Promise<readonly string[]>>(200_000);
-  return (name, type, signal) => remember(answers, `${type} ${name}`, () => resolve(name, type, signal));
 }
