@@ -14,6 +14,7 @@ import type { CompiledPolicy } from "../core/policy/compile.ts";
 import { mediaTypeByName } from "../core/policy/file-type.ts";
 import { addProof, isFromCommand, WANTS_PROOF } from "../core/probe.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
+import type { RequestClaim } from "../core/verify/verify.ts";
 import { claimOf } from "../core/verify/verify.ts";
 import type { HomePages } from "./counting/home-pages.ts";
 import type { Answer, Reporter, Visit } from "./counting/report.ts";
@@ -33,7 +34,7 @@ import {
   withVerdict,
 } from "./upstream.ts";
 import type { Verifier } from "./verifier.ts";
-import { allowingForProxy } from "./verifier.ts";
+import { allowingForProxy, recentProof, rememberProof } from "./verifier.ts";
 
 export type GateParts = Readonly<{
   policies: PolicySource;
@@ -90,30 +91,36 @@ class GatedRequest {
       : this.#whilePolicyLoads(location, userAgent);
   }
 
-  async #underPolicy(policy: CompiledPolicy, location: Location, userAgent: string): Promise<Response> {
-    const { policies, verifier, limiter, reporter } = this.#parts;
-    const [request, tasks] = [this.#request, this.#tasks];
+  #underPolicy(policy: CompiledPolicy, location: Location, userAgent: string): Promise<Response> {
     const outcome = evaluate(policy, location);
-    const claim = claimOf(request, policy.catalogue, userAgent);
-    const keyFile = mayBeKeyFile(policy, location) && (await serveKeyFile(location, policies.facts));
-    if (keyFile) return keyFile;
-    if (isRecrawlSitemap(policy, location)) {
-      const proof = claim && (await verifier(claim, clientAddress(request.headers), policy, tasks));
-      return serveSitemap(request, proof, this.#parts.recrawlSitemap);
-    }
-    if (!claim) {
-      if (policy.source.referrals) reporter.visitor(request, policy, tasks);
-      return this.#forVisitor(outcome, userAgent);
-    }
+    const claim = claimOf(this.#request, policy.catalogue, userAgent);
+    if (policy.source.recrawl && (mayBeKeyFile(policy, location) || isRecrawlSitemap(policy, location)))
+      return this.#forRecrawlFile(outcome, claim, userAgent);
+    return claim ? this.#forClaim(outcome, claim) : this.#forVisitor(outcome, userAgent);
+  }
 
-    const verify = (address: Address | undefined): Promise<Verdict> =>
-      verifier(claim, address, policy, tasks);
-    let verdict = await verify(clientAddress(request.headers));
-    if (verdict.action !== "pass") {
-      const isProxied = policies.facts.proxiedHosts?.includes(location.host) ?? false;
-      verdict = await allowingForProxy(verdict, request.headers, isProxied, verify);
+  async #forRecrawlFile(
+    outcome: Outcome,
+    claim: RequestClaim | undefined,
+    userAgent: string,
+  ): Promise<Response> {
+    const { policies, verifier, recrawlSitemap } = this.#parts;
+    const { policy, location } = outcome;
+    if (isRecrawlSitemap(policy, location)) {
+      const proof =
+        claim && (await verifier(claim, clientAddress(this.#request.headers), policy, this.#tasks));
+      return serveSitemap(this.#request, proof, recrawlSitemap);
     }
-    const visit = { request, outcome, decision: outcome.decide(verdict, limiter), tasks };
+    const keyFile = await serveKeyFile(location, policies.facts);
+    return keyFile ?? (claim ? this.#forClaim(outcome, claim) : this.#forVisitor(outcome, userAgent));
+  }
+
+  async #forClaim(outcome: Outcome, claim: RequestClaim): Promise<Response> {
+    const { limiter, reporter } = this.#parts;
+    const request = this.#request;
+    const verdict =
+      recentProof(outcome.policy, claim, request.headers) ?? (await this.#verify(outcome, claim));
+    const visit = { request, outcome, decision: outcome.decide(verdict, limiter), tasks: this.#tasks };
     if (visit.decision.pendingRule) return this.#decideOnAnswer(visit);
     reporter.decided(visit);
     const refusal = refusalFor(visit.decision);
@@ -123,12 +130,34 @@ class GatedRequest {
     return answer.response;
   }
 
-  async #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
+  async #verify({ policy, location }: Outcome, claim: RequestClaim): Promise<Verdict> {
+    const { verifier, policies } = this.#parts;
+    const { headers } = this.#request;
+    const verify = (address: Address | undefined): Promise<Verdict> =>
+      verifier(claim, address, policy, this.#tasks);
+    const verdict = await verify(clientAddress(headers));
+    rememberProof(policy, verdict, headers);
+    if (verdict.action === "pass") return verdict;
+    return allowingForProxy(
+      verdict,
+      headers,
+      policies.facts.proxiedHosts?.includes(location.host) ?? false,
+      verify,
+    );
+  }
+
+  #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
+    const { policy } = outcome;
+    if (isFromCommand(userAgent)) return this.#forCommand(outcome, userAgent);
+    if (policy.source.referrals) this.#parts.reporter.visitor(this.#request, policy, this.#tasks);
+    this.#countUnknownBot(policy, userAgent);
+    return this.#fromSite(outcome).then(({ response }) => response);
+  }
+
+  async #forCommand(outcome: Outcome, userAgent: string): Promise<Response> {
     if (userAgent.endsWith(WANTS_NO_MARKS)) return neverStored(await this.#send(this.#request));
-    const isOwn = isFromCommand(userAgent);
-    if (!isOwn) this.#countUnknownBot(outcome.policy, userAgent);
     const { response } = await this.#fromSite(outcome);
-    if (!isOwn || !userAgent.endsWith(WANTS_PROOF) || !canBeCopied(response)) return response;
+    if (!userAgent.endsWith(WANTS_PROOF) || !canBeCopied(response)) return response;
     const proven = neverStored(response);
     addProof(proven.headers, this.#request.headers);
     return proven;
@@ -147,10 +176,9 @@ class GatedRequest {
     const asking = revalidation?.ask(request, () => policies.changeTimes(this.#tasks), Date.now()) ?? request;
     const asked = asking instanceof Promise ? await asking : asking;
 
-    const upstream: Upstream = {
-      ...this.#upstream,
-      next: (outgoing) => this.#send(outgoing === request ? asked : outgoing, verdict),
-    };
+    const { follow, isAskedOnce } = this.#upstream;
+    const next: Upstream["next"] = (outgoing) => this.#send(outgoing === request ? asked : outgoing, verdict);
+    const upstream: Upstream = { next, follow, isAskedOnce };
     const file = isMergedFile(outcome.policy, outcome.location)
       ? await (await import("./merged-files.ts")).serveMergedFile(request, outcome, upstream, log)
       : undefined;
@@ -161,9 +189,8 @@ class GatedRequest {
       response = await this.#send(withoutHeaders(request, VALIDATORS), verdict);
     if (verdict?.kind === "verified" && engineOf(verdict.crawler.id))
       this.#parts.homePages?.look(request, outcome.location, response, this.#tasks);
-    const marked: Answer = revalidation?.wouldMislead(response)
-      ? { response }
-      : await mark(response, outcome, log);
+    const marking = revalidation?.wouldMislead(response) ? { response } : mark(response, outcome, log);
+    const marked: Answer = marking instanceof Promise ? await marking : marking;
     const isOwn = marked.response !== response;
     return {
       response: revalidation?.answer(marked.response, marked.marks, isOwn) ?? marked.response,

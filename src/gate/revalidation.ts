@@ -1,3 +1,4 @@
+import { remember } from "../core/collections.ts";
 import type { Outcome } from "../core/engine.ts";
 import { isPolicyFile } from "../core/engine.ts";
 import { addsKnownUrls, digestOfMarks, marksText } from "../core/known-url.ts";
@@ -137,6 +138,8 @@ function asSent(marks: Marks, response: Response): Marks {
   return isSent ? marks : { ...marks, canonical: undefined };
 }
 
+const digests = new WeakMap<Marks, string>();
+
 function digestOf(marks: Marks): string {
-  return digestOfMarks(marksText(marks));
+  return remember(digests, marks, () => digestOfMarks(marksText(marks)));
 }

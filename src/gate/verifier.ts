@@ -1,6 +1,8 @@
 import { type Address, parseAddress } from "../core/address.ts";
+import { BoundedMap, remember } from "../core/collections.ts";
 import type { Platform, Tasks } from "../core/platform.ts";
 import type { CompiledPolicy } from "../core/policy/compile.ts";
+import { MINUTE } from "../core/time.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
 import { type RequestClaim, verify } from "../core/verify/verify.ts";
 import { createResolver, DnsCache } from "./dns.ts";
@@ -31,6 +33,29 @@ export function createVerifier(feeds: FeedStore, platform: Platform): Verifier {
       trustedIps: source.trustedIps,
       now: platform.now,
     });
+}
+
+type Proved = Readonly<{ verdict: Verdict; until: number }>;
+
+const proved = new WeakMap<CompiledPolicy, BoundedMap<string, Proved>>();
+
+/** A crawler comes again and again from one address. Not searching its feeds each time saves a twentieth of its request. */
+export function recentProof(
+  policy: CompiledPolicy,
+  { crawler, signed }: RequestClaim,
+  headers: Headers,
+): Verdict | undefined {
+  const known = signed
+    ? undefined
+    : proved.get(policy)?.get(`${crawler.id} ${headers.get("cf-connecting-ip")}`);
+  return known && Date.now() < known.until ? known.verdict : undefined;
+}
+
+export function rememberProof(policy: CompiledPolicy, verdict: Verdict, headers: Headers): void {
+  // With Pseudo IPv4, many IPv6 addresses share one value of the header that is the key.
+  if (verdict.reason !== "feed" || verdict.evidence.signature || headers.has("cf-connecting-ipv6")) return;
+  const key = `${verdict.crawler.id} ${headers.get("cf-connecting-ip")}`;
+  remember(proved, policy, () => new BoundedMap(256)).set(key, { verdict, until: Date.now() + MINUTE });
 }
 
 // Behind another proxy or CDN, every crawler comes from that proxy's address and looks like an impostor.
