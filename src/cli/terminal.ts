@@ -7,8 +7,12 @@ export function harmless(text: string): string {
 }
 
 /** Every line that the command prints goes through here. */
-export function print(stream: NodeJS.WriteStream, lines: readonly string[]): void {
-  stream.write(lines.map((line) => `${harmless(line)}\n`).join(""));
+export function print(
+  stream: NodeJS.WriteStream,
+  lines: readonly string[],
+  onWritten?: (error: unknown) => void,
+): void {
+  stream.write(lines.map((line) => `${harmless(line)}\n`).join(""), onWritten);
 }
 
 /** Columns of which the first is text and the rest are numbers. */

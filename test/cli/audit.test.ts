@@ -1,8 +1,11 @@
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { csvParse } from "d3-dsv";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { ROOT } from "../../demo/local-worker.ts";
 import { crawlgate, folderWith } from "../support/cli.ts";
 import { answer, sharedGate, TOKEN } from "../support/gate.ts";
 
@@ -99,9 +102,17 @@ describe("the report", () => {
 });
 
 describe("--expect", () => {
-  test("does not pass on a noindex that may be a header line of its own", async () => {
-    const lines = { "content-type": "text/html", "x-robots-tag": ["bingbot: noarchive", "noindex"] };
-    const { sitemap } = await startSite({ "/a": answer(200, lines, "<html>") });
+  test("takes a noindex on a header line of its own to be for all", async () => {
+    const { sitemap } = await startSite({
+      "/a": html("", { "x-robots-tag": ["bingbot: noarchive", "noindex"] }),
+    });
+    const { json } = await audit([sitemap, "--json", ...expecting("/a=googlebot:index", "/a=noindex")]);
+    expect([json.expectations.map(({ passed }) => passed), json.warnings]).toEqual([[false, true], []]);
+  });
+
+  test("does not pass on a noindex that may be for all, where the lines cannot be told apart", async () => {
+    const joined = { "content-type": "text/html", "x-robots-tag": "bingbot: noarchive, noindex" };
+    const { sitemap } = await startSite({ "/a": (_, response) => response.writeHead(200, "", joined).end() });
     const { code, stdout } = await audit([sitemap, "--expect", "/a=googlebot:index"]);
     expect([code, stdout]).toEqual([1, expect.stringContaining("noindex may be for all")]);
   });
@@ -159,6 +170,49 @@ describe("fetching", () => {
     const { json } = await audit([sitemap, "--json"]);
     expect([json.urls.length, json.causes, json.warnings]).toEqual([14, [], []]);
     expect(most).toBeLessThanOrEqual(4);
+  });
+
+  test("CSV rows are printed in the sitemap's order, before the last page has come", async () => {
+    let sendLast = () => {};
+    const firstRows = new Promise((resolve) => {
+      sendLast = resolve;
+    });
+    const { origin, sitemap } = await startSite({
+      "/a": html(),
+      "/b": (request, response) => firstRows.then(() => html()(request, response)),
+      "/c": html(),
+    });
+    const { stdout } = spawn(process.execPath, [join(ROOT, "dist/cli.js"), "audit", sitemap, "--csv"]);
+    let csv = "";
+    for await (const chunk of stdout) {
+      csv += chunk;
+      sendLast();
+    }
+    const rows = csvParse(csv.slice(1)).filter(({ crawler }) => crawler === "GPTBot");
+    expect(rows.map(({ url }) => url.replace(origin, ""))).toEqual(["/a", "/b", "/c"]);
+  });
+
+  test.each([
+    ["User-agent: *\nCrawl-delay: 0.05", "every 0.05 s"],
+    [
+      "User-agent: *\nCrawl-delay: 9\nAllow: /\nUser-agent: crawlgate-audit\nCrawl-delay: 0.01",
+      "every 0.01 s",
+    ],
+    ["User-agent: *\nCrawl-delay: 86400", "every 60 s"],
+    ["User-agent: *\nCrawl-delay: soon\nAllow: /\nUser-agent: bingbot\nCrawl-delay: 9", undefined],
+  ])("%j sets the pace: %s", async (robots, pace) => {
+    const { sitemap } = await startSite({ "/a": html() }, () => ({ "/robots.txt": robots }));
+    expect((await audit([sitemap])).stderr.match(/every \S+ s/)?.[0]).toBe(pace);
+  });
+
+  test("a Crawl-delay holds the next URL back, whatever the concurrency", async () => {
+    const { sitemap, requests } = await startSite({ "/a": html(), "/b": html() }, () => ({
+      "/robots.txt": "User-agent: *\nCrawl-delay: 60",
+    }));
+    const child = spawn(process.execPath, [join(ROOT, "dist/cli.js"), "audit", sitemap, "--csv"]);
+    onTestFinished(() => child.kill());
+    await once(child.stdout, "data");
+    expect(requests.slice(-1)).toEqual(["GET /a"]);
   });
 
   test("a 429 is waited out, and one that lasts ends the fetching", async () => {
@@ -235,6 +289,18 @@ describe("--policy", async () => {
       ["header", [`${origin}/own`]],
       ["rule", [`${origin}/new`]],
     ]);
+  });
+
+  test("does not warn of the gate's own line with two directives for one crawler", async () => {
+    gate.outside.site = siteOf(origin, { "/a": html() });
+    await gate.save({ rules: [{ path: "/a", crawlers: ["bingbot"], directives: ["noindex", "nofollow"] }] });
+    const { code, json } = await audit([
+      `${origin}/sitemap.xml`,
+      "--json",
+      "--expect",
+      "/a=googlebot:follow",
+    ]);
+    expect([code, json.warnings, json.urls[0].crawlers.bingbot.follow]).toEqual([0, [], "no"]);
   });
 
   test("takes off the live gate's canonicals, and leaves the site's own", async () => {

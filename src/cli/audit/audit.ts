@@ -1,22 +1,23 @@
+import { headerItems } from "../../analysis/inspect/directives.ts";
 import { type Inspection, judge } from "../../analysis/inspect/inspect.ts";
 import { type InspectedSite, inspectedUrlOf, siteUnder } from "../../analysis/inspect/inspected-url.ts";
 import type { Page } from "../../analysis/inspect/page.ts";
 import { NO_TDM_FILE } from "../../analysis/inspect/signals.ts";
-import { type FetchedRobots, fetchSiteFiles, type SiteFiles } from "../../analysis/inspect/site.ts";
+import type { FetchedRobots, SiteFiles } from "../../analysis/inspect/site.ts";
 import { mainCrawlers } from "../../analysis/main-crawlers.ts";
-import { remember } from "../../core/collections.ts";
 import { evaluate } from "../../core/engine.ts";
 import { hostNameIn, locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { canonicalLinks, linkTo } from "../../core/policy/canonicals.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
+import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { SECOND } from "../../core/time.ts";
 import { PAYWALL_JSON_LD } from "../../gate/paywall/markup.ts";
 import { Failure } from "../command.ts";
 import { fieldsOf, type GateClient } from "../gate-client.ts";
-import { appliesTo, type Expectation, failureOf } from "./expectation.ts";
-import { PacedFetcher, send, WEB } from "./web.ts";
+import { type Expectation, failureOf } from "./expectation.ts";
+import { PacedFetcher, publicFilesOf, send } from "./web.ts";
 
 export type AuditedUrl = Readonly<{
   url: string;
@@ -25,46 +26,43 @@ export type AuditedUrl = Readonly<{
   error?: string;
   /** The response lacked the live policy's marks, so they could not be taken off. */
   isStale?: boolean;
-  /** For each expectation whose pattern matches, why the URL fails it, or `undefined` if it is met. */
-  failures: ReadonlyMap<Expectation, string | undefined>;
+  whyFails: (expectation: Expectation) => string | undefined;
 }>;
 
 export async function auditUrl(
-  url: URL,
+  url: string,
   { site, live, basis, fetcher }: AuditedSite,
-  expectations: readonly Expectation[],
 ): Promise<AuditedUrl> {
-  const { href } = url;
-  const failuresBy = (check: (expectation: Expectation) => string | undefined): AuditedUrl["failures"] =>
-    new Map(
-      expectations
-        .filter((each) => appliesTo(each, href))
-        .map((each) => [each, structuredClone(check(each))]),
-    );
-  let served: Page;
-  try {
-    served = await fetcher.fetch(url);
-  } catch (cause) {
-    const error = messageOf(cause);
-    return { url: href, error, failures: failuresBy(() => `it could not be fetched: ${error}`) };
-  }
-  const own = live ? withoutMarks(url, served, site, live) : { page: served, site };
-  const inspected = inspectedUrlOf(url, own?.page ?? served, own?.site ?? site);
+  const parsed = new URL(url);
+  const served = await fetcher.fetch(parsed).catch(messageOf);
+  if (typeof served === "string")
+    return { url, error: served, whyFails: () => `it could not be fetched: ${served}` };
+  const own = live ? withoutMarks(parsed, served, site, live) : { page: served, site };
+  const inspected = inspectedUrlOf(
+    parsed,
+    withLinesApart(own?.page ?? served, served.tagLines),
+    own?.site ?? site,
+  );
   return {
-    url: href,
-    // Copied, since a string cut from a page keeps the whole page in memory.
-    inspection: structuredClone(judge(inspected, mainCrawlers(site.policy.catalogue))),
+    url,
+    inspection: judge(inspected, mainCrawlers(site.policy.catalogue)),
     isStale: !own,
-    failures: failuresBy((each) => failureOf(each, inspected, basis === "draft-on-live" || !own)),
+    whyFails: (expectation) => failureOf(expectation, inspected, basis === "draft-on-live" || !own),
   };
 }
 
-/** An origin's robots.txt and tdmrep.json as the public gets them, fetched once. */
-export type PublicFiles = (origin: string) => Promise<SiteFiles>;
-
-export function publicFiles(): PublicFiles {
-  const known = new Map<string, Promise<SiteFiles>>();
-  return (origin) => remember(known, origin, () => fetchSiteFiles(origin, WEB));
+/** Rewrites `X-Robots-Tag` to say in one line what its lines said: first what is for all, then each item with its name. */
+function withLinesApart(page: Page, tagLines: readonly string[] | undefined): Page {
+  if (!tagLines || !headerItems(page).some(({ mayBeForAll }) => mayBeForAll)) return page;
+  // A gate's lines may have come off the end. This separator is as long as the one that joined them.
+  const kept = tagLines.join(",\n").slice(0, page.headers.get("x-robots-tag")?.length).split(",\n");
+  const items = kept
+    .flatMap((line) => readTagHeader(line))
+    .sort((a, b) => Number(!b.crawler) - Number(!a.crawler))
+    .map(({ crawler, text }) => (crawler ? `${crawler}: ${text}` : text));
+  const headers = new Headers(page.headers);
+  headers.set("x-robots-tag", items.join(", "));
+  return { ...page, headers };
 }
 
 /** What the answers for an origin rest on. */
@@ -80,7 +78,7 @@ export type AuditedSite = Readonly<{
   origin: string;
   basis: keyof typeof BASES;
   site: InspectedSite;
-  /** The policy whose marks are taken off each response. */
+  /** The policy whose marks come off each response, or a `noindex` that the draft removes would still count. */
   live?: CompiledPolicy;
   fetcher: PacedFetcher;
 }>;
@@ -91,31 +89,19 @@ export type AuditedDraft = Readonly<{
   gate?: Readonly<{ client: GateClient; policy: CompiledPolicy }>;
 }>;
 
-export async function prepareSite(
-  origin: string,
-  filesOf: PublicFiles,
-  draft: AuditedDraft | undefined,
-): Promise<AuditedSite> {
-  const files = await filesOf(origin);
-  const now = Date.now();
-  const common = { origin, fetcher: new PacedFetcher() };
-  if (!draft)
-    return { ...common, basis: "served", site: siteUnder(new CompiledPolicy(DEFAULT_POLICY), files, now) };
-  const { policy, gate } = draft;
-  const robots = gate && (await robotsBehind(gate.client, origin));
-  if (robots)
-    return {
-      ...common,
-      basis: "draft-for-live",
-      site: siteUnder(policy, { ...files, robots }, now),
-      live: gate.policy,
-    };
-  const basis = (await hasGate(origin, files)) ? "draft-on-live" : "draft";
-  return { ...common, basis, site: siteUnder(policy, files, now) };
+export async function prepareSite(origin: string, draft: AuditedDraft | undefined): Promise<AuditedSite> {
+  const files = await publicFilesOf(origin);
+  const siteWith = (basis: AuditedSite["basis"], robots = files.robots): AuditedSite => ({
+    origin,
+    basis,
+    site: siteUnder(draft?.policy ?? new CompiledPolicy(DEFAULT_POLICY), { ...files, robots }, Date.now()),
+    fetcher: new PacedFetcher(origin, files.robots),
+  });
+  if (!draft) return siteWith("served");
+  const robots = draft.gate && (await robotsBehind(draft.gate.client, origin));
+  if (robots) return { ...siteWith("draft-for-live", robots), live: draft.gate?.policy };
+  return siteWith((await hasGate(origin, files)) ? "draft-on-live" : "draft");
 }
-
-// A draft replaces the policy of the gate that is already in front of a site. What that gate adds has to come off
-// each response first, or a `noindex` that the draft removes would still be counted.
 
 /** Whether a site shows that it is behind a gate, by its robots.txt or its health check. */
 async function hasGate(origin: string, { robots }: SiteFiles): Promise<boolean> {

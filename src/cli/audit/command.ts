@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+import { setFlagsFromString } from "node:v8";
 import { remember } from "../../core/collections.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
@@ -6,16 +8,17 @@ import { type Command, EXIT, Failure, type Flags, type Outcome, textFlag } from 
 import { CONNECTION, CONNECTION_HELP, GateClient } from "../gate-client.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";
 import { type ProgressBar, print, progressBar } from "../terminal.ts";
-import { type AuditedDraft, type AuditedSite, auditUrl, prepareSite, publicFiles } from "./audit.ts";
+import { type AuditedDraft, type AuditedSite, type AuditedUrl, auditUrl, prepareSite } from "./audit.ts";
 import { readExpectation } from "./expectation.ts";
 import { listUrls } from "./listing.ts";
-import { formatCsv, formatRemarks, formatReport } from "./output.ts";
-import { reportOf } from "./report.ts";
-import { mapConcurrently } from "./web.ts";
+import { CSV_HEADING, formatCsv, formatRemarks, formatReport } from "./output.ts";
+import { Tally } from "./report.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 const MAX_CONCURRENCY = 16;
 const MAX_LIMIT = 100_000;
+/** How many pages may wait in memory behind a slow one, to be reported in the sitemap's order. */
+const MAX_AHEAD = 64;
 
 export const audit: Command = {
   usage: "SITEMAP [--policy FILE] [--expect PATTERN=DIRECTIVE]... [--csv] [--limit N]",
@@ -63,32 +66,44 @@ async function runAudit(
   flags: Flags,
   bar: ProgressBar,
 ): Promise<Outcome> {
+  // Pages are garbage at once, and V8 would answer so much of it with 128 MB more for new objects.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const limit = numberFlag(flags, "limit", MAX_LIMIT);
   const concurrency = numberFlag(flags, "concurrency", MAX_CONCURRENCY) ?? DEFAULT_CONCURRENCY;
   const { catalogue } = policy ?? new CompiledPolicy(DEFAULT_POLICY);
   const expectations = [flags.expect ?? []].flat().map((text) => readExpectation(String(text), catalogue));
   const draft = policy && { policy, gate: await gateIn(flags) };
 
-  const filesOf = publicFiles();
-  const onSitemap = (number: number): void => bar.show(undefined, () => `Reading sitemap ${figure(number)}`);
-  const listing = await listUrls(source, { limit, filesOf, onSitemap });
-  const total = listing.urls.length;
+  const listing = await listUrls(source, limit, (number) =>
+    bar.show(undefined, () => `Reading sitemap ${figure(number)}`),
+  );
   const sites = new Map<string, Promise<AuditedSite>>();
+  const auditOne = async (url: string): Promise<AuditedUrl> => {
+    const { origin } = new URL(url);
+    return auditUrl(url, await remember(sites, origin, () => prepareSite(origin, draft)));
+  };
+  const pace = { concurrency, highWaterMark: MAX_AHEAD };
+  const inOrder: AsyncIterable<AuditedUrl> = Readable.from(listing.urls).map(auditOne, pace);
+  const format = flags.json ? "json" : flags.csv ? "csv" : "text";
+  const tally = new Tally(format, expectations);
+  const total = listing.urls.length;
   let done = 0;
-  const audited = await mapConcurrently(listing.urls, concurrency, async (href) => {
-    const url = new URL(href);
-    const site = await remember(sites, url.origin, () => prepareSite(url.origin, filesOf, draft));
-    const result = await auditUrl(url, site, expectations);
+  for await (const audited of inOrder) {
+    tally.add(audited);
+    if (format === "csv") {
+      if (process.stdout.isTTY) bar.finish();
+      const rows = [...(done ? [] : [CSV_HEADING]), ...formatCsv(audited)];
+      await new Promise((onWritten) => print(process.stdout, rows, onWritten));
+    }
     bar.show(++done / total, () => `${figure(done)} of ${count(total, "URL")}`);
-    return result;
-  });
+  }
   bar.finish();
 
-  const report = reportOf(listing, await Promise.all(sites.values()), audited, expectations);
+  const report = tally.report(listing, await Promise.all(sites.values()));
   if (flags.csv) print(process.stderr, formatRemarks(report));
   return {
     json: report,
-    lines: flags.csv ? formatCsv(audited) : formatReport(report),
+    lines: format === "text" ? formatReport(report) : [],
     hasFailed:
       report.urls.length === 0 ||
       report.sitemapErrors.length > 0 ||

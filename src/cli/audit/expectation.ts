@@ -5,11 +5,10 @@ import type { InspectedUrl } from "../../analysis/inspect/inspected-url.ts";
 import { mainCrawlers } from "../../analysis/main-crawlers.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
-import { locationOf } from "../../core/location.ts";
 import { readDirective } from "../../core/policy/directives.ts";
 import { readPath } from "../../core/policy/input/path.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
-import { compilePattern, matches, type Pattern } from "../../core/robots/pattern.ts";
+import { compilePattern, type Pattern } from "../../core/robots/pattern.ts";
 import { quote } from "../../core/words.ts";
 import { EXIT, Failure } from "../command.ts";
 
@@ -52,10 +51,6 @@ function startsWithName(word: string): boolean {
   return readTagHeader(word).some(({ name, text }) => name && !isDirective(name) && isDirective(text));
 }
 
-export function appliesTo({ pattern }: Expectation, url: string): boolean {
-  return matches(pattern, locationOf(url).target);
-}
-
 /**
  * Why a URL fails an expectation, if it does. With `hasLiveMarks`, a header or a robots.txt line may be the live
  * gate's and vanish with the draft, so it meets no expectation.
@@ -78,7 +73,8 @@ export function failureOf(
       if (!answer) return `${token} has no such use`;
       if (answer.may !== "yes") return `${token}: ${answer.cause.text}`;
       const doubtful = headerItems(inspected.page).find(
-        ({ mayBeForAll, directive = "" }) => mayBeForAll && forbids(directive, expected),
+        ({ mayBeForAll, directive }) =>
+          mayBeForAll && expected !== "allow" && implies(directive, `no${expected}`),
       );
       return (
         doubtful &&
@@ -91,8 +87,7 @@ export function failureOf(
 
     const { status } = inspected.page;
     const carried = directivesFor(crawler, inspected.directives, inspected.policy.catalogue).filter(
-      ({ directive }) =>
-        directive === expected || (directive === "none" && /^no(?:index|follow)$/.test(expected)),
+      ({ directive }) => implies(directive, expected),
     );
     if (carried.length === 0)
       return `${token} gets no ${expected}${status === 200 ? "" : ` (the site answers ${status})`}`;
@@ -102,6 +97,6 @@ export function failureOf(
   return crawlers.map(failureFor).find(Boolean);
 }
 
-function forbids(directive: string, state: string): boolean {
-  return state !== "allow" && (directive === "none" || directive === `no${state}`);
+function implies(directive: string | undefined, other: string): boolean {
+  return directive === other || (directive === "none" && /^no(?:index|follow)$/.test(other));
 }

@@ -1,48 +1,40 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Readable } from "node:stream";
-import type { TakeUrl } from "../../analysis/sitemaps/sitemap.ts";
-import { readSitemap, type Sitemap } from "../../analysis/sitemaps/sitemap.ts";
-import type { SitemapVisit } from "../../analysis/sitemaps/walk.ts";
-import { firstSitemaps, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
+import { readSitemap, type Sitemap, type TakeUrl } from "../../analysis/sitemaps/sitemap.ts";
+import { firstSitemaps, type SitemapVisit, walkSitemaps } from "../../analysis/sitemaps/walk.ts";
 import { messageOf } from "../../core/platform.ts";
 import { MINUTE } from "../../core/time.ts";
 import { count, figure } from "../../core/words.ts";
 import { EXIT, Failure, fileFailure } from "../command.ts";
-import type { PublicFiles } from "./audit.ts";
-import { send } from "./web.ts";
+import { publicFilesOf, send } from "./web.ts";
 
 /** Every URL that a sitemap leads to. */
 export type Listing = Readonly<{
   sitemaps: readonly string[];
   urls: readonly string[];
   notes: readonly string[];
-  /** Why each sitemap that could not be read could not. */
+  /** Why each sitemap that could not be read could not. Its URLs are missing from the audit. */
   sitemapErrors: readonly string[];
-}>;
-
-export type ListingOptions = Readonly<{
-  /** Stop at this many URLs. */
-  limit: number | undefined;
-  filesOf: PublicFiles;
-  onSitemap: (sitemaps: number) => void;
 }>;
 
 const MAX_URLS = 50_000;
 const MAX_SITEMAPS = 2000;
 const MAX_DEPTH = 5;
+const IS_URL = /^https?:\/\//i;
 
 /** Reads a sitemap and those that it names. `source` is a URL, a file, `-`, or a site whose robots.txt names them. */
 export async function listUrls(
   source: string,
-  { limit, filesOf, onSitemap }: ListingOptions,
+  limit: number | undefined,
+  onSitemap: (sitemaps: number) => void,
 ): Promise<Listing> {
   const [sitemaps, pages, images] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const notes: string[] = [];
   const errors: unknown[] = [];
   const most = limit ?? MAX_URLS;
 
-  const start = { read: [], pending: await sitemapsNamedBy(source, filesOf) };
+  const start = { read: [], pending: await sitemapsNamedBy(source) };
   const openNext = (name: string): Promise<Sitemap> => {
     onSitemap(sitemaps.add(name).size);
     return open(name, ({ href }, isImage) => (isImage ? images : pages).add(href));
@@ -61,8 +53,8 @@ export async function listUrls(
     if (pages.size > most) break;
   }
 
-  const origins = new Set([...pages].map(originOf));
-  const ownImages = [...images].filter((url) => origins.has(originOf(url)));
+  const origins = new Set(Array.from(pages, (url) => new URL(url).origin));
+  const ownImages = [...images].filter((url) => origins.has(new URL(url).origin));
   if (ownImages.length < images.size)
     notes.push(
       `Left out ${count(images.size - ownImages.length, "image")} on hosts that have none of the pages.`,
@@ -96,26 +88,18 @@ function refuseIfEndless(source: string, { name, indexes, sitemap, progress }: S
     );
 }
 
-function originOf(url: string): string {
-  return new URL(url).origin;
-}
-
-function isUrl(source: string): boolean {
-  return /^https?:\/\//i.test(source);
-}
-
-async function sitemapsNamedBy(source: string, filesOf: PublicFiles): Promise<string[]> {
-  if (!isUrl(source)) return [source];
+async function sitemapsNamedBy(source: string): Promise<string[]> {
+  if (!IS_URL.test(source)) return [source];
   if (!URL.canParse(source)) throw new Failure(`"${source}" is not a valid URL.`, EXIT.usage);
   const { origin, pathname, search, href } = new URL(source);
   if (!["/", "/robots.txt"].includes(pathname + search)) return [href];
-  const { robots } = await filesOf(origin);
+  const { robots } = await publicFilesOf(origin);
   if ("error" in robots) throw new Failure(`${origin}/robots.txt could not be fetched: ${robots.error}.`);
   return firstSitemaps(origin, robots.bytes);
 }
 
 async function open(name: string, take: TakeUrl): Promise<Sitemap> {
-  const response = isUrl(name)
+  const response = IS_URL.test(name)
     ? await send(name, { signal: AbortSignal.timeout(2 * MINUTE) }).catch((error: unknown) => {
         throw new Failure(`${name} could not be fetched: ${messageOf(error)}.`);
       })

@@ -5,7 +5,7 @@ import { remember } from "../../core/collections.ts";
 import { count, figure, series } from "../../core/words.ts";
 import { harmless, table } from "../terminal.ts";
 import { type AuditedUrl, BASES } from "./audit.ts";
-import { briefOf, type CauseGroup, type ExpectationResult, type Report } from "./report.ts";
+import { briefsOf, type CauseGroup, type ExpectationResult, type Report } from "./report.ts";
 
 const MAX_EXAMPLES = 3;
 const MAX_CAUSES = 30;
@@ -59,18 +59,17 @@ function problemParagraphs({ errors, expectations }: Report): string[][] {
 }
 
 function formatCause(group: CauseGroup, report: Report): string[] {
-  const { text, source, urls } = group;
+  const { text, urls } = group;
   const isEverywhere = urls.length > 1 && urls.length === report.urls.length;
   return [
     `${isEverywhere ? "All " : ""}${count(urls.length, "URL")}: ${text}`,
-    ...(source === "status"
-      ? ["  A crawler that gets this answer too can make no use of it."]
-      : effectLines(group, report)),
+    ...effectLines(group, report),
     ...(isEverywhere ? [] : examples(urls)),
   ];
 }
 
 function effectLines({ source, signal, denies }: CauseGroup, { crawlers }: Report): string[] {
+  if (source === "status") return ["  A crawler that gets this answer too can make no use of it."];
   const byEffect = new Map<string, string[]>();
   for (const { id, token } of crawlers) {
     if (denies[id]) remember(byEffect, effectOf(denies[id], source), () => []).push(token);
@@ -94,12 +93,10 @@ function effectOf(questions: readonly Question[], source: CauseGroup["source"]):
 function formatExpectation({ expect, passed, matched, failures }: ExpectationResult): string[] {
   if (passed) return [`Passed: ${expect}, on ${count(matched, "URL")}.`];
   if (matched === 0) return [`FAILED: ${expect} matches no URL.`];
+  const reasons = failures.map(({ url, reason }) => `${url}  ${reason}`);
   return [
-    `FAILED: ${expect}, on ${figure(failures.length)} of ${count(matched, "URL")}.`,
-    ...examples(
-      failures.map(({ url, reason }) => `${url}  ${reason}`),
-      10,
-    ),
+    `FAILED: ${expect}, on ${figure(reasons.length)} of ${count(matched, "URL")}.`,
+    ...examples(reasons, 10),
   ];
 }
 
@@ -114,22 +111,17 @@ function paragraphs(all: readonly (readonly string[])[]): string[] {
 }
 
 const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
+export const CSV_HEADING = BYTE_ORDER_MARK + csvRow(COLUMNS);
 
-/** A row for each URL and crawler. */
-export function formatCsv(audited: readonly AuditedUrl[]): string[] {
-  const records = audited.flatMap(({ url, inspection, error }): Record<string, Cell>[] => {
-    if (!inspection) return [{ url, error }];
-    const { status, mediaType, crawlers, warnings } = inspection;
-    return crawlers.map((row) => ({
-      url,
-      status,
-      mediaType,
-      crawler: row.token,
-      ...Object.fromEntries(QUESTIONS.map((question) => [question, row[question] && briefOf(row[question])])),
-      causes: [...new Set(causeTexts(row))].join(" | "),
-      warnings: [...new Set(warnings.map(({ code }) => code))].join(" "),
-    }));
+/** A row for each crawler, or one for the error. */
+export function formatCsv({ url, inspection, error }: AuditedUrl): string[] {
+  const rowOf = (record: Record<string, Cell>): string =>
+    csvRow(COLUMNS.map((column) => harmless(String(record[column] ?? ""))));
+  if (!inspection) return [rowOf({ url, error })];
+  const { status, mediaType, crawlers } = inspection;
+  const warnings = [...new Set(inspection.warnings.map(({ code }) => code))].join(" ");
+  return crawlers.map((row) => {
+    const causes = [...new Set(causeTexts(row))].join(" | ");
+    return rowOf({ url, status, mediaType, crawler: row.token, causes, warnings, ...briefsOf(row) });
   });
-  const rows = records.map((record) => COLUMNS.map((column) => harmless(String(record[column] ?? ""))));
-  return [BYTE_ORDER_MARK + csvRow(COLUMNS), ...rows.map(csvRow)];
 }

@@ -1,15 +1,21 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { isHtml, type Page, pageFromHeaders, readPage } from "../../analysis/inspect/page.ts";
-import { fetchPage, PHONE } from "../../analysis/inspect/site.ts";
+import { fetchPage, fetchSiteFiles, PHONE, type SiteFiles } from "../../analysis/inspect/site.ts";
+import { ownBytesOf, type SiteRobots } from "../../analysis/site-robots.ts";
 import { discard } from "../../core/body.ts";
+import { remember } from "../../core/collections.ts";
 import { VERSION } from "../../core/platform.ts";
 import { mediaTypeByName } from "../../core/policy/file-type.ts";
+import { groupsFor } from "../../core/robots/match.ts";
+import { parseRobots } from "../../core/robots/parse.ts";
 import { SECOND, sleep } from "../../core/time.ts";
-import type { Upstream } from "../../gate/upstream.ts";
 import { whyFetchFailed } from "../command.ts";
+import { print } from "../terminal.ts";
 
+const TOKEN = "crawlgate-audit";
 /** It gets the page that a phone would, and the site's log shows who asked. It claims no crawler. */
 const HEADERS = {
-  "user-agent": `${PHONE} crawlgate-audit/${VERSION}`,
+  "user-agent": `${PHONE} ${TOKEN}/${VERSION}`,
   accept: "text/html,*/*",
   "accept-encoding": "gzip, br",
 };
@@ -24,16 +30,37 @@ function get({ url, signal }: Request): Promise<Response> {
   return send(url, { signal, redirect: "manual" });
 }
 
-/** Any site, as the public reaches it. */
-export const WEB: Upstream = { next: get, follow: get };
+const publicFiles = new Map<string, Promise<SiteFiles>>();
+
+/** An origin's robots.txt and tdmrep.json as the public gets them, fetched once. */
+export function publicFilesOf(origin: string): Promise<SiteFiles> {
+  return remember(publicFiles, origin, () => fetchSiteFiles(origin, { next: get, follow: get }));
+}
+
+/** `tagLines` is its `X-Robots-Tag` as it was sent, before `fetch` joined the lines. */
+type ServedPage = Page & Readonly<{ tagLines?: readonly string[] }>;
+type Exchange = Readonly<{
+  request: { origin: string; path: string };
+  response: { statusText: string; headers: unknown };
+}>;
 
 /** Only HTML is downloaded, since the headers of any other file are all that it says to crawlers. */
-function fetchHeadersFirst(url: URL): Promise<Page> {
-  return fetchPage(url, { ...WEB, next: headOrGet }, async (response, signal) => {
+async function fetchHeadersFirst(url: URL): Promise<ServedPage> {
+  let tagLines: string[] | undefined;
+  const onHeaders = (message: unknown): void => {
+    const { request, response } = message as Exchange;
+    const { statusText, headers } = response;
+    // HTTP/2 has no status text, and its lines are already joined here.
+    if (request.origin + request.path === url.href && statusText && Array.isArray(headers))
+      tagLines = headers.filter((_, at) => at % 2 && /^x-robots-tag$/i.test(headers[at - 1])).map(String);
+  };
+  subscribe("undici:request:headers", onHeaders);
+  const page = await fetchPage(url, { next: headOrGet, follow: get }, async (response, signal) => {
     if (isHtml(response)) return readPage(response, signal);
     discard(response);
     return pageFromHeaders(response);
-  });
+  }).finally(() => unsubscribe("undici:request:headers", onHeaders));
+  return tagLines?.join(", ") === page.headers.get("x-robots-tag") ? { ...page, tagLines } : page;
 }
 
 /** A URL whose name does not show a file gets GET at once, so that a page costs its server one request. */
@@ -53,14 +80,27 @@ const MAX_FAILURES_IN_A_ROW = 10;
 
 /** Fetches one site's pages. It waits when the site asks for that, and leaves alone a site that keeps failing. */
 export class PacedFetcher {
+  readonly #delay: number;
   #resumeAt = 0;
   #failuresInARow = 0;
   #whyStopped: string | undefined;
 
-  async fetch(url: URL): Promise<Page> {
+  constructor(origin: string, robots: SiteRobots) {
+    const asked = groupsFor(parseRobots(ownBytesOf(robots)), { id: TOKEN })
+      .groups.flatMap(({ extras }) => extras)
+      .find(({ key }) => key === "crawl-delay");
+    this.#delay = Math.min(Number.parseFloat(asked?.value ?? "") * SECOND || 0, MAX_WAIT_MS);
+    if (this.#delay > 0)
+      print(process.stderr, [
+        `${origin} has a Crawl-delay, so it gets one request every ${this.#delay / SECOND} s. A robots.txt group for ${TOKEN} can set another.`,
+      ]);
+  }
+
+  async fetch(url: URL): Promise<ServedPage> {
     for (let tries = 1; ; tries++) {
       while (Date.now() < this.#resumeAt && !this.#whyStopped) await sleep(this.#resumeAt - Date.now());
       if (this.#whyStopped) throw new Error(`the audit stopped asking, as ${this.#whyStopped}`);
+      this.#resumeAt = Date.now() + this.#delay;
       const page = await fetchHeadersFirst(url).catch((error: unknown) => {
         if (++this.#failuresInARow === MAX_FAILURES_IN_A_ROW)
           this.#whyStopped = `${MAX_FAILURES_IN_A_ROW} fetches in a row had failed`;
@@ -83,19 +123,4 @@ function waitAskedBy({ status, headers }: Page): number | undefined {
   if (status !== 429 && !(status === 503 && retryAfter)) return undefined;
   const wait = /^\d+$/.test(retryAfter) ? Number(retryAfter) * SECOND : Date.parse(retryAfter) - Date.now();
   return Number.isNaN(wait) ? DEFAULT_WAIT_MS : wait;
-}
-
-/** Maps items in order, a few at a time. */
-export async function mapConcurrently<Item, Result>(
-  items: readonly Item[],
-  concurrency: number,
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  const queue = items.entries();
-  const takeTurns = async (): Promise<void> => {
-    for (const [index, item] of queue) results[index] = await work(item);
-  };
-  await Promise.all(Array.from({ length: concurrency }, takeTurns));
-  return results;
 }
