@@ -2,6 +2,7 @@
 import "../../scripts/build.ts";
 import { cpus } from "node:os";
 import { bundleWorker } from "../../demo/local-worker.ts";
+import { benchAudit } from "./audit.ts";
 import { benchCold } from "./cold.ts";
 import { benchDashboard } from "./dashboard.ts";
 import { benchMemory } from "./memory.ts";
@@ -14,6 +15,7 @@ import { benchValidation } from "./validation.ts";
 
 const BENCHES = {
   requests: benchRequests,
+  audit: benchAudit,
   cold: benchCold,
   dashboard: benchDashboard,
   memory: benchMemory,
