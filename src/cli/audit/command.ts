@@ -66,8 +66,8 @@ async function runAudit(
   flags: Flags,
   bar: ProgressBar,
 ): Promise<Outcome> {
-  // Pages are garbage at once, and V8 would answer so much of it with 128 MB more for new objects.
-  setFlagsFromString("--semi-space-growth-factor=1");
+  // Each page is garbage at once. Left to itself, V8 lets that pile up to ten times what is in use.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
   const limit = numberFlag(flags, "limit", MAX_LIMIT);
   const concurrency = numberFlag(flags, "concurrency", MAX_CONCURRENCY) ?? DEFAULT_CONCURRENCY;
   const { catalogue } = policy ?? new CompiledPolicy(DEFAULT_POLICY);
