@@ -15,6 +15,9 @@ export type AllowanceUse = Readonly<{
   endsAt: number;
 }>;
 
+// N isolates let through N times the limit at worst, and close to it for a steady crawler, since the ledger answers each
+// batch with the total. The middleware has no ledger, so there each isolate has the whole allowance.
+
 /** A minute starts with the first request after the last one has ended. */
 interface Minute {
   readonly perMinute: number;

@@ -141,6 +141,7 @@ function* policyAlerts(
 }
 
 const IN_SETTINGS = "in the Worker's settings on Cloudflare";
+/** The count of requests is a floor, since an isolate reports its total only along with other counts. */
 const NEAR = 0.8;
 
 const QUOTA_WORDS: Readonly<Record<Quota, readonly [what: string, afterwards: string]>> = {

@@ -136,6 +136,7 @@ const MAX_NGINX_NAME = 46;
 export function identifierOf(names: readonly string[], format: RangeFormat): string {
   const whole = ["crawlgate", ...names].join("_").replace(/\W/g, "_");
   // Owners' nftables rules name the sets, so those names must not change.
+  // Owners' firewall rules name the sets that begin so, so this length must not change.
   if (format !== "nginx") return whole.slice(0, 100);
   const end = `_${fingerprint(whole).toString(16)}`;
   return whole.length > MAX_NGINX_NAME ? whole.slice(0, MAX_NGINX_NAME - end.length) + end : whole;

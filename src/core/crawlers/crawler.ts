@@ -134,7 +134,10 @@ export function canBeDisproved(proof: Proof): boolean {
   return hasCheck(proof) && !proof.hasPartialChecks;
 }
 
-/** The robots.txt token that refuses training to several operators at once. A crawler's own group wins over it. */
+/**
+ * The robots.txt token that refuses training to several operators at once. A crawler's own group wins over it.
+ * Anthropic honours it now, Google has announced it for early 2027, Bing for 2027-02-01, and OpenAI with no date.
+ */
 export const SHARED_OPT_OUT = "__usage_ai-training";
 
 /** An app on an iPhone or a Mac sends its own name and then this, and the name may be a crawler's too. */

@@ -19,6 +19,7 @@ const MAX_LIFETIME_MS = DAY;
 
 const MAX_HEADER_LENGTH = 4096;
 const MAX_SIGNATURES = 3;
+/** Not supported: `@query-param`, `@request-target`, `;sf`, `;bs`, and dictionary members with parameters. */
 const MAX_COMPONENTS = 16;
 /** Each component that picks a member with `;key=` has its whole header parsed again. */
 const MAX_KEYED_COMPONENTS = 2;

@@ -43,6 +43,7 @@ export const amazon = {
     "amzn-searchbot": `${PAGE}searchbot-ip-addresses/`,
     "amzn-user": `${PAGE}live-ip-addresses/`,
   },
+  // JSON inside a page. Reading it has been tested only on excerpts.
   feedsInOtherFormats: ["amazonbot", "amzn-searchbot", "amzn-user"],
   crawlers: [
     {
@@ -88,6 +89,7 @@ export const meta = {
   name: "Meta",
   page: "https://www.facebook.com/externalhit_uatext.php",
   feeds: { meta: "https://www.facebook.com/peering/geofeed" },
+  // Reading it has been tested only on rows of RFC 8805, and not on Meta's own file.
   feedsInOtherFormats: ["meta"],
   listsWholeNetwork: true,
   crawlers: [
