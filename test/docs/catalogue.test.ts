@@ -44,16 +44,16 @@ const groupsOf = (items, keyOf) => [...Map.groupBy(items, keyOf).values()];
 /** An operator's crawlers that are checked and treated alike share a row. */
 function rowsOf(crawlers, nameOperator) {
   return groupsOf(crawlers, ({ operator }) => operator.name).flatMap((ofOperator) =>
-    groupsOf(ofOperator, (crawler) => [crawler.operator.page, checksOf(crawler), notesOf(crawler)].join()).map(
-      (alike) => [
-        nameOperator(alike[0].operator),
-        groupsOf(alike, ({ purpose }) => purpose)
-          .map((same) => `${same[0].purpose}: ${same.map(nameOf).join(", ")}`)
-          .join("; "),
-        checksOf(alike[0]),
-        notesOf(alike[0]),
-      ],
-    ),
+    groupsOf(ofOperator, (crawler) =>
+      [crawler.operator.page, checksOf(crawler), notesOf(crawler)].join(),
+    ).map((alike) => [
+      nameOperator(alike[0].operator),
+      groupsOf(alike, ({ purpose }) => purpose)
+        .map((same) => `${same[0].purpose}: ${same.map(nameOf).join(", ")}`)
+        .join("; "),
+      checksOf(alike[0]),
+      notesOf(alike[0]),
+    ]),
   );
 }
 
