@@ -58,6 +58,7 @@ export async function benchDashboard(worker) {
       Rules: ["/rules"],
       Overview: ["/"],
       "an engine's list": ["/urls?rule=0&engine=google&filter=outdated"],
+      Crawlers: ["/crawlers"],
       "the CSV": ["/api/urls.csv"],
       "a save": ["/api/policy", { method: "PUT", body: JSON.stringify(policyOf(rules)) }],
     };

@@ -34,6 +34,13 @@ function listingOf(count) {
   return { version: 1, rules: [{ urls: [...others, CRAWLER.path], directives: ["noindex"] }] };
 }
 
+function honoApp(setUp) {
+  const contents = `import { Hono } from "hono"; import { crawlgate } from "../../src/index.ts";
+    const app = new Hono(); ${setUp} app.all("*", (c) => fetch(c.req.raw)); export default app;`;
+  const stdin = { contents, resolveDir: import.meta.dirname };
+  return buildSync({ stdin, bundle: true, format: "esm", write: false }).outputFiles[0].text;
+}
+
 async function compare(worker, options) {
   const [small, large] = [await startWorld(policyOf(20)), await startWorld(policyOf(2000))];
   const [fewUrls, manyUrls] = [await startWorld(listingOf(10)), await startWorld(listingOf(10_000))];
@@ -50,6 +57,8 @@ async function compare(worker, options) {
     textbook: await start(textbook),
     gate: await start(worker),
     large: await start(worker, large),
+    app: await start(honoApp("")),
+    middleware: await start(honoApp(`app.use(crawlgate({ policy: ${JSON.stringify(policyOf(20))} }));`)),
     fewUrls: await start(worker, fewUrls),
     manyUrls: await start(worker, manyUrls),
   };
@@ -76,6 +85,9 @@ async function compare(worker, options) {
     largeCrawler: measure(servers.large, tagged),
     fewUrls: measure(servers.fewUrls, tagged),
     manyUrls: measure(servers.manyUrls, tagged),
+    app: measure(servers.app, PERSON),
+    middlewarePerson: measure(servers.middleware, PERSON),
+    middlewareCrawler: measure(servers.middleware, tagged),
     headers: measure(servers.headers, tagged),
     textbookPerson: measure(servers.textbook, PERSON, REQUESTS / 4),
     textbookCrawler: measure(servers.textbook, tagged, REQUESTS / 4),
@@ -92,6 +104,14 @@ async function compare(worker, options) {
   report("2,000 rules against 20, a person", ratio(cpu.largePerson, cpu.person));
   report("2,000 rules against 20, a crawler", ratio(cpu.largeCrawler, cpu.crawler));
   report("10,000 exact pages against 10, a crawler", ratio(cpu.manyUrls, cpu.fewUrls));
+  report(
+    "the middleware against a Hono app that only forwards, a person",
+    ratio(cpu.middlewarePerson, cpu.app),
+  );
+  report(
+    "the middleware against a Hono app that only forwards, a crawler",
+    ratio(cpu.middlewareCrawler, cpu.app),
+  );
   report("for comparison: only setting a crawler's headers", ratio(cpu.headers, cpu.floor));
   report("for comparison: the textbook build, a person", ratio(cpu.textbookPerson, cpu.floor));
   report("for comparison: the textbook build, a crawler", ratio(cpu.textbookCrawler, cpu.floor));

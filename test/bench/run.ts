@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { bundleWorker } from "../../demo/local-worker.ts";
 import { benchAudit } from "./audit.ts";
 import { benchCold } from "./cold.ts";
+import { benchCommands } from "./commands.ts";
 import { benchDashboard } from "./dashboard.ts";
 import { benchMemory } from "./memory.ts";
 import { benchParts } from "./parts.ts";
@@ -17,6 +18,7 @@ const BENCHES = {
   requests: benchRequests,
   audit: benchAudit,
   cold: benchCold,
+  commands: benchCommands,
   dashboard: benchDashboard,
   memory: benchMemory,
   parts: benchParts,

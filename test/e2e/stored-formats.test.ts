@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { freshGate } from "../support/gate.ts";
+import { answer, freshGate } from "../support/gate.ts";
 
 const PDF = "/reports/q3.pdf";
 
@@ -46,4 +46,25 @@ test("what format 2 stored opens whole", async () => {
   expect([...gate.outside.hits.keys()]).toEqual(["site.example"]);
   await expectWholeLedger();
   expect((await gate.page("/crawlers/googlebot")).text).toContain("/drafts/a");
+});
+
+test("what format 2 stored of known URLs is whole after it has been rewritten as format 3", async () => {
+  const { gate } = await gateWithFormat(2);
+  await gate.rig({ faults: {} });
+  const before = (await gate.api("/urls")).json;
+  for (const path of ["/sitemaps", "/sitemaps/continue"]) await gate.api(path, { method: "POST" });
+  const { rows } = await gate.rig({
+    restartLedger: true,
+    sql: "SELECT * FROM url_snapshot UNION SELECT * FROM url_journal",
+  });
+  expect([rows, (await gate.api("/urls")).json]).toEqual([[], before]);
+});
+
+test("what format 3 stored opens whole", async () => {
+  const { gate, expectWholeLedger } = await gateWithFormat(3);
+  expect((await gate.send(PDF)).tags).toEqual(["noindex"]);
+  gate.outside.site = answer(200);
+  expect((await gate.send("/guide.pdf")).headers.link).toBe('<https://site.example/guide>; rel="canonical"');
+  await expectWholeLedger();
+  expect((await gate.page("/crawlers/bytespider")).text).toContain("/drafts/b");
 });
