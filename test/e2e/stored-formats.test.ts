@@ -63,7 +63,7 @@ test("what format 2 stored of known URLs is whole after it has been rewritten as
 test("what format 3 stored opens whole", async () => {
   const { gate, expectWholeLedger } = await gateWithFormat(3);
   expect((await gate.send(PDF)).tags).toEqual(["noindex"]);
-  gate.outside.site = answer(200);
+  gate.outside.site = answer(200, {}, "User-agent: *\nDisallow: /drafts/\n");
   expect((await gate.send("/guide.pdf")).headers.link).toBe('<https://site.example/guide>; rel="canonical"');
   await expectWholeLedger();
   expect((await gate.page("/crawlers/bytespider")).text).toContain("/drafts/b");
