@@ -95,7 +95,7 @@ export function guessedUrl(origin: string, location: Location, unlessNamed = "te
 export const MAX_KNOWN_URLS = 20_000;
 /** The sitemap protocol's own limit. */
 export const MAX_KNOWN_TARGET_LENGTH = 2048;
-export const PAYWALL_MARKUP = "paywall markup";
+const PAYWALL_MARKUP = "paywall markup";
 
 /** What a person or a person's agent asks for may be a secret link, so it is never kept. */
 export function fetchesForAPerson({ purpose, isSteerable }: Crawler): boolean {

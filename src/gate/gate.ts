@@ -149,9 +149,11 @@ class GatedRequest {
   #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
     const { policy } = outcome;
     if (isFromCommand(userAgent)) return this.#forCommand(outcome, userAgent);
-    if (policy.source.referrals) this.#parts.reporter.visitor(this.#request, policy, this.#tasks);
     this.#countUnknownBot(policy, userAgent);
-    return this.#fromSite(outcome).then(({ response }) => response);
+    return this.#fromSite(outcome).then(({ response }) => {
+      this.#parts.reporter.visitor(this.#request, response, policy, this.#tasks);
+      return response;
+    });
   }
 
   async #forCommand(outcome: Outcome, userAgent: string): Promise<Response> {
@@ -263,7 +265,7 @@ class GatedRequest {
       const outcome = evaluate(policy, location);
       const response = await early;
       if (!isPartOfMarkedPage(response, outcome)) {
-        if (policy.source.referrals) this.#parts.reporter.visitor(request, policy, this.#tasks);
+        this.#parts.reporter.visitor(request, response, policy, this.#tasks);
         return (await mark(response, outcome, log)).response;
       }
     }

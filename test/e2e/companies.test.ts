@@ -71,6 +71,19 @@ describe("visits", () => {
     expect(JSON.stringify(stored)).not.toMatch(/secret-page|192\.0\.2\.99|Safari/);
   });
 
+  test("count once through a redirect, and are unknown for a time in which they were not counted", async () => {
+    const moved = answer(301, { location: "/a/" });
+    const gate = await freshGate({
+      site: (request, response) => (request.url === "/a" ? moved : answer(200))(request, response),
+    });
+    await gate.send("/", REAL_GOOGLEBOT);
+    await gate.save([]);
+    await gate.rig({ advance: 3 * DAY });
+    await gate.save({ referrals: true });
+    for (const path of ["/a", "/a/"]) await visit(gate, { referer: "https://www.google.com/" }, path);
+    expect((await companiesOf(gate)).Google).toMatchObject({ visits: 1, previous: { visits: null } });
+  });
+
   test("cost nothing until Settings turns them on", async () => {
     const gate = await freshGate();
     await gate.save([]);
@@ -152,6 +165,17 @@ describe("a crawler that disobeys", () => {
       statuses.push((await gate.send(path, client)).status);
     expect(statuses).toEqual([403, 200, 200, 200]);
     expect((await gate.api("/urls?q=archive")).json.matching).toBe(id === "gptbot" ? 3 : 0);
+  });
+
+  test("is not offered an exception that would open what another rule refuses", async () => {
+    const gate = await freshGate({ site: answer(200, {}, ROBOTS) });
+    await gate.save([{ header: { "x-members": "1" }, crawlers: ["gptbot"], access: "block" }]);
+    for (const path of ["/robots.txt", "/archive/a", "/search"]) await gate.send(path, GPTBOT);
+    const review = await (await dashboardOf(gate)("/crawlers/gptbot")).press("Refuse it on just these lines");
+    await review.press("Confirm and save");
+    expect((await gate.api("/policy")).json.rules.slice(1)).toMatchObject([
+      { path: ["/search"], access: "block" },
+    ]);
   });
 
   test("is not accused because someone else read robots.txt in its name", async () => {

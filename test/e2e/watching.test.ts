@@ -94,6 +94,32 @@ describe("a site that keeps itself out of search", () => {
     expect(await codesOf(gate)).toEqual([]);
   });
 
+  test("is judged by what search engines get, and not by what a claim gets", async () => {
+    const closed = answer(200, {}, "User-agent: *\nDisallow: /");
+    const { gate, events } = await withWebhook((request, response) =>
+      (/Bytespider/.test(request.headers["user-agent"]) ? answer(403) : closed)(request, response),
+    );
+    for (const client of [REAL_GOOGLEBOT, { ...PERSON, ua: "Bytespider" }]) {
+      await gate.send("/robots.txt", client);
+      await gate.countsSaved();
+      await gate.rig({ cron: true });
+    }
+    expect(events()).toEqual(["alert-opened site-says-noindex"]);
+  });
+
+  test("is seen in a 304's header, and ends when the home page moves to another host", async () => {
+    const { gate, events } = await withWebhook();
+    for (const site of [
+      answer(304, { "x-robots-tag": "noindex" }),
+      answer(301, { location: "https://www.site.example/" }),
+    ]) {
+      gate.outside.site = siteOf({ "/": site });
+      await gate.send("/", REAL_GOOGLEBOT);
+      await gate.rig({ advance: 5 * MINUTE, cron: true });
+    }
+    expect(events()).toEqual(["alert-opened site-says-noindex", "alert-cleared site-says-noindex"]);
+  });
+
   test("does not make the crawler wait for a home page that never ends", async () => {
     const gate = await freshGate({ site: (_, response) => response.writeHead(200, HTML).write(NOINDEX) });
     const request = gate.begin("/", REAL_GOOGLEBOT).end();
@@ -230,5 +256,20 @@ test("the checks from inside are unknown until they can be seen, and fail when t
   expect(await results()).toEqual(allOk);
   for (const host of ["cloudflare-dns.com", "dns.google"]) gate.outside.overrides.set(host, answer(500));
   await gate.rig({ kvPut: ["crawlgate:policy", "rubbish"], advance: 10 * MINUTE });
-  expect(await results()).toEqual({ ...allOk, dns: "failed", published: "failed" });
+  const forwarded = { ...REAL_GOOGLEBOT, ip: PERSON.ip, headers: { "x-forwarded-for": REAL_GOOGLEBOT.ip } };
+  await inParallel(10, 2, () => gate.send("/", forwarded));
+  expect(await results()).toEqual({ ...allOk, dns: "failed", published: "failed", proxy: "unknown" });
+});
+
+test("a person's app that shares a crawler's name leaves no path or address, even when a rule refuses it", async () => {
+  const gate = await freshGate();
+  await gate.save([{ crawlers: ["yandexmarket"], access: "block" }]);
+  expect(
+    (await gate.send("/secret", { ...PERSON, ua: "YandexMarket/1.0 CFNetwork/1494 Darwin/23" })).status,
+  ).toBe(403);
+  const { text } = await gate.api("/activity");
+  expect([text.includes("yandexmarket"), /secret|192\.0\.2\.99/.test(text + gate.logs)]).toEqual([
+    true,
+    false,
+  ]);
 });

@@ -260,7 +260,7 @@ export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generato
 }
 
 /** A path with each space of its query written as `+`. */
-export function withPluses(path: string): string {
+function withPluses(path: string): string {
   return path.replace(/\?.*/s, (query) => query.replace(/ |%20/g, "+"));
 }
 

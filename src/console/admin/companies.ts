@@ -10,6 +10,7 @@ import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { REFERRING_COMPANIES } from "../../gate/counting/referrals.ts";
 import type { Tally } from "../../gate/counting/tally.ts";
 import type { Admin } from "./admin.ts";
+import { endOfPeriod } from "./period.ts";
 import { currentPolicy } from "./revisions.ts";
 import type { HostAccess } from "./served-robots.ts";
 import { accessOnSites } from "./served-robots.ts";
@@ -41,8 +42,21 @@ export type Company = Exchange &
 /** The search and AI companies that came or sent visits in a period or the one before, the busiest first. */
 export function companiesOver(admin: Admin, sites: readonly SiteRobots[], period = "30d"): Company[] {
   const { compiled } = currentPolicy(admin);
-  const { total, before } = countedOver(admin, period);
-  const accessOf = accessOnSites(compiled, sites);
+  const { total, before, period: over } = countedOver(admin, period);
+  const { robots } = admin.ledger;
+  const lastSeen = ({ host }: SiteRobots): SiteRobots => ({
+    host,
+    bytes: robots.ownBytes(host, robots.of(host).ownVersions?.at(-1) ?? 0),
+  });
+  const accessOf = accessOnSites(
+    compiled,
+    sites.map((site) => ("error" in site ? lastSeen(site) : site)),
+  );
+  const wereCounted = (tally: Tally): boolean =>
+    Boolean(
+      tally.visits?.length ||
+        (compiled.source.referrals && tally === total && endOfPeriod(over) > admin.platform.now()),
+    );
   const weighed = (exchange: Exchange | null): number =>
     WEIGHED_PURPOSES.reduce(
       (sum, purpose) => sum + (exchange?.requests[purpose] ?? 0),
@@ -66,7 +80,7 @@ export function companiesOver(admin: Admin, sites: readonly SiteRobots[], period
       return {
         requests: Object.fromEntries(requests),
         unverified: sum(crawlers, (each) => requestsOf(each, tally) - countsIn(tally, each.id).verified),
-        visits: counted ?? (compiled.source.referrals && REFERRING_COMPANIES.includes(name) ? 0 : null),
+        visits: counted ?? (wereCounted(tally) && REFERRING_COMPANIES.includes(name) ? 0 : null),
       };
     };
     const [now, previous] = [exchangeIn(total), before ? exchangeIn(before) : null];

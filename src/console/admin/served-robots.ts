@@ -8,10 +8,13 @@ import { evaluate } from "../../core/engine.ts";
 import type { Location } from "../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import type { Rule } from "../../core/policy/policy.ts";
+import { restricts } from "../../core/policy/policy.ts";
+import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
 import { askRobots, decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
-import { intersects } from "../../core/robots/overlap.ts";
+import { intersects, overlap } from "../../core/robots/overlap.ts";
 import type { RobotsRule } from "../../core/robots/parse.ts";
+import type { Pattern } from "../../core/robots/pattern.ts";
 import { exampleOf, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip } from "../../core/words.ts";
@@ -139,7 +142,8 @@ export function ownRobotsChanges(
 
 /**
  * The rules that refuse a crawler on the robots.txt lines that it went against, as far as those are still served and
- * not yet enforced. The `Allow` lines that override them become exceptions.
+ * not yet enforced. The `Allow` lines that override them become exceptions. An exception lifts every broader rule, so a
+ * line is left out if its exception would open what another rule closes.
  */
 export function refusalRules(
   { ledger: { robots } }: Installation,
@@ -149,22 +153,32 @@ export function refusalRules(
 ): Rule[] {
   return [...grouped([...disallowed, ...disallowedClaims], ({ host }) => host)].flatMap(
     ([host, broken]): Rule[] => {
-      const own = robots.ownBytes(host, robots.of(host).ownVersions?.at(-1) ?? 0);
-      const served = groupsFor(robotsUnder(policy, { host, bytes: own }).served, crawler).groups.flatMap(
-        ({ rules }) => rules,
-      );
+      const newest = robots.of(host).versions.at(-1);
+      const file =
+        newest === undefined
+          ? robotsUnder(policy, { host, bytes: new Uint8Array() }).served
+          : robots.file(host, newest);
+      const served = groupsFor(file, crawler).groups.flatMap(({ rules }) => rules);
+      const overriding = (line: RobotsRule): RobotsRule[] =>
+        served.filter(
+          ({ isAllow, pattern }) =>
+            isAllow && pattern.text.length >= line.pattern.text.length && intersects(pattern, line.pattern),
+        );
+      const wouldLiftAnother = ({ pattern }: RobotsRule): boolean =>
+        policy.near(pattern).some((clause) => {
+          if (!restricts(clause.rule.source, "access") || clause.pattern.text.length > pattern.text.length)
+            return false;
+          const isInForceAt = (both: Pattern): boolean =>
+            restrictionsInForce(policy.match(host, exampleOf(both)), "access", crawler.id).includes(clause);
+          return overlap(pattern, clause.pattern)?.some(isInForceAt) ?? true;
+        });
       const closing = served.filter(
         (rule) =>
           broken.some(({ line }) => line === clip(formatRule(rule), MAX_PATH_LENGTH)) &&
-          !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id),
+          !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id) &&
+          !overriding(rule).some(wouldLiftAnother),
       );
-      const opening = served.filter(
-        ({ isAllow, pattern }) =>
-          isAllow &&
-          closing.some(
-            (rule) => pattern.text.length >= rule.pattern.text.length && intersects(pattern, rule.pattern),
-          ),
-      );
+      const opening = closing.flatMap(overriding);
       const ruleFor = (lines: readonly RobotsRule[], access: Access, note: string): Rule[] => {
         const path = [...new Set(lines.map(({ pattern }) => pattern.text))];
         return path.length > 0 ? [{ note, path, host, crawlers: [crawler.id], access }] : [];

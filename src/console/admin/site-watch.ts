@@ -17,6 +17,7 @@ import { clip, series } from "../../core/words.ts";
 import type { HomePage } from "../../gate/counting/counter.ts";
 import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { LedgerStores } from "../ledger/stores.ts";
+import { isGoodAnswer } from "../ledger/url-rows.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { Problem, requireRightToChange } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
@@ -31,12 +32,15 @@ const CRAWLERS = ENGINE_NAMES.map(
 /** A robots.txt that nobody has fetched for longer may be of a host that has gone. */
 const ROBOTS_COUNTS_MS = 30 * DAY;
 
-export async function judgeHomePage(ledger: LedgerStores, { url, headers, bytes }: HomePage): Promise<void> {
+export async function judgeHomePage(
+  ledger: LedgerStores,
+  { url, headers, bytes, isHeaderOnly }: HomePage,
+): Promise<void> {
   const response = new Response(bytes as BodyInit, { headers: [...headers] });
-  noteHomePage(ledger, url, await readPage(response, new AbortController().signal));
+  noteHomePage(ledger, url, await readPage(response, new AbortController().signal), isHeaderOnly);
 }
 
-function noteHomePage({ homePages }: LedgerStores, url: string, page: Page): void {
+function noteHomePage({ homePages }: LedgerStores, url: string, page: Page, isHeaderOnly = false): void {
   const { host } = locationOf(url);
   const directives = siteDirectives(page);
   const found = CRAWLERS.flatMap(([engine, crawler]) => {
@@ -45,6 +49,7 @@ function noteHomePage({ homePages }: LedgerStores, url: string, page: Page): voi
     );
     return unlisting ? { engine, cause: unlisting.cause.text } : [];
   });
+  if (isHeaderOnly && found.length === 0) return;
   const before = homePages.read();
   const own = found
     .slice(0, 1)
@@ -67,7 +72,7 @@ export async function recheckHomePages(admin: Admin): Promise<void> {
     .read()
     .find(({ host }) => hosts.includes(host) && !meantClosed.read().includes(host));
   const now = page && (await fetchPage(new URL(page.url), admin.upstream).catch(() => undefined));
-  if (page && now?.status === 200 && !now.unread) noteHomePage(admin.ledger, page.url, now);
+  if (page && now && isGoodAnswer(now.status) && !now.unread) noteHomePage(admin.ledger, page.url, now);
 }
 
 type Closure = Readonly<{ host: string; engines: readonly Engine[]; cause: string; link: Alert["link"] }>;

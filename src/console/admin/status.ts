@@ -2,8 +2,8 @@ import { isSame } from "../../analysis/changes/difference.ts";
 import type { Check } from "../../analysis/check.ts";
 import { failed, ok, unseen } from "../../analysis/check.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { MINUTE, SECOND, within } from "../../core/time.ts";
-import { count } from "../../core/words.ts";
+import { DAY, MINUTE, SECOND, within } from "../../core/time.ts";
+import { count, series } from "../../core/words.ts";
 import { failingResolvers } from "../../gate/dns.ts";
 import { POLICY_KEY, readablePublished } from "../../gate/policy-store.ts";
 import { SPREADS_IN_MS } from "../../gate/revalidation.ts";
@@ -11,7 +11,6 @@ import type { Installation } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
 import { currentFeedStatuses } from "./feeds.ts";
 import { currentPolicy } from "./revisions.ts";
-import { countsOver } from "./traffic.ts";
 
 /** What can be seen of a deployment from inside. `crawlgate status` adds what takes a look from outside. */
 export async function checksOf(installation: Installation, alerts: readonly Alert[]): Promise<Check[]> {
@@ -73,10 +72,9 @@ async function checkDns({ platform }: Installation): Promise<Check> {
 async function checkPublished(installation: Installation): Promise<Check> {
   const { ledger, platform } = installation;
   const { revision, policy } = currentPolicy(installation);
-  const found = await within(5 * SECOND, () => ledger.kv.get(POLICY_KEY)).then(
-    readablePublished,
-    () => undefined,
-  );
+  const text = await within(5 * SECOND, () => ledger.kv.get(POLICY_KEY)).catch(() => undefined);
+  if (text === undefined) return unseen("published", "KV could not be read. Try again shortly.");
+  const found = readablePublished(text);
   if (found?.revision === revision && isSame(found.policy, policy))
     return ok("published", `Revision ${revision} is saved and published.`);
   if (platform.now() - (ledger.history.list(1)[0]?.savedAt ?? 0) < SPREADS_IN_MS)
@@ -87,9 +85,14 @@ async function checkPublished(installation: Installation): Promise<Check> {
   );
 }
 
-function checkArrivals({ ledger }: Installation): Check {
-  const { verified } = countsOver(ledger.traffic.latest("day", 7));
-  return verified > 0
+function checkArrivals({ ledger, platform }: Installation): Check {
+  const { directAt, forwardedHosts } = ledger.facts.arrivals;
+  if (forwardedHosts.length > 0)
+    return unseen(
+      "proxy",
+      `Lately, crawlers' addresses reach ${series(forwardedHosts)} only in a forwarded header, and get 503. That is a new proxy in front, or impostors. Look at Activity.`,
+    );
+  return platform.now() - directAt < 7 * DAY
     ? ok("proxy", "Real crawlers have come from their own addresses this week.")
     : unseen("proxy", "No real crawler has come this week, so a proxy in front would not show.");
 }

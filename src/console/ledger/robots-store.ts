@@ -1,10 +1,11 @@
 import { BoundedMap, fingerprint, remember } from "../../core/collections.ts";
+import { engineOf } from "../../core/known-url.ts";
 import type { Platform } from "../../core/platform.ts";
 import { formatRule } from "../../core/robots/match.ts";
 import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import type { RobotsRead } from "../../gate/counting/counter.ts";
-import { MAX_LISTED } from "../../gate/counting/tally.ts";
+import { CLAIMED, MAX_LISTED } from "../../gate/counting/tally.ts";
 import { type Sql, StoredValue } from "./storage.ts";
 
 /** A crawler's last fetch of a host's robots.txt. */
@@ -101,11 +102,21 @@ export class RobotsStore {
       const seenAt = unmerged || known === UNSEEN ? Math.max(at, known.seenAt) : known.seenAt;
       return void hosts.set(host, { ...known, seenAt, servedSince: null, unmerged });
     }
+    // A site may answer each client in its own way. What a mere claim got replaces nothing, and the site's own file is
+    // the one that search engines get.
+    if (
+      file &&
+      crawler?.startsWith(CLAIMED) &&
+      known.versions.length > 0 &&
+      this.#differs(host, known.versions, file, rulesOf)
+    )
+      return;
     const versions = this.#withVersion(host, known.versions, file, at, rulesOf);
+    const forEngines = crawler === undefined || engineOf(crawler) ? own : undefined;
     const ownVersions = this.#withVersion(
       ownKeyOf(host),
       known.ownVersions ?? NONE,
-      own,
+      forEngines,
       at,
       withoutComments,
     );
@@ -145,6 +156,20 @@ export class RobotsStore {
   }
 
   /** `meaningOf` gives what has to differ for a file to be another version. */
+  #differs(
+    host: string,
+    versions: readonly number[],
+    bytes: Uint8Array,
+    meaningOf: (bytes: Uint8Array) => string,
+  ): boolean {
+    const newest = versions.at(-1);
+    if (newest === undefined) return true;
+    const known = remember(this.#meanings, `${host} ${newest}`, () =>
+      fingerprint(meaningOf(this.bytes(host, newest))),
+    );
+    return known !== fingerprint(meaningOf(bytes));
+  }
+
   #withVersion(
     host: string,
     versions: readonly number[],
@@ -152,15 +177,8 @@ export class RobotsStore {
     at: number,
     meaningOf: (bytes: Uint8Array) => string,
   ): readonly number[] {
-    const newest = versions.at(-1);
-    if (!bytes) return versions;
-    if (newest !== undefined) {
-      const known = remember(this.#meanings, `${host} ${newest}`, () =>
-        fingerprint(meaningOf(this.bytes(host, newest))),
-      );
-      if (known === fingerprint(meaningOf(bytes))) return versions;
-    }
-    const since = Math.max(at, (newest ?? 0) + 1);
+    if (!bytes || !this.#differs(host, versions, bytes, meaningOf)) return versions;
+    const since = Math.max(at, (versions.at(-1) ?? 0) + 1);
     const kept = [...versions, since].slice(-MAX_VERSIONS);
     this.#sql.exec("INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)", host, since, bytes.slice().buffer);
     this.#sql.exec("DELETE FROM robots_files WHERE host = ? AND since < ?", host, kept[0]);

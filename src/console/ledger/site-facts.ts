@@ -65,6 +65,15 @@ export class FactStore {
     return Object.keys(facts).length > 0 ? facts : undefined;
   }
 
+  /** When a real crawler last came directly, and the hosts on which only forwarded ones have come since. */
+  get arrivals(): Readonly<{ directAt: number; forwardedHosts: readonly string[] }> {
+    const { hosts } = this.#read();
+    return {
+      directAt: Math.max(0, ...hosts.map(([, { directAt }]) => directAt)),
+      forwardedHosts: hosts.flatMap(([name, { forwarded }]) => (forwarded >= MIN_FORWARDED ? name : [])),
+    };
+  }
+
   noteSave(before: Policy, after: Policy): void {
     this.noteTimes(changeTimesBetween(footprintOf(before), footprintOf(after), this.#now()));
     this.keyIndexNow(after);

@@ -28,7 +28,13 @@ export type Batch = Readonly<{
 }>;
 
 /** The start of a home page, as the site sent it for a verified search engine. */
-export type HomePage = Readonly<{ url: string; headers: readonly [string, string][]; bytes: Uint8Array }>;
+export type HomePage = Readonly<{
+  url: string;
+  headers: readonly [string, string][];
+  bytes: Uint8Array;
+  /** It was a 304, which can show a `noindex` and never that there is none. */
+  isHeaderOnly?: boolean;
+}>;
 
 /** How real crawlers' requests reached a host: from their own addresses, or forwarded from them by a stranger. */
 export interface Arrivals {

@@ -32,17 +32,20 @@ export class HomePages {
     const { status, headers } = response;
     const redirect = target === "/" && status > 300 && headers.get("location");
     const moved = redirect && URL.canParse(redirect, url) && locationOf(new URL(redirect, url).href);
-    if (moved && moved.host === host) this.#homeOf.set(host, moved.target);
-    if (
-      status !== 200 ||
-      !isDecoded(response) ||
-      this.#now() - (this.#lookedAt.get(host) ?? 0) < LOOK_EVERY_MS
-    )
-      return;
+    if (moved && moved.host === host) return void this.#homeOf.set(host, moved.target);
+    const hasGone = Boolean(moved) || status === 404 || status === 410;
+    const isHeaderOnly = status === 304 && headers.has("x-robots-tag");
+    const isTelling = hasGone || isHeaderOnly || (status === 200 && isDecoded(response));
+    if (!isTelling || this.#now() - (this.#lookedAt.get(host) ?? 0) < LOOK_EVERY_MS) return;
     if (target === "/") this.#homeOf.set(host, target);
     this.#lookedAt.set(host, this.#now());
+    const kept = hasGone ? [] : KEPT_HEADERS.map((name): [string, string] => [name, headers.get(name) ?? ""]);
+    if (status !== 200)
+      return void this.#counter.addHomePage(
+        { url, headers: kept, bytes: new Uint8Array(), isHeaderOnly },
+        tasks,
+      );
     const copy = response.clone();
-    const kept = KEPT_HEADERS.map((name): [string, string] => [name, headers.get(name) ?? ""]);
     const reading = within(TIME_LIMIT_MS, () => readAtMost(copy, MAX_BYTES));
     // A page that breaks off says nothing either way.
     tasks.waitUntil(

@@ -111,8 +111,10 @@ export class Reporter {
   }
 
   /** Of a request that claims no crawler, only the company that sent it is counted. */
-  visitor(request: Request, { catalogue }: CompiledPolicy, tasks: Tasks): void {
-    const company = referrerOf(request);
+  visitor(request: Request, { status }: Response, { catalogue, source }: CompiledPolicy, tasks: Tasks): void {
+    // The request that follows a redirect has the same Referer.
+    const isRedirect = status > 300 && status < 400 && status !== 304;
+    const company = source.referrals && !isRedirect && referrerOf(request);
     if (company && !readUnknownBot(request.headers.get("user-agent") ?? "", catalogue))
       this.#counting?.counter.addVisit(company, tasks);
   }
@@ -125,8 +127,8 @@ export class Reporter {
     const { verdict, action, enforcedAction } = decision;
     const { address } = verdict.evidence;
     // What a person's agent asks for may be a secret link, and a name that honest clients share comes from their phones.
-    const isForAPerson = fetchesForAPerson(verdict.crawler) && verdict.kind !== "spoofed";
-    const isFromAPerson = verdict.reason === "shared" && enforcedAction === "pass";
+    const isFromAPerson = verdict.reason === "shared";
+    const isForAPerson = isFromAPerson || (fetchesForAPerson(verdict.crawler) && verdict.kind !== "spoofed");
     const details = {
       crawler: verdict.crawler.id,
       verdict: verdict.kind,
