@@ -83,7 +83,7 @@ function closuresOf({ ledger, platform, deployment }: Installation, policy: Comp
   const visited = new Set(traffic.hosts().map(([host]) => host));
   const byPage = homePages.read().flatMap(({ host, url, engines, cause }): Closure | [] => {
     const link = { text: "Inspect the home page", to: `/inspect?${new URLSearchParams({ url })}` };
-    return visited.has(host) ? { host, engines, cause: `On its home page: ${cause}`, link } : [];
+    return visited.has(host) ? { host, engines, cause: `Its home page says noindex. ${cause}`, link } : [];
   });
   const byRobots = [...robots.hosts].flatMap(([host, { seenAt }]): Closure | [] => {
     const file = robots.ownFile(host);
