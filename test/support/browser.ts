@@ -49,9 +49,12 @@ export function scrollsSideways(page) {
 /** The controls on show that Tab never marks with a focus ring. Arrow keys lead through a group of radio buttons. */
 export async function controlsThatTabMisses(page) {
   const missed = await page.evaluateHandle(() => {
+    // The button that Enter presses only stands in for others, which Tab must reach.
     const controls = new Set(
       [...document.querySelectorAll("a, button, input, select, textarea, summary")].filter(
-        (control) => control.checkVisibility() && !control.matches(":disabled, [type=radio]:not(:checked)"),
+        (control) =>
+          control.checkVisibility() &&
+          !control.matches(":disabled, [type=radio]:not(:checked), [value=enter]"),
       ),
     );
     document.addEventListener("focusin", ({ target }) => {

@@ -216,7 +216,7 @@ export class LedgerCalls {
 const MAX_BODY_BYTES = 3 * MAX_TEXT_BYTES;
 
 /** The ledger's part of /_crawlgate: the admin API and the dashboard. */
-function createLedgerApp(): Hono<AdminEnv> {
+export function createLedgerApp(): Hono<AdminEnv> {
   const tooLarge = (): never => {
     throw new Problem("too-large", TOO_LARGE);
   };
