@@ -22,6 +22,7 @@ const IN_SITEMAP = [
   "/members/almanac",
   "/search",
   "/reports/public/annual.pdf",
+  "/brochures/moorings.pdf",
   ...REPORTS,
   ...ESSAYS,
   ...IMAGES,

@@ -37,6 +37,7 @@ const FILES: Record<string, [type: string, body: string]> = {
   "/search": page("Search", "<p>Disallowed in robots.txt.</p>"),
   "/reports/q3.pdf": pdf("Third quarter"),
   "/reports/public/annual.pdf": pdf("Annual report"),
+  "/brochures/moorings.pdf": pdf("Moorings"),
   "/images/harbour.svg": [
     "image/svg+xml",
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 2"><path d="M0 0h4v2H0z" fill="#bde"/><path d="M0 1.3h4V2H0z" fill="#369"/></svg>',
