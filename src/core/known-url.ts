@@ -68,6 +68,10 @@ const engineByCrawler = new Map(
   ),
 );
 
+export function crawlerOf(engine: Engine): Crawler {
+  return BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler;
+}
+
 /** The engine whose index a crawler fills, as Googlebot-Image fills Google's. */
 export function engineOf(crawlerId: string): Engine | undefined {
   return engineByCrawler.get(crawlerId);

@@ -71,6 +71,11 @@ export function isWorkersDev(host: string): boolean {
   return host.endsWith(WORKERS_DEV);
 }
 
+/** Whether a workers.dev address is a second copy of the site. `siteHosts` are those that `SITE` lists. */
+export function isWorkersDevCopy(host: string, siteHosts: readonly string[], hasOwnHost = false): boolean {
+  return isWorkersDev(host) && (siteHosts.length > 0 ? !siteHosts.includes(host) : hasOwnHost);
+}
+
 /** Whether a host name is a domain of the owner's: not on workers.dev, and not this computer's in development. */
 export function isOwnHost(host: string): boolean {
   return /\.[a-z][^.]*$/.test(host) && !isWorkersDev(host) && !host.endsWith(".localhost");

@@ -2,7 +2,7 @@ import { clientAddress, formatAddress } from "../core/address.ts";
 import {
   isOwnHost,
   isSameSite,
-  isWorkersDev,
+  isWorkersDevCopy,
   locationOf,
   pathOf,
   pathStartOf,
@@ -99,8 +99,7 @@ function hidingWorkersDev(send: Send, sites: readonly string[], facts: () => Sit
     if (!url.includes(WORKERS_DEV) && (hasSeenOwnHost || hosts.length > 0)) return send(request);
     const { host } = locationOf(url);
     hasSeenOwnHost ||= isOwnHost(host);
-    const isElsewhere = hosts.length > 0 ? !hosts.includes(host) : hasSeenOwnHost || facts().hasOwnHost;
-    if (!isWorkersDev(host) || !isElsewhere) return send(request);
+    if (!isWorkersDevCopy(host, hosts, hasSeenOwnHost || facts().hasOwnHost)) return send(request);
     // A crawler's copy may be from before the header.
     return send(verdict ? withoutHeaders(request, VALIDATORS) : request).then(withNoindex);
   };

@@ -1,12 +1,12 @@
 import { grouped, remember } from "../../core/collections.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
-import { LIMITS, type Rule } from "../../core/policy/policy.ts";
+import { LIMITS, type Rule, withoutNote } from "../../core/policy/policy.ts";
 import { figure, quote } from "../../core/words.ts";
 import { readApache } from "./apache.ts";
 import { type Difference, differencesIn, neededExceptions, sample } from "./differences.ts";
 import { readHeadersFiles } from "./headers-file.ts";
 import { readNginx } from "./nginx.ts";
-import { translate, withoutNote } from "./rules.ts";
+import { translate } from "./rules.ts";
 import {
   type ConfigText,
   type HeaderLine,

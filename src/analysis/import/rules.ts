@@ -5,6 +5,7 @@ import { ruleName } from "../../core/policy/describe.ts";
 import { isDefault, readDirective } from "../../core/policy/directives.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
+import { withoutNote } from "../../core/policy/policy.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { lifts, readsHeaders } from "../../core/policy/tag-lines.ts";
 import { intersects } from "../../core/robots/overlap.ts";
@@ -109,11 +110,6 @@ function placesOf(patterns: readonly string[]): Pick<Rule, "path" | "urls" | "ty
   const paths = others.filter((pattern) => !isPage(pattern));
   const urls = others.filter(isPage).map((pattern) => pattern.slice(0, -1));
   return others.length === 0 ? byType : [...byType, { ...pathKey(paths), ...(urls.length > 0 && { urls }) }];
-}
-
-/** Equal for rules that do the same. */
-export function withoutNote(rule: Rule): string {
-  return JSON.stringify({ ...rule, note: undefined });
 }
 
 /** The imported rules that the policy does not have yet, whatever their notes say. */

@@ -46,7 +46,7 @@ export function companiesOver(admin: Admin, sites: readonly SiteRobots[], period
   const { robots } = admin.ledger;
   const lastSeen = ({ host }: SiteRobots): SiteRobots => ({
     host,
-    bytes: robots.ownBytes(host, robots.of(host).ownVersions?.at(-1) ?? 0),
+    bytes: robots.ownBytes(host),
   });
   const accessOf = accessOnSites(
     compiled,

@@ -1,13 +1,11 @@
 import { marksNow, onlyListed } from "../../analysis/inspect/affected.ts";
 import { grouped, remember } from "../../core/collections.ts";
-import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { Engine, KnownUrl, LastFetch } from "../../core/known-url.ts";
 import {
+  crawlerOf,
   digestOfMarks,
   ENGINE_NAMES,
-  ENGINES,
   engineOf,
   isSameFor,
   lastFetchedAt,
@@ -124,7 +122,7 @@ export class Tracker {
     if ("canonicals" in rule.source) return ENGINE_NAMES;
     const { directives, paywalled, aiAnswers } = rule.source;
     return ENGINE_NAMES.filter((engine) => {
-      const { dialect } = BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler;
+      const { dialect } = crawlerOf(engine);
       const isOnTheUrl =
         (directives ?? paywalled) !== undefined ||
         (aiAnswers !== undefined && Array.isArray(dialect.aiAnswers));

@@ -1,11 +1,9 @@
 import { marksNow } from "../../analysis/inspect/affected.ts";
 import { readAtMost } from "../../core/body.ts";
 import { grouped } from "../../core/collections.ts";
-import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { Engine, KnownUrl } from "../../core/known-url.ts";
-import { ENGINES, hrefOf, marksText } from "../../core/known-url.ts";
+import { crawlerOf, ENGINES, hrefOf, marksText } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
 import type { Clause } from "../../core/policy/compile.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
@@ -64,7 +62,7 @@ function isOpenTo(
   { clauses, location: { host, target } }: Outcome,
   { ledger: { robots } }: Records,
 ): boolean {
-  const crawler = BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler;
+  const crawler = crawlerOf(engine);
   const own = robots.ownFile(host);
   return !disallowingClause(clauses, crawler) && (!own || askRobots(own, crawler, target).isAllowed);
 }

@@ -5,10 +5,9 @@ import { fetchPage } from "../../analysis/inspect/site.ts";
 import { lossesIn } from "../../analysis/lint/out-of-search.ts";
 import { grouped } from "../../core/collections.ts";
 import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
 import type { Engine } from "../../core/known-url.ts";
-import { ENGINE_NAMES, ENGINES } from "../../core/known-url.ts";
-import { isWorkersDev, locationOf } from "../../core/location.ts";
+import { crawlerOf, ENGINE_NAMES, ENGINES } from "../../core/known-url.ts";
+import { isWorkersDevCopy, locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
@@ -26,9 +25,7 @@ import { sitesOf } from "./typed-url.ts";
 
 // Notices when the site itself, by accident, keeps a whole host out of search.
 
-const CRAWLERS = ENGINE_NAMES.map(
-  (engine) => [engine, BUILT_IN.crawlers.get(ENGINES[engine].id) as Crawler] as const,
-);
+const CRAWLERS = ENGINE_NAMES.map((engine) => [engine, crawlerOf(engine)] as const);
 /** A robots.txt that nobody has fetched for longer may be of a host that has gone. */
 const ROBOTS_COUNTS_MS = 30 * DAY;
 
@@ -101,11 +98,8 @@ function closuresOf({ ledger, platform, deployment }: Installation, policy: Comp
       link: { text: "See what changed", to: "/inspect/robots" },
     };
   });
-  const isCopy = (host: string): boolean =>
-    isWorkersDev(host) &&
-    (deployment.sites.length > 0
-      ? !deployment.sites.some((site) => new URL(site).hostname === host)
-      : facts.current?.hasOwnHost === true);
+  const hosts = deployment.sites.map((site) => new URL(site).hostname);
+  const isCopy = (host: string): boolean => isWorkersDevCopy(host, hosts, facts.current?.hasOwnHost);
   return [...byPage, ...byRobots].flatMap((closure) => {
     const meant = lossesIn(policy, [closure.host]).filter(({ host }) => host === closure.host);
     const engines = closure.engines.filter(

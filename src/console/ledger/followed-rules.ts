@@ -1,7 +1,7 @@
 import { fingerprint } from "../../core/collections.ts";
 import { mayMark } from "../../core/policy/footprint.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
-import { LIMITS } from "../../core/policy/policy.ts";
+import { LIMITS, withoutNote } from "../../core/policy/policy.ts";
 import { DAY } from "../../core/time.ts";
 import type { Revision } from "../../gate/policy-store.ts";
 import type { Sql } from "./storage.ts";
@@ -25,7 +25,7 @@ const MAX_EARLIER_REVISIONS = 10;
 
 /** It stays the same when the rule moves, or when only its note changes. */
 export function idOfRule(rule: Rule): string {
-  return `r${fingerprint(JSON.stringify({ ...rule, note: undefined })).toString(36)}`;
+  return `r${fingerprint(withoutNote(rule)).toString(36)}`;
 }
 
 /** A policy's canonicals are followed as one rule for their files. The fingerprint makes any change of them another rule. */

@@ -69,7 +69,8 @@ export class RobotsStore {
     return new Uint8Array(row?.bytes ?? new ArrayBuffer(0));
   }
 
-  ownBytes(host: string, version: number): Uint8Array {
+  /** By default the newest. It is empty if none has been seen. */
+  ownBytes(host: string, version = this.of(host).ownVersions?.at(-1) ?? 0): Uint8Array {
     return this.bytes(ownKeyOf(host), version);
   }
 

@@ -104,6 +104,11 @@ export function entriesOfRule(rule: Rule): string[] {
   return [...pathsOf(rule), ...(rule.urls ?? [])];
 }
 
+/** Equal for rules that do the same. */
+export function withoutNote(rule: Rule): string {
+  return JSON.stringify({ ...rule, note: undefined });
+}
+
 export function saysNoindex({ directives = [] }: Rule): boolean {
   return directives.includes("noindex") || directives.includes("none");
 }
