@@ -34,16 +34,18 @@ export function hostNameIn(authority: string): string {
   return host.includes(":") || host.endsWith(".") ? host.replace(/\.?(?::\d*)?$/, "") : host;
 }
 
-const RESPELLED_BY_SERVERS = /^[^?]*?(?:\/\/|%2F)/;
+const RESPELLED_BY_SERVERS = /^[^?]*?(?:\/\/|%2F|;jsessionid=)/i;
 
 /**
  * A canonical target as servers such as nginx read it, if that differs: they decode `%2F`, merge `//`, and then
- * resolve `..`. So `/public/..%2F/private/a` is `/private/a` to them.
+ * resolve `..`. So `/public/..%2F/private/a` is `/private/a` to them. Java's servers write `;jsessionid=` into the
+ * links of a client without cookies, as every crawler is, and drop it again when they read a path.
  */
 export function secondSpelling(target: string): string | undefined {
   if (!RESPELLED_BY_SERVERS.test(target)) return undefined;
   const path = pathOf({ target });
-  const { pathname } = new URL(`https://host${path.replace(/(?:\/|%2F)+/g, "/")}`);
+  const plain = path.replace(/(?:\/|%2F)+/g, "/").replace(/;jsessionid=[^/]*/gi, "");
+  const { pathname } = new URL(`https://host${plain}`);
   return pathname + target.slice(path.length);
 }
 

@@ -14,6 +14,7 @@ const rules = [
   { path: "/files/", types: ["pdf"], directives: ["nofollow"] },
   { host: "host.example", directives: ["noarchive"] },
   { path: ["/closed/", "/robots"], crawlers: ["applebot"], access: "block" },
+  { urls: ["/thanks"], directives: ["noindex"] },
 ];
 const policy = { version: 1, rules };
 
@@ -40,6 +41,10 @@ const CASES = [
   ["//members//a", passes([], true)],
   ["/x/..%2Fclosed/a", BLOCKED],
   ["/?next=//private/%2F", passes([])],
+  // A Java server puts a session's id in the links that a crawler gets, and passes over it in a request.
+  ["/thanks;jsessionid=A1.node0?from=mail", passes(["noindex"])],
+  ["/private;JSESSIONID=A1/a.html", passes(["noindex"])],
+  ["/thanks;page=2", passes([])],
 ].map(([target, expected, host = HOST]) => ({ url: `http://${host}${target}`, host, target, expected }));
 
 const typeOf = (url) =>

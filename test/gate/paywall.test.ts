@@ -65,6 +65,11 @@ describe("however the origin cuts a body into chunks", () => {
   );
 });
 
+test("only the head is read, so a page with its own markup in the body says the same twice", async () => {
+  const body = '<body><script type="application/ld+json">{"isAccessibleForFree":false}</script>';
+  expect((await marked([`<html><head></head>${body}`])).text).toBe(`<html><head>|</head>${body}`);
+});
+
 test("the end of a long head is found at any distance from the start of its chunk", async () => {
   for (let length = 16_340; length < 16_390; length++) {
     const head = `<html><head><style>${"a".repeat(length)}</style>`;
