@@ -9,20 +9,7 @@ import {
   you,
 } from "./operators/ai-companies.ts";
 import { apple } from "./operators/apple.ts";
-import {
-  answerEngines,
-  assistants,
-  dataCollectors,
-  hostedBrowsers,
-  linkPreviews,
-  marketingTools,
-  modelTrainers,
-  possibleAnswerEngines,
-  scrapers,
-  searchEngines,
-  sharedOptOut,
-  siteAssistants,
-} from "./operators/by-purpose.ts";
+import { byPurpose } from "./operators/by-purpose.ts";
 import { google } from "./operators/google.ts";
 import { ahrefs, amazon, meta, microsoft, pinterest } from "./operators/other-companies.ts";
 import {
@@ -64,16 +51,5 @@ export const OPERATORS = [
   baidu,
   amazon,
   meta,
-  ...linkPreviews,
-  ...searchEngines,
-  ...modelTrainers,
-  ...dataCollectors,
-  ...answerEngines,
-  ...possibleAnswerEngines,
-  ...assistants,
-  ...hostedBrowsers,
-  ...siteAssistants,
-  ...marketingTools,
-  ...scrapers,
-  ...sharedOptOut,
+  ...byPurpose,
 ] as const satisfies readonly Operator[];
