@@ -19,12 +19,14 @@ import { claimOf } from "../core/verify/verify.ts";
 import type { HomePages } from "./counting/home-pages.ts";
 import type { Answer, Reporter, Visit } from "./counting/report.ts";
 import { isPartOfMarkedPage, mark, wholeIfMarked } from "./mark.ts";
+import type { MergedFile } from "./merged-files.ts";
 import type { PolicySource } from "./policy-store.ts";
 import type { RecrawlSitemap } from "./recrawl-files.ts";
 import { isRecrawlSitemap, mayBeKeyFile, serveKeyFile, serveSitemap } from "./recrawl-files.ts";
 import { noPolicy, refusalFor } from "./refusal.ts";
-import { keepsCopies, Revalidation } from "./revalidation.ts";
+import { isConditional, keepsCopies, Revalidation } from "./revalidation.ts";
 import {
+  CONDITIONS,
   canBeCopied,
   overrideCaching,
   type Upstream,
@@ -46,8 +48,7 @@ export type GateParts = Readonly<{
   homePages?: HomePages;
 }>;
 
-/** The headers that let the site answer with less than the whole response, and the statuses with which it does. */
-const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
+/** The statuses with which a site answers `CONDITIONS`. */
 const CONDITIONAL_STATUSES = [206, 304, 412, 416];
 
 /** The request path: claim, verdict, action, origin, marks. A fault of its own lets the request through. */
@@ -70,6 +71,8 @@ export async function passThroughGate(
 class GatedRequest {
   /** The site's answer, once it has been asked, so that a fault never has it asked twice. */
   sent: Promise<Response> | undefined;
+  /** What became of robots.txt or tdmrep.json, if that was asked for. */
+  #file: MergedFile | undefined;
   readonly #request: Request;
   readonly #upstream: Upstream;
   readonly #parts: GateParts;
@@ -94,25 +97,22 @@ class GatedRequest {
   #underPolicy(policy: CompiledPolicy, location: Location, userAgent: string): Promise<Response> {
     const outcome = evaluate(policy, location);
     const claim = claimOf(this.#request, policy.catalogue, userAgent);
-    if (policy.source.recrawl && (mayBeKeyFile(policy, location) || isRecrawlSitemap(policy, location)))
-      return this.#forRecrawlFile(outcome, claim, userAgent);
-    return claim ? this.#forClaim(outcome, claim) : this.#forVisitor(outcome, userAgent);
+    const onward = (): Promise<Response> => {
+      if (claim) return this.#forClaim(outcome, claim);
+      return isFromCommand(userAgent)
+        ? this.#forCommand(outcome, userAgent)
+        : this.#forVisitor(outcome, userAgent);
+    };
+    if (isRecrawlSitemap(policy, location)) return this.#forRecrawlSitemap(policy, claim);
+    if (!mayBeKeyFile(policy, location)) return onward();
+    return serveKeyFile(location, this.#parts.policies.facts).then((keyFile) => keyFile ?? onward());
   }
 
-  async #forRecrawlFile(
-    outcome: Outcome,
-    claim: RequestClaim | undefined,
-    userAgent: string,
-  ): Promise<Response> {
-    const { policies, verifier, recrawlSitemap } = this.#parts;
-    const { policy, location } = outcome;
-    if (isRecrawlSitemap(policy, location)) {
-      const proof =
-        claim && (await verifier(claim, clientAddress(this.#request.headers), policy, this.#tasks));
-      return serveSitemap(this.#request, proof, recrawlSitemap);
-    }
-    const keyFile = await serveKeyFile(location, policies.facts);
-    return keyFile ?? (claim ? this.#forClaim(outcome, claim) : this.#forVisitor(outcome, userAgent));
+  async #forRecrawlSitemap(policy: CompiledPolicy, claim: RequestClaim | undefined): Promise<Response> {
+    const { verifier, recrawlSitemap } = this.#parts;
+    const verdict =
+      claim && (await verifier(claim, clientAddress(this.#request.headers), policy, this.#tasks));
+    return serveSitemap(this.#request, verdict, recrawlSitemap);
   }
 
   async #forClaim(outcome: Outcome, claim: RequestClaim): Promise<Response> {
@@ -124,9 +124,12 @@ class GatedRequest {
     if (visit.decision.pendingRule) return this.#decideOnAnswer(visit);
     reporter.decided(visit);
     const refusal = refusalFor(visit.decision);
-    const answer = refusal ? { response: refusal } : await this.#fromSite(outcome, verdict);
+    return this.#answer(visit, refusal ? { response: refusal } : await this.#fromSite(outcome, verdict));
+  }
+
+  #answer(visit: Visit, answer: Answer): Response {
     this.sent = Promise.resolve(answer.response);
-    reporter.answered(visit, answer);
+    this.#parts.reporter.answered(visit, answer, this.#file);
     return answer.response;
   }
 
@@ -138,22 +141,18 @@ class GatedRequest {
     const verdict = await verify(clientAddress(headers));
     rememberProof(policy, verdict, headers);
     if (verdict.action === "pass") return verdict;
-    return allowingForProxy(
-      verdict,
-      headers,
-      policies.facts.proxiedHosts?.includes(location.host) ?? false,
-      verify,
-    );
+    const isProxied = policies.facts.proxiedHosts?.includes(location.host) ?? false;
+    return allowingForProxy(verdict, headers, isProxied, verify);
   }
 
-  #forVisitor(outcome: Outcome, userAgent: string): Promise<Response> {
-    const { policy } = outcome;
-    if (isFromCommand(userAgent)) return this.#forCommand(outcome, userAgent);
-    this.#countUnknownBot(policy, userAgent);
-    return this.#fromSite(outcome).then(({ response }) => {
-      this.#parts.reporter.visitor(this.#request, response, policy, this.#tasks);
-      return response;
-    });
+  /** `early` is the site's answer, if that was asked for while the policy loaded. */
+  async #forVisitor(outcome: Outcome, userAgent: string, early?: Response): Promise<Response> {
+    const { reporter, log } = this.#parts;
+    const bot = readUnknownBot(userAgent, outcome.policy.catalogue);
+    if (bot) reporter.unknownBot(bot, this.#tasks);
+    const response = early ?? (await this.#ask(this.#request, outcome));
+    if (!bot) reporter.visitor(this.#request, response, outcome.policy, this.#tasks);
+    return (await mark(response, outcome, log)).response;
   }
 
   async #forCommand(outcome: Outcome, userAgent: string): Promise<Response> {
@@ -165,41 +164,34 @@ class GatedRequest {
     return proven;
   }
 
-  #countUnknownBot({ catalogue }: CompiledPolicy, userAgent: string): void {
-    const token = readUnknownBot(userAgent, catalogue);
-    if (token) this.#parts.reporter.unknownBot(token, this.#tasks);
+  /** The site's answer with the policy's marks. A crawler that keeps copies gets a 304 only if its copy has them. */
+  async #fromSite(outcome: Outcome, verdict?: Verdict, request = this.#request): Promise<Answer> {
+    const { log, policies, homePages } = this.#parts;
+    if (!verdict || !keepsCopies(verdict) || !isRead(request))
+      return mark(await this.#ask(request, outcome, verdict), outcome, log);
+    const revalidation = new Revalidation(outcome);
+    const asked = isConditional(request)
+      ? await revalidation.ask(request, () => policies.changeTimes(this.#tasks), Date.now())
+      : request;
+    let response = await this.#ask(asked, outcome, verdict);
+    if (revalidation.isOutdatedBy(response) && !this.#upstream.isAskedOnce)
+      response = await this.#send(withoutHeaders(request, VALIDATORS), verdict);
+    if (verdict.kind === "verified" && engineOf(verdict.crawler.id))
+      homePages?.look(request, outcome.location, response, this.#tasks);
+    const marked = revalidation.wouldMislead(response) ? undefined : await mark(response, outcome, log);
+    return revalidation.answer(response, marked);
   }
 
-  /** The site's answer with the policy's marks, which a 304 may go without. */
-  async #fromSite(outcome: Outcome, verdict?: Verdict, request = this.#request): Promise<Answer> {
-    const { log, policies } = this.#parts;
-    if (!isRead(request)) return mark(await this.#send(request, verdict), outcome, log);
-    const revalidation = verdict && keepsCopies(verdict) ? new Revalidation(outcome) : undefined;
-    const asking = revalidation?.ask(request, () => policies.changeTimes(this.#tasks), Date.now()) ?? request;
-    const asked = asking instanceof Promise ? await asking : asking;
-
-    const { follow, isAskedOnce } = this.#upstream;
-    const next: Upstream["next"] = (outgoing) => this.#send(outgoing === request ? asked : outgoing, verdict);
-    const upstream: Upstream = { next, follow, isAskedOnce };
-    const file = isMergedFile(outcome.policy, outcome.location)
-      ? await (await import("./merged-files.ts")).serveMergedFile(request, outcome, upstream, log)
-      : undefined;
-    let response =
-      file?.response ??
-      (await (request.headers.has("range") ? wholeIfMarked(asked, outcome, upstream) : upstream.next(asked)));
-    if (revalidation?.isOutdatedBy(response) && !upstream.isAskedOnce)
-      response = await this.#send(withoutHeaders(request, VALIDATORS), verdict);
-    if (verdict?.kind === "verified" && engineOf(verdict.crawler.id))
-      this.#parts.homePages?.look(request, outcome.location, response, this.#tasks);
-    const marking = revalidation?.wouldMislead(response) ? { response } : mark(response, outcome, log);
-    const marked: Answer = marking instanceof Promise ? await marking : marking;
-    const isOwn = marked.response !== response;
-    return {
-      response: revalidation?.answer(marked.response, marked.marks, isOwn) ?? marked.response,
-      marks: marked.marks,
-      copyDigest: response.status === 304 ? revalidation?.copyDigest : undefined,
-      file,
-    };
+  /** The site's answer before any marks: with the policy merged in if it is robots.txt, and whole if it takes markup. */
+  #ask(request: Request, outcome: Outcome, verdict?: Verdict): Promise<Response> {
+    const isMerged = isMergedFile(outcome.policy, outcome.location);
+    if (!(isMerged || request.headers.has("range")) || !isRead(request)) return this.#send(request, verdict);
+    const upstream: Upstream = { ...this.#upstream, next: (outgoing) => this.#send(outgoing, verdict) };
+    if (!isMerged) return wholeIfMarked(request, outcome, upstream);
+    return import("./merged-files.ts").then(async ({ serveMergedFile }) => {
+      this.#file = await serveMergedFile(request, outcome, upstream, this.#parts.log);
+      return this.#file.response;
+    });
   }
 
   /** Under a block that goes by type or header. A 304 or a part may lack both, so the whole response decides. */
@@ -225,11 +217,9 @@ class GatedRequest {
       discard(answer.response);
       answer = { response: refusal };
     }
-    this.sent = Promise.resolve(answer.response);
     const visit = { ...asked, decision };
     this.#parts.reporter.decided(visit);
-    this.#parts.reporter.answered(visit, answer);
-    return answer.response;
+    return this.#answer(visit, answer);
   }
 
   /** In a cold or idle isolate. A bot waits for the policy, and is sent away without it. A person is not. */
@@ -243,7 +233,7 @@ class GatedRequest {
       isRobotsTxt(location) ||
       userAgent.endsWith(WANTS_NO_MARKS) ||
       (isRead(request) && readUnknownBot(userAgent, catalogue) !== undefined);
-    if (needsPolicy || mayBeOwnCrawler(request, location, userAgent)) {
+    if (needsPolicy || isFromCommand(userAgent) || mayBeOwnCrawler(request, location, userAgent)) {
       const policy = await policies.waitInFull();
       if (policy) return this.#underPolicy(policy, location, userAgent);
       if (!needsPolicy) return neverStored(await this.#send(request));
@@ -264,10 +254,7 @@ class GatedRequest {
     if (early && !claimOf(request, policy.catalogue, userAgent) && !isOwnFile) {
       const outcome = evaluate(policy, location);
       const response = await early;
-      if (!isPartOfMarkedPage(response, outcome)) {
-        this.#parts.reporter.visitor(request, response, policy, this.#tasks);
-        return (await mark(response, outcome, log)).response;
-      }
+      if (!isPartOfMarkedPage(response, outcome)) return this.#forVisitor(outcome, userAgent, response);
     }
     // It is a write, one of the owner's own crawlers after all, a file of crawlgate's, or a part of a page that needs markup.
     early?.then(discard).catch(() => {});

@@ -10,6 +10,7 @@ import { ROBOTS_LIMIT } from "../core/robots/pattern.ts";
 import { readTdmRep, writeTdmRep } from "../core/robots/tdmrep.ts";
 import { type FetchedFile, fetchSiteFile } from "./site-file.ts";
 import type { Upstream } from "./upstream.ts";
+import { OF_THE_BYTES } from "./upstream.ts";
 
 /** The answer to a request for robots.txt or tdmrep.json. */
 export type MergedFile = Readonly<{
@@ -94,28 +95,12 @@ function keepingLast(merge: Merge): Merge {
   };
 }
 
-/**
- * Headers that describe the origin's own bytes, or an answer that was not the file. A 304 on its validators would
- * hide a change of policy.
- */
+/** These are of the origin's own file, or of an answer that was not the file. Its validators would hide a change of policy. */
 const NOT_CARRIED_OVER = [
-  "accept-ranges",
-  "content-digest",
-  "content-disposition",
-  "content-encoding",
-  "content-length",
-  "content-location",
-  "content-md5",
-  "content-range",
-  "digest",
-  "etag",
-  "last-modified",
-  "location",
-  "refresh",
-  "repr-digest",
-  "retry-after",
-  "transfer-encoding",
-  "www-authenticate",
+  ...OF_THE_BYTES,
+  ...["content-disposition", "content-encoding", "content-location", "content-range", "transfer-encoding"],
+  ...["etag", "last-modified"],
+  ...["location", "refresh", "retry-after", "www-authenticate"],
 ];
 const CACHING = ["cache-control", "cdn-cache-control", "expires"];
 

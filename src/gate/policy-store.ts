@@ -35,12 +35,8 @@ export type PublishedRevision = Readonly<{
 
 export const FIRST_REVISION: Revision = { revision: 0, policy: DEFAULT_POLICY };
 
+/** The copy that isolates read. There is none until the first save. */
 export const POLICY_KEY = "crawlgate:policy";
-
-/** The text of the copy that isolates read, which is `null` until the first save. */
-function readPublishedText(kv: KeyValueStore): Promise<string | null> {
-  return kv.get(POLICY_KEY);
-}
 
 /** Throws on rubbish, which must not be mistaken for the default policy. */
 export function parsePublished(text: string | null): Published {
@@ -99,7 +95,7 @@ export class PolicyStore implements PolicySource {
 
   constructor(kv: KeyValueStore, askLedger: () => Promise<Published>, platform: Platform) {
     const fromKv = async (held: Held | undefined): Promise<Held> =>
-      compiled(await within(KV_TIME_LIMIT_MS, () => readPublishedText(kv)), held);
+      compiled(await within(KV_TIME_LIMIT_MS, () => kv.get(POLICY_KEY)), held);
     const fromLedger = async (held: Held | undefined): Promise<Held> =>
       compiled(publishedTextOf(await within(LEDGER_TIME_LIMIT_MS, askLedger)), held);
     const logging = (source: string) => (error: unknown) => {

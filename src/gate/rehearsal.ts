@@ -47,6 +47,6 @@ export async function rehearse(): Promise<{ decision?: Decision; marks: Marks }>
   collapse(["192.0.2.0/25", "192.0.2.128/25", "2001:db8::/64"]);
   const response = new Response(null, { headers: { "content-type": "application/pdf", etag: '"1"' } });
   const marked = await mark(response, outcome, () => {});
-  new Revalidation(outcome).answer(marked.response, marked.marks, true);
+  new Revalidation(outcome).answer(response, marked);
   return { decision: verdict && outcome.decide(verdict), marks: marked.marks };
 }

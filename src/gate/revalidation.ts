@@ -8,6 +8,8 @@ import { digestOfRules } from "../core/policy/footprint.ts";
 import type { Marks } from "../core/policy/marks.ts";
 import { DAY, MINUTE } from "../core/time.ts";
 import type { Verdict } from "../core/verify/verdict.ts";
+import type { Answer } from "./counting/report.ts";
+import type { Marked } from "./mark.ts";
 import { VALIDATORS, withoutHeaders } from "./upstream.ts";
 
 // A 304 never hides a change: a search or AI crawler gets one only if its copy has today's marks.
@@ -32,6 +34,10 @@ export function keepsCopies({ crawler, reason }: Verdict): boolean {
   return reason !== "shared" && addsKnownUrls(crawler);
 }
 
+export function isConditional({ headers }: Request): boolean {
+  return headers.has(IF_NONE_MATCH) || headers.has(IF_MODIFIED_SINCE);
+}
+
 /** One crawler's GET or HEAD, from the conditions that it sends to the validator that it is given. */
 export class Revalidation {
   readonly #outcome: Outcome;
@@ -49,26 +55,18 @@ export class Revalidation {
     this.#wraps = digest !== 0;
   }
 
-  /** The digest of the marks on the crawler's copy, if its ETag tells. */
-  get copyDigest(): string | undefined {
-    return this.#copy?.marks;
-  }
-
-  /** The request with only those conditions on which a 304 would be true. */
-  ask(request: Request, changeTimes: () => Promise<ChangeTimes>, now: number): Request | Promise<Request> {
+  /** A conditional request with only those conditions on which a 304 would be true. */
+  async ask(request: Request, changeTimes: () => Promise<ChangeTimes>, now: number): Promise<Request> {
     const [tag, date] = [request.headers.get(IF_NONE_MATCH), request.headers.get(IF_MODIFIED_SINCE)];
-    if (tag === null && date === null) return request;
     this.#isConditional = true;
     const [, digest, marks = "", kind, value = ""] = WRAPPED.exec(tag ?? "") ?? [];
     if (digest === undefined) {
       const stale = this.#wraps ? [IF_NONE_MATCH] : [];
-      if (date === null) return withoutHeaders(request, stale);
-      return changeTimes().then((times) => {
-        if (this.#isAfterChanges(Date.parse(date), times, now)) return withoutHeaders(request, stale);
-        // The origin's date may never be late enough. With an ETag, the crawler can have a 304 next time.
-        this.#wraps ||= tag === null;
-        return withoutHeaders(request, [...stale, IF_MODIFIED_SINCE]);
-      });
+      if (date === null || this.#isAfterChanges(Date.parse(date), await changeTimes(), now))
+        return withoutHeaders(request, stale);
+      // The origin's date may never be late enough. With an ETag, the crawler can have a 304 next time.
+      this.#wraps ||= tag === null;
+      return withoutHeaders(request, [...stale, IF_MODIFIED_SINCE]);
     }
     const whole = withoutHeaders(request, VALIDATORS);
     if (digest !== this.#digest) return whole;
@@ -94,8 +92,15 @@ export class Revalidation {
     );
   }
 
-  /** Wraps the validators of a response, once it has its marks. `isOwn` says that its headers can be changed. */
-  answer(response: Response, marks: Marks | undefined, isOwn: boolean): Response {
+  /** The site's response, or its copy with marks, with the validator that the crawler is to keep. */
+  answer(site: Response, marked: Marked | undefined): Answer {
+    const { response = site, marks } = marked ?? {};
+    const copyDigest = site.status === 304 ? this.#copy?.marks : undefined;
+    return { response: this.#wrapped(response, marks, response !== site), marks, copyDigest };
+  }
+
+  /** `isOwn` says that the response's headers can be changed. */
+  #wrapped(response: Response, marks: Marks | undefined, isOwn: boolean): Response {
     const { status, headers } = response;
     if (!this.#wraps || !(status === 304 || response.ok)) return response;
     const copy = status === 304 ? this.#copy : undefined;

@@ -4,7 +4,7 @@ import { VERSION } from "../core/platform.ts";
 import { ROBOTS_LIMIT } from "../core/robots/pattern.ts";
 import { quote } from "../core/words.ts";
 import { badGateway } from "./refusal.ts";
-import { type Upstream, VALIDATORS, withoutHeaders } from "./upstream.ts";
+import { CONDITIONS, type Upstream, withoutHeaders } from "./upstream.ts";
 
 export type FetchedFile = Readonly<{
   /** The answer to pass on if the file is not merged, still unread. */
@@ -18,7 +18,6 @@ export type FetchedFile = Readonly<{
 }>;
 
 const MAX_REDIRECTS = 5;
-const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
 const BODY_HEADERS = ["content-length", "transfer-encoding"];
 /** Any other label, such as `none` or `UTF-8`, is a server's slip, and browsers read the body as it is. */
 const COMPRESSION = /gzip|br|deflate|zstd|compress|dc[bz]/i;

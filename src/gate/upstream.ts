@@ -45,6 +45,17 @@ export function canBeCopied({ status }: Response): boolean {
 }
 
 export const VALIDATORS = ["if-none-match", "if-modified-since"];
+/** The headers that let the site answer with less than the whole response. */
+export const CONDITIONS = [...VALIDATORS, "if-match", "if-unmodified-since", "if-range", "range"];
+/** The headers that describe the origin's own bytes, and are false of a body that has been added to. */
+export const OF_THE_BYTES = [
+  "content-length",
+  "accept-ranges",
+  "content-digest",
+  "repr-digest",
+  "digest",
+  "content-md5",
+];
 
 export function withoutHeaders(request: Request, names: readonly string[], init?: RequestInit): Request {
   const copy = new Request(request, init);

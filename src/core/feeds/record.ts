@@ -1,5 +1,4 @@
 import { fieldsOf, isObject, remember } from "../collections.ts";
-import type { KeyValueStore } from "../platform.ts";
 import { type FeedCopy, NEVER_REFRESHED } from "./copy.ts";
 
 type Copies = Readonly<Record<string, FeedCopy>>;
@@ -22,14 +21,6 @@ export const NO_FEEDS = recordOf(0, {});
 
 export function recordOf(writtenAt: number, feeds: Copies): FeedRecord {
   return { writtenAt, feeds, copyOf: (id) => feeds[id] };
-}
-
-export async function readFeedRecord(kv: KeyValueStore): Promise<FeedRecord> {
-  return parseFeedRecord(await kv.get(FEEDS_KEY));
-}
-
-export function writeFeedRecord(kv: KeyValueStore, record: FeedRecord): Promise<void> {
-  return kv.put(FEEDS_KEY, feedRecordText(record));
 }
 
 /**
@@ -84,20 +75,10 @@ function usable(copy: unknown): FeedCopy | undefined {
 type Fields = Record<string, unknown>;
 
 function isWellFormed(copy: Fields): copy is Fields & FeedCopy {
-  const {
-    triedAt,
-    refreshedAt,
-    departed,
-    skipped,
-    error = "",
-    creationTime = "",
-    lastChange,
-    keys,
-    order,
-  } = copy;
+  const { departed, skipped, error = "", creationTime = "", lastChange, keys, order } = copy;
   return (
-    isTime(triedAt) &&
-    isTime(refreshedAt) &&
+    isTime(copy.triedAt) &&
+    isTime(copy.refreshedAt) &&
     isObject(departed) &&
     Object.values(departed).every(isTime) &&
     Array.isArray(skipped) &&

@@ -88,13 +88,14 @@ export type ResponseHead = Readonly<{
 export function mediaTypeOf({ status, headers }: ResponseHead, target: string): string {
   const declared = /^[^;,\s]*/.exec(headers.get("content-type") ?? "")?.[0].toLowerCase() ?? "";
   if ((status < 300 || status >= 400) && !GENERIC.test(declared)) return declared;
-  const isRedirect = status >= 300 && status < 400 && status !== 304;
   const fileName = fileNameOf(headers.get("content-disposition") ?? "");
   return (
-    mediaTypeByName(fileName) ??
-    mediaTypeByName(target.split("?", 1)[0] ?? "") ??
-    (isRedirect ? "" : declared)
+    mediaTypeByName(fileName) ?? mediaTypeByName(pathOf({ target })) ?? (isRedirect(status) ? "" : declared)
   );
+}
+
+export function isRedirect(status: number): boolean {
+  return status >= 300 && status < 400 && status !== 304;
 }
 
 export function mediaTypeByName(name: string): string | undefined {

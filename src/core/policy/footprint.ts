@@ -77,16 +77,8 @@ export function mayMark({ directives, aiTraining, aiAnswers, paywalled }: Rule):
   return (directives ?? aiTraining ?? aiAnswers ?? paywalled) !== undefined;
 }
 
-function marksTextOf({
-  host,
-  crawlers,
-  types,
-  header,
-  directives,
-  aiTraining,
-  aiAnswers,
-  paywalled,
-}: Rule): string {
+function marksTextOf(rule: Rule): string {
+  const { host, crawlers, types, header, directives, aiTraining, aiAnswers, paywalled } = rule;
   return JSON.stringify([host, crawlers, types, header, directives, aiTraining, aiAnswers, paywalled]);
 }
 

@@ -96,6 +96,29 @@ const MAX_HOME_PAGES = 10;
 const REQUESTS_WORTH_A_BATCH = 100;
 const MAX_ROBOTS_BYTES = 2_000_000;
 
+/** What has been counted since the last batch. */
+class Pending {
+  readonly crawlers = new Map<string, Counts>();
+  readonly hosts = new Map<string, number>();
+  readonly arrivals = new Map<string, Arrivals>();
+  readonly visits = new Map<string, number>();
+  readonly fetches: (CrawlerFetch | RobotsRead)[] = [];
+  readonly homePages: HomePage[] = [];
+  activity = new Map<string, ActivityRow>();
+  robotsBytes = 0;
+  unknown: Ranking = [];
+  readonly unranked: string[] = [];
+
+  get isFull(): boolean {
+    return this.fetches.length >= MAX_FETCHES || this.robotsBytes >= MAX_ROBOTS_BYTES;
+  }
+
+  rankUnknown(): void {
+    const latest = rankingOf(this.unranked.splice(0), MAX_LISTED.unknown);
+    this.unknown = sumRankings([this.unknown, latest], MAX_LISTED.unknown);
+  }
+}
+
 /** Counts in the isolate's memory, within fixed bounds, and hands the counts on in batches. */
 export class Counter {
   /** It rides on the next batch, and never causes one. */
@@ -103,16 +126,7 @@ export class Counter {
   readonly #send: SendBatch;
   readonly #limiter: Limiter;
   readonly #platform: Platform;
-  readonly #crawlers = new Map<string, Counts>();
-  readonly #hosts = new Map<string, number>();
-  readonly #arrivals = new Map<string, Arrivals>();
-  readonly #visits = new Map<string, number>();
-  #activity = new Map<string, ActivityRow>();
-  #fetches: (CrawlerFetch | RobotsRead)[] = [];
-  #homePages: HomePage[] = [];
-  #robotsBytes = 0;
-  #unknown: Ranking = [];
-  #unranked: string[] = [];
+  #pending = new Pending();
   /** A time rather than a flag, since a pending flush dies with the request that carries it. */
   #flushPendingUntil = 0;
   #pausedUntil = 0;
@@ -126,47 +140,49 @@ export class Counter {
 
   /** A crawler's counts in the next batch, for the caller to add to. */
   countsOf(crawler: string, host: string, tasks: Tasks): Counts {
-    const now = this.#platform.now();
-    if (this.#hosts.size < MAX_LISTED.hosts || this.#hosts.has(host)) this.#hosts.set(host, now);
-    this.#flushLater(now, tasks);
-    return remember(this.#crawlers, crawler, noCounts);
+    const { hosts, crawlers } = this.#pending;
+    if (hosts.size < MAX_LISTED.hosts || hosts.has(host)) hosts.set(host, this.#platform.now());
+    this.#flushLater(tasks);
+    return remember(crawlers, crawler, noCounts);
   }
 
   addArrival(host: string, way: keyof Arrivals): void {
-    if (this.#hosts.has(host)) remember(this.#arrivals, host, () => ({ direct: 0, forwarded: 0 }))[way]++;
+    const { hosts, arrivals } = this.#pending;
+    if (hosts.has(host)) remember(arrivals, host, () => ({ direct: 0, forwarded: 0 }))[way]++;
   }
 
   addActivity(row: Omit<ActivityRow, "count">): void {
+    const { activity } = this.#pending;
     const key = activityKeyOf(row);
-    this.#activity.set(key, { ...row, count: (this.#activity.get(key)?.count ?? 0) + 1 });
-    if (this.#activity.size > 3 * ROOM)
-      this.#activity = new Map(
-        keptActivity([...this.#activity.values()]).map((kept) => [activityKeyOf(kept), kept]),
-      );
+    activity.set(key, { ...row, count: (activity.get(key)?.count ?? 0) + 1 });
+    if (activity.size <= 3 * ROOM) return;
+    const kept = keptActivity([...activity.values()]);
+    this.#pending.activity = new Map(kept.map((each) => [activityKeyOf(each), each]));
   }
 
   addFetch(fetch: CrawlerFetch | RobotsRead, tasks: Tasks): void {
-    if (this.#isFull) return;
-    this.#fetches.push(fetch);
-    if ("file" in fetch) this.#robotsBytes += (fetch.file?.length ?? 0) + (fetch.own?.length ?? 0);
-    const now = this.#platform.now();
-    if (this.#isFull && now >= this.#pausedUntil) tasks.waitUntil(this.flush());
-    else this.#flushLater(now, tasks);
+    const pending = this.#pending;
+    if (pending.isFull) return;
+    pending.fetches.push(fetch);
+    if ("file" in fetch) pending.robotsBytes += (fetch.file?.length ?? 0) + (fetch.own?.length ?? 0);
+    if (pending.isFull && this.#platform.now() >= this.#pausedUntil) tasks.waitUntil(this.flush());
+    else this.#flushLater(tasks);
   }
 
   addHomePage(page: HomePage, tasks: Tasks): void {
-    if (this.#homePages.length < MAX_HOME_PAGES) this.#homePages.push(page);
-    this.#flushLater(this.#platform.now(), tasks);
+    if (this.#pending.homePages.length < MAX_HOME_PAGES) this.#pending.homePages.push(page);
+    this.#flushLater(tasks);
   }
 
   addVisit(company: string, tasks: Tasks): void {
-    this.#visits.set(company, (this.#visits.get(company) ?? 0) + 1);
-    this.#flushLater(this.#platform.now(), tasks);
+    const { visits } = this.#pending;
+    visits.set(company, (visits.get(company) ?? 0) + 1);
+    this.#flushLater(tasks);
   }
 
   addUnknownBot(token: string, tasks: Tasks): void {
-    if (this.#unranked.push(token) >= MAX_FETCHES) this.#rankUnknown();
-    this.#flushLater(this.#platform.now(), tasks);
+    if (this.#pending.unranked.push(token) >= MAX_FETCHES) this.#pending.rankUnknown();
+    this.#flushLater(tasks);
   }
 
   /** Never rejects. A batch that cannot be delivered is lost, which is one reason that counts are approximate. */
@@ -184,16 +200,13 @@ export class Counter {
     }
   }
 
-  get #isFull(): boolean {
-    return this.#fetches.length >= MAX_FETCHES || this.#robotsBytes >= MAX_ROBOTS_BYTES;
-  }
-
   #pause(ms: number): void {
     this.#pausedUntil = this.#platform.now() + Math.min(ms, MAX_PAUSE_MS);
   }
 
   /** A request can keep work alive for only 30 seconds, so after a pause it is a later one that carries the flush. */
-  #flushLater(now: number, tasks: Tasks): void {
+  #flushLater(tasks: Tasks): void {
+    const now = this.#platform.now();
     if (now < this.#flushPendingUntil || now + FLUSH_AFTER_MS < this.#pausedUntil) return;
     this.#flushPendingUntil = now + 3 * FLUSH_AFTER_MS;
     tasks.waitUntil(
@@ -204,42 +217,22 @@ export class Counter {
     );
   }
 
-  #rankUnknown(): void {
-    this.#unknown = sumRankings(
-      [this.#unknown, rankingOf(this.#unranked, MAX_LISTED.unknown)],
-      MAX_LISTED.unknown,
-    );
-    this.#unranked = [];
-  }
-
   #takeBatch(): Batch | undefined {
-    this.#rankUnknown();
-    const news =
-      this.#crawlers.size +
-      this.#fetches.length +
-      this.#unknown.length +
-      this.#homePages.length +
-      this.#visits.size;
-    if (news === 0 && this.requests < REQUESTS_WORTH_A_BATCH) return undefined;
-    const batch: Batch = {
-      tally: {
-        crawlers: [...this.#crawlers],
-        paths: [],
-        hosts: [...this.#hosts],
-        unknown: this.#unknown,
-        visits: [...this.#visits],
-      },
-      activity: [...this.#activity.values()],
-      fetches: this.#fetches,
+    this.#pending.rankUnknown();
+    const { crawlers, hosts, unknown, visits, activity, fetches, arrivals, homePages } = this.#pending;
+    const { requests } = this;
+    const news = crawlers.size + fetches.length + unknown.length + homePages.length + visits.size;
+    if (news === 0 && requests < REQUESTS_WORTH_A_BATCH) return undefined;
+    this.#pending = new Pending();
+    this.requests = 0;
+    return {
+      tally: { crawlers: [...crawlers], paths: [], hosts: [...hosts], unknown, visits: [...visits] },
+      activity: [...activity.values()],
       allowances: this.#limiter.report(),
-      arrivals: [...this.#arrivals],
-      homePages: this.#homePages,
-      requests: this.requests,
+      arrivals: [...arrivals],
+      fetches,
+      homePages,
+      requests,
     };
-    for (const map of [this.#crawlers, this.#hosts, this.#activity, this.#arrivals, this.#visits])
-      map.clear();
-    [this.#fetches, this.#robotsBytes, this.#unknown] = [[], 0, []];
-    [this.#homePages, this.requests] = [[], 0];
-    return batch;
   }
 }

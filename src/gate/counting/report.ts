@@ -1,7 +1,6 @@
 import { formatAddress } from "../../core/address.ts";
 import { readAtMost } from "../../core/body.ts";
 import { canBeDisproved, hasCheck } from "../../core/crawlers/crawler.ts";
-import { readUnknownBot } from "../../core/crawlers/unknown-bot.ts";
 import type { Outcome } from "../../core/engine.ts";
 import { isMergedFile } from "../../core/engine.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
@@ -9,7 +8,7 @@ import { fetchesForAPerson, MAX_KNOWN_TARGET_LENGTH, marksText } from "../../cor
 import { isRobotsTxt, type Location, pathOf, pathStartOf } from "../../core/location.ts";
 import type { Platform, Tasks } from "../../core/platform.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { mediaTypeOf } from "../../core/policy/file-type.ts";
+import { isRedirect, mediaTypeOf } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import { headersSent } from "../../core/policy/marks.ts";
 import { exampleOf, matches, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
@@ -35,7 +34,6 @@ export type Answer = Readonly<{
   marks?: Marks;
   /** With a 304: the digest of the marks on the copy that the crawler keeps. */
   copyDigest?: string;
-  file?: MergedFile;
 }>;
 
 /** Where there is a ledger: the counter, and the policy's revision in this isolate. */
@@ -58,11 +56,9 @@ export class Reporter {
 
   decided(visit: Visit): void {
     const { verdict, action, enforcedAction } = visit.decision;
-    const counts = this.#counting?.counter.countsOf(
-      verdict.crawler.id,
-      visit.outcome.location.host,
-      visit.tasks,
-    );
+    const { host } = visit.outcome.location;
+    const counter = this.#counting?.counter;
+    const counts = counter?.countsOf(verdict.crawler.id, host, visit.tasks);
     if (counts) {
       counts[verdict.kind]++;
       if (verdict.reason === "trusted") counts.trusted++;
@@ -71,11 +67,11 @@ export class Reporter {
     }
     const isDirect = verdict.reason === "feed" || verdict.reason === "dns";
     if (isDirect || verdict.evidence.forwarded?.kind === "verified")
-      this.#counting?.counter.addArrival(visit.outcome.location.host, isDirect ? "direct" : "forwarded");
+      counter?.addArrival(host, isDirect ? "direct" : "forwarded");
     if (verdict.kind !== "verified" || enforcedAction !== "pass") this.#describe(visit);
   }
 
-  answered(visit: Visit, { response, marks, copyDigest, file }: Answer): void {
+  answered(visit: Visit, { response, marks, copyDigest }: Answer, file?: MergedFile): void {
     const { request, outcome, decision, tasks } = visit;
     const { crawler, kind, reason } = decision.verdict;
     const counter = this.#counting?.counter;
@@ -94,29 +90,26 @@ export class Reporter {
     const answer =
       marks && (method === "GET" || method === "HEAD") ? answerOf(response, marks, outcome) : undefined;
     const origin = url.slice(0, pathStartOf(url));
-    counter.addFetch(
-      {
-        crawler: crawler.id,
-        at: this.#platform.now(),
-        origin,
-        host,
-        target,
-        status,
-        answer,
-        copyDigest,
-        isOnlyClaimed,
-      },
-      tasks,
-    );
+    const at = this.#platform.now();
+    const fetch = {
+      crawler: crawler.id,
+      at,
+      origin,
+      host,
+      target,
+      status,
+      answer,
+      copyDigest,
+      isOnlyClaimed,
+    };
+    counter.addFetch(fetch, tasks);
   }
 
   /** Of a request that claims no crawler, only the company that sent it is counted. */
-  visitor(request: Request, { status }: Response, { catalogue, source }: CompiledPolicy, tasks: Tasks): void {
+  visitor(request: Request, response: Response, { source }: CompiledPolicy, tasks: Tasks): void {
     // The request that follows a redirect has the same Referer.
-    const isRedirect = status > 300 && status < 400 && status !== 304;
-    const company = source.referrals && !isRedirect && referrerOf(request);
-    if (company && !readUnknownBot(request.headers.get("user-agent") ?? "", catalogue))
-      this.#counting?.counter.addVisit(company, tasks);
+    const company = source.referrals && !isRedirect(response.status) && referrerOf(request);
+    if (company) this.#counting?.counter.addVisit(company, tasks);
   }
 
   unknownBot(token: string, tasks: Tasks): void {

@@ -1,54 +1,36 @@
-import { remember } from "../../core/collections.ts";
+import { grouped } from "../../core/collections.ts";
 
 export const STATUS_CLASSES = ["2xx", "3xx", "4xx", "5xx"] as const;
 export type StatusClass = (typeof STATUS_CLASSES)[number];
 
 /** Requests that claimed a crawler. The first three are verdicts and add up to the whole. */
-export interface Counts {
-  verified: number;
-  unverified: number;
-  spoofed: number;
+const NO_FIGURES = {
+  verified: 0,
+  unverified: 0,
+  spoofed: 0,
   /** Answered 403 or 503. */
-  refused: number;
+  refused: 0,
   /** Would have been refused or slowed, outside monitor mode. */
-  wouldRefuse: number;
+  wouldRefuse: 0,
   /** Answered 429 by a rate limit. */
-  throttled: number;
+  throttled: 0,
   /** Fetched by the real crawler, though robots.txt had told it not to. */
-  disallowed: number;
+  disallowed: 0,
   /** The same for claims of a crawler that cannot be verified. */
-  disallowedClaims: number;
+  disallowedClaims: 0,
   /** The unverified ones that came from a trusted address. */
-  trusted: number;
+  trusted: 0,
+};
+type Figure = keyof typeof NO_FIGURES;
+export const FIGURES = Object.keys(NO_FIGURES) as Figure[];
+
+export interface Counts extends Record<Figure, number> {
   /** What the real crawler was answered. For a crawler with no check, what every claim of it was. */
   statuses: Record<StatusClass, number>;
 }
 
-export const FIGURES = [
-  "verified",
-  "unverified",
-  "spoofed",
-  "refused",
-  "wouldRefuse",
-  "throttled",
-  "disallowed",
-  "disallowedClaims",
-  "trusted",
-] as const;
-
 export function noCounts(): Counts {
-  return {
-    verified: 0,
-    unverified: 0,
-    spoofed: 0,
-    refused: 0,
-    wouldRefuse: 0,
-    throttled: 0,
-    disallowed: 0,
-    disallowedClaims: 0,
-    trusted: 0,
-    statuses: { "2xx": 0, "3xx": 0, "4xx": 0, "5xx": 0 },
-  };
+  return { ...NO_FIGURES, statuses: { "2xx": 0, "3xx": 0, "4xx": 0, "5xx": 0 } };
 }
 
 /** A figure that is absent, as in what format 1 stored, counts as 0. */
@@ -121,49 +103,29 @@ export const MAX_LISTED = {
 } as const;
 
 export function sumTallies(tallies: readonly Tally[]): Required<Tally> & { crawlers: ByName<Counts> } {
-  const join = <T, Sum>(
-    listOf: (tally: Tally) => ByName<T> | undefined,
-    sum: (values: T[]) => Sum,
-  ): [string, Sum][] =>
-    sumByName(
-      tallies.flatMap((tally) => listOf(tally) ?? []),
-      sum,
-    );
+  const crawlers = tallies.flatMap((tally) => tally.crawlers);
+  const hosts = tallies.flatMap((tally) => tally.hosts);
+  const visits = tallies.flatMap((tally) => tally.visits ?? []);
+  const paths = tallies.map((tally) => tally.paths);
+  const unknown = tallies.map((tally) => tally.unknown ?? []);
+  const pathsByCrawler = tallies.flatMap((tally) => tally.pathsByCrawler ?? []);
+  const disallowedByCrawler = tallies.flatMap((tally) => tally.disallowedByCrawler ?? []);
   return {
-    crawlers: join(({ crawlers }) => crawlers, sumCounts),
-    paths: sumRankings(
-      tallies.map(({ paths }) => paths),
-      MAX_LISTED.paths,
-    ),
-    hosts: join(
-      ({ hosts }) => hosts,
-      (times) => Math.max(...times),
-    )
+    crawlers: sumByName(crawlers, sumCounts),
+    hosts: sumByName(hosts, (times) => Math.max(...times))
       .sort((a, b) => b[1] - a[1])
       .slice(0, MAX_LISTED.hosts),
-    pathsByCrawler: join(
-      ({ pathsByCrawler }) => pathsByCrawler,
-      (all) => sumRankings(all, MAX_LISTED.pathsOfCrawler),
-    ),
-    disallowedByCrawler: join(
-      ({ disallowedByCrawler }) => disallowedByCrawler,
-      (all) => sumLines(all.flat()),
-    ),
-    visits: join(
-      ({ visits }) => visits,
-      (counts) => counts.reduce((sum, count) => sum + count),
-    ),
-    unknown: sumRankings(
-      tallies.map(({ unknown = [] }) => unknown),
-      MAX_LISTED.unknown,
-    ),
+    visits: sumByName(visits, (counts) => counts.reduce((sum, count) => sum + count)),
+    paths: sumRankings(paths, MAX_LISTED.paths),
+    unknown: sumRankings(unknown, MAX_LISTED.unknown),
+    pathsByCrawler: sumByName(pathsByCrawler, (all) => sumRankings(all, MAX_LISTED.pathsOfCrawler)),
+    disallowedByCrawler: sumByName(disallowedByCrawler, (all) => sumLines(all.flat())),
   };
 }
 
 export function sumByName<T, Sum>(entries: ByName<T>, sum: (values: T[]) => Sum): [string, Sum][] {
-  const byName = new Map<string, T[]>();
-  for (const [name, value] of entries) remember(byName, name, () => []).push(value);
-  return [...byName].map(([name, values]) => [name, sum(values)]);
+  const byName = grouped(entries, ([name]) => name);
+  return [...byName].map(([name, named]) => [name, sum(named.map(([, value]) => value))]);
 }
 
 function sumLines(lines: readonly DisallowedLine[]): DisallowedLine[] {
@@ -208,17 +170,11 @@ export function sumRankings(rankings: readonly Ranking[], most: number): Ranking
       joined.set(item[0], sum);
     }
   }
-  return [...joined]
-    .map(
-      ([name, { requests, overLastPlaces }]): RankedItem => [
-        name,
-        requests,
-        lastPlaces + overLastPlaces - requests,
-      ],
-    )
-    .sort((a, b) => atMost(b) - atMost(a) || b[1] - a[1])
-    .slice(0, most)
-    .sort((a, b) => b[1] - a[1]);
+  const items: RankedItem[] = [];
+  for (const [name, { requests, overLastPlaces }] of joined)
+    items.push([name, requests, lastPlaces + overLastPlaces - requests]);
+  const kept = items.sort((a, b) => atMost(b) - atMost(a) || b[1] - a[1]).slice(0, most);
+  return kept.sort((a, b) => b[1] - a[1]);
 }
 
 /** Ranks names that each stand for one request. */

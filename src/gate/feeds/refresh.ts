@@ -38,15 +38,18 @@ export async function refreshDueFeeds(
   const record = await writer.read();
   const turn = Math.floor(scheduledTime / RUN_MS) % TURNS;
   const inTurn = sources.filter((_, index) => index % TURNS === turn);
-  const copies = await refreshAll(inTurn, record, platform);
+  const refresh = async (source: FeedSource): Promise<[id: string, copy: FeedCopy]> => [
+    source.id,
+    await refreshCopy(source, record.feeds[source.id], platform),
+  ];
+  const copies = await Promise.all(inTurn.map(refresh));
   const hasNews = (): boolean => copies.some(([id, copy]) => isNews(record.feeds[id], copy));
   // One more feed is taken out of turn, but only with nothing else to save: if it is behind because it overruns
   // the CPU limit, it must not take the others' news down with it. The very first run has no such history.
   const behind = sources.find(
     (source) => !inTurn.includes(source) && isBehind(source, record, platform.now()),
   );
-  if (behind && (record.writtenAt === 0 || !hasNews()))
-    copies.push(...(await refreshAll([behind], record, platform)));
+  if (behind && (record.writtenAt === 0 || !hasNews())) copies.push(await refresh(behind));
   if (!hasNews()) return record;
   return writer.change((feeds) => {
     const stillWanted = Object.entries(feeds).filter(([id]) => sources.some((source) => source.id === id));
@@ -62,23 +65,6 @@ export async function refreshFeedNow(
 ): Promise<FeedRecord> {
   const copy = await refreshCopy(source, (await writer.read()).feeds[source.id], platform);
   return writer.change((feeds) => ({ ...feeds, [source.id]: copy }));
-}
-
-type IdAndCopy = readonly [id: string, copy: FeedCopy];
-
-function refreshAll(
-  sources: readonly FeedSource[],
-  record: FeedRecord,
-  platform: Platform,
-): Promise<IdAndCopy[]> {
-  return Promise.all(
-    sources.map(
-      async (source): Promise<IdAndCopy> => [
-        source.id,
-        await refreshCopy(source, record.feeds[source.id], platform),
-      ],
-    ),
-  );
 }
 
 /** Never tried, moved, or past a heartbeat that should have come. */

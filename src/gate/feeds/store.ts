@@ -1,11 +1,12 @@
 import type { FeedSource } from "../../core/crawlers/catalogue.ts";
 import { ageOf, type FeedCopy, newest } from "../../core/feeds/copy.ts";
 import {
+  FEEDS_KEY,
   type FeedRecord,
+  feedRecordText,
   NO_FEEDS,
-  readFeedRecord,
+  parseFeedRecord,
   recordOf,
-  writeFeedRecord,
 } from "../../core/feeds/record.ts";
 import { type KeyValueStore, messageOf, type Platform, type Tasks } from "../../core/platform.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
@@ -181,7 +182,7 @@ export class FeedWriter {
   }
 
   read(): Promise<FeedRecord> {
-    return within(KV_TIME_LIMIT_MS, () => readFeedRecord(this.#kv));
+    return within(KV_TIME_LIMIT_MS, () => this.#kv.get(FEEDS_KEY)).then(parseFeedRecord);
   }
 
   change(edit: (feeds: FeedRecord["feeds"]) => FeedRecord["feeds"]): Promise<FeedRecord> {
@@ -199,7 +200,7 @@ export class FeedWriter {
     const last = stored.writtenAt < this.#written.writtenAt ? this.#written : stored;
     const writtenAt = Math.max(this.#now(), last.writtenAt + 1);
     const record = recordOf(writtenAt, edit(last.feeds));
-    await within(KV_TIME_LIMIT_MS, () => writeFeedRecord(this.#kv, record));
+    await within(KV_TIME_LIMIT_MS, () => this.#kv.put(FEEDS_KEY, feedRecordText(record)));
     this.#written = record;
     return record;
   }

@@ -1,4 +1,5 @@
 import { sleep } from "../../core/time.ts";
+import { OF_THE_BYTES } from "../upstream.ts";
 import { HeadScanner } from "./head-scanner.ts";
 
 /** What the gate adds. ASCII only, so that it is right in whatever encoding the page is in. */
@@ -50,15 +51,6 @@ function freenessOf({ isAccessibleForFree: value }: Record<string, unknown>): st
 
 const MARKUP = new TextEncoder().encode(`<script type="application/ld+json">${PAYWALL_JSON_LD}</script>`);
 
-/** These describe the origin's bytes, not the page with the markup in it. */
-const OUTDATED_HEADERS = [
-  "content-length",
-  "accept-ranges",
-  "content-digest",
-  "repr-digest",
-  "digest",
-  "content-md5",
-];
 /** How long the response waits for the end of a head that the origin streams. */
 const PATIENCE_MS = 50;
 
@@ -106,7 +98,7 @@ export async function withPaywallMarkup(original: Response): Promise<Paywalled> 
 }
 
 function marked(response: Response): Paywalled {
-  for (const name of OUTDATED_HEADERS) response.headers.delete(name);
+  for (const name of OF_THE_BYTES) response.headers.delete(name);
   return { response, hasMarkup: true };
 }
 

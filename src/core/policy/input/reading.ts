@@ -20,29 +20,14 @@ export function fault(typed: string, problem: string, suggestion?: string): Faul
  * A document can hold 100,000 faults, of which the first 100 are reported.
  */
 export function lazyFault(make: () => Fault): Fault {
-  return new LazyFault(make);
-}
-
-class LazyFault implements Fault {
-  readonly #make: () => Fault;
-  #made?: Fault;
-
-  constructor(make: () => Fault) {
-    this.#make = make;
-  }
-
-  get #fault(): Fault {
-    this.#made ??= this.#make();
-    return this.#made;
-  }
-
-  get message(): string {
-    return this.#fault.message;
-  }
-
-  get suggestion(): string | undefined {
-    return this.#fault.suggestion;
-  }
+  return {
+    get message() {
+      return make().message;
+    },
+    get suggestion() {
+      return make().suggestion;
+    },
+  };
 }
 
 /** A word that is not among the valid ones. A short list is spelled out when none of it is near. */
