@@ -7,19 +7,17 @@ import {
   partsOf,
   SINGLE_VALUED,
   settingKey,
+  valuesIn,
 } from "./difference.ts";
 
 /** One thing that Settings holds: the mode, a trusted address, an own crawler, a moved feed, a signal or a URL. */
-export type Setting = Readonly<{
-  field: Exclude<Change["field"], keyof Elsewhere>;
-  value: unknown;
-}>;
+export type Setting = Readonly<{ field: Exclude<Change["field"], Elsewhere>; value: unknown }>;
 
 /** By a key that stays the same when the setting is edited, such as `customCrawlers:partnerbot`. */
 export type Settings = Map<string, Setting>;
 
 /** What other pages than Settings change. */
-type Elsewhere = Pick<Policy, "rules" | "recrawl" | "canonicals">;
+type Elsewhere = "rules" | "recrawl" | "canonicals";
 
 export function settingsOf(policy: Policy): Settings {
   const { rules: _rules, recrawl: _recrawl, canonicals: _canonicals, ...entries } = entriesOf(policy);
@@ -84,13 +82,10 @@ export function indexOfEqual({ rules = [] }: Policy, rule: Rule, index: number):
  */
 export function indexOfSimilar(before: Policy, after: Policy, rule: Rule): number | undefined {
   const parts = partsOf(rule);
-  const [best] = differenceOf(before, after)
-    .filter(({ kind, field }) => kind === "added" && field === "rules")
-    .map(({ value }) => ({
-      value,
-      shared: [...partsOf(value).keys()].filter((key) => parts.has(key)).length,
-    }))
-    .filter(({ shared }) => shared > 0)
+  const shared = (other: unknown): number =>
+    [...partsOf(other).keys()].filter((key) => parts.has(key)).length;
+  const [best] = valuesIn(differenceOf(before, after), "rules", "added")
+    .map((value) => ({ value, shared: shared(value) }))
     .sort((a, b) => b.shared - a.shared);
-  return best && after.rules?.indexOf(best.value as Rule);
+  return best?.shared ? after.rules?.indexOf(best.value as Rule) : undefined;
 }

@@ -1,4 +1,4 @@
-import { remember } from "../../core/collections.ts";
+import { grouped, remember } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { CompiledPolicy, type CompiledRule } from "../../core/policy/compile.ts";
 import { placesOf, tokensOf } from "../../core/policy/describe.ts";
@@ -13,7 +13,7 @@ import {
 } from "../../core/policy/policy.ts";
 import { endOf, reaches, shutsOut } from "../../core/policy/precedence.ts";
 import { count, series } from "../../core/words.ts";
-import type { Change } from "./difference.ts";
+import { type Change, valuesIn } from "./difference.ts";
 
 /** A grave one can cost the site its visitors or its protection, so a page keeps it in view. */
 export type Consequence = Readonly<{ text: string; isGrave: boolean }>;
@@ -26,38 +26,27 @@ const mild = (text: string): Consequence => ({ text, isGrave: false });
  * A rule's sentence starts with its number and place: `Rule 3 (/private/): …`.
  */
 export function consequencesOf(changes: readonly Change[], draft: Policy): string[] {
-  return weighConsequences(changes, draft).map(({ text }) => text);
+  return Array.from(weighConsequences(changes, draft), ({ text }) => text);
 }
 
-export function weighConsequences(changes: readonly Change[], draft: Policy): Consequence[] {
-  const added = (wanted: Change["field"]): unknown[] =>
-    changes.filter(({ kind, field }) => kind === "added" && field === wanted).map(({ value }) => value);
-  const sentences = consequencesOfRules(added("rules"), draft);
-  if (added("mode").includes("monitor")) {
-    sentences.push(
-      grave(
-        "In monitor mode impostors and blocked crawlers get through. Headers, markup and robots.txt are still sent.",
-      ),
+export function* weighConsequences(changes: readonly Change[], draft: Policy): Generator<Consequence> {
+  yield* consequencesOfRules(valuesIn(changes, "rules", "added"), draft);
+  if (valuesIn(changes, "mode", "added").includes("monitor"))
+    yield grave(
+      "In monitor mode impostors and blocked crawlers get through. Headers, markup and robots.txt are still sent.",
     );
-  }
-  const trusted = added("trustedIps").map(String);
-  if (trusted.length) {
-    sentences.push(
-      grave(`Whoever uses ${series(trusted)} can claim to be any crawler, and no rule will block them.`),
-    );
-  }
-  if (added("signals").includes("tdmrep"))
-    sentences.push(mild("Wherever a rule refuses AI training, TDMRep reserves all text and data mining."));
-  return sentences;
+  const trusted = series(valuesIn(changes, "trustedIps", "added").map(String));
+  if (trusted)
+    yield grave(`Whoever uses ${trusted} can claim to be any crawler, and no rule will block them.`);
+  if (valuesIn(changes, "signals", "added").includes("tdmrep"))
+    yield mild("Wherever a rule refuses AI training, TDMRep reserves all text and data mining.");
 }
 
 /** Rules with the same side effect share one sentence, so that a large import stays readable. */
 function consequencesOfRules(added: readonly unknown[], draft: Policy): Consequence[] {
   if (added.length === 0) return [];
   const policy = new CompiledPolicy(draft);
-  const copies = new Map<string, CompiledRule[]>();
-  for (const rule of policy.rules) remember(copies, JSON.stringify(rule.source), () => []).push(rule);
-
+  const copies = grouped(policy.rules, ({ source }) => JSON.stringify(source));
   const rulesByEffect = new Map<string, Consequence & { causes: CompiledRule[] }>();
   for (const text of new Set(added.map((rule) => JSON.stringify(rule)))) {
     const same = copies.get(text) ?? [];
@@ -69,10 +58,14 @@ function consequencesOfRules(added: readonly unknown[], draft: Policy): Conseque
       remember(rulesByEffect, effect.text, () => ({ ...effect, causes: [] })).causes.push(rule);
   }
   return [...rulesByEffect.values()].map(({ text, isGrave, causes }) => {
-    const numbers = series(causes.map(({ index }) => String(index + 1)));
     const places = series([...new Set(causes.flatMap(({ source }) => placesOf(source)))]);
-    return { text: `${causes.length === 1 ? "Rule" : "Rules"} ${numbers} (${places}): ${text}`, isGrave };
+    return { text: `${ruleNumbers(causes.map(({ index }) => index))} (${places}): ${text}`, isGrave };
   });
+}
+
+/** "Rule 2" or "Rules 2 and 5", from their indexes. */
+export function ruleNumbers(indexes: readonly number[]): string {
+  return `${indexes.length === 1 ? "Rule" : "Rules"} ${series(indexes.map((index) => String(index + 1)))}`;
 }
 
 /** What one rule does beyond what it says. The caller puts the rule's name and place before each sentence. */
@@ -80,11 +73,8 @@ function* sideEffectsOf(rule: CompiledRule, policy: CompiledPolicy): Generator<C
   const { source } = rule;
   const crawlers = [...policy.catalogue.crawlers.values()];
   const reached = crawlers.filter(({ id }) => reaches(rule, id));
-  yield* [
-    ...ofAiAnswers(rule, crawlers),
-    ...ofSharedTokens(rule, crawlers),
-    ...ofSecondJobs(rule, crawlers),
-  ].map(mild);
+  for (const effectsOf of [ofAiAnswers, ofSharedTokens, ofSecondJobs])
+    yield* Array.from(effectsOf(rule, crawlers), mild);
 
   const named = tokensOf(reached.filter(({ id }) => source.crawlers?.includes(id)));
   const what = isForAllPaths(source) && !isForResponses(source) ? "the site" : "these URLs";
@@ -106,11 +96,8 @@ function* sideEffectsOf(rule: CompiledRule, policy: CompiledPolicy): Generator<C
   }
   if (source.paywalled)
     yield mild("This tells crawlers that the content is paid for. It does not stop anyone from reading it.");
-  if (
-    source.rateLimit &&
-    Date.now() < endOf(source.rateLimit) &&
-    reached.some(({ purpose }) => purpose === "search")
-  ) {
+  const reachesSearch = reached.some(({ purpose }) => purpose === "search");
+  if (source.rateLimit && Date.now() < endOf(source.rateLimit) && reachesSearch) {
     const { perMinute, until } = source.rateLimit;
     yield grave(
       `Past ${count(perMinute, "request")} a minute, a search engine gets 429 and slows down on the whole host. ${until ? `The limit ends by itself at ${until}.` : "The limit has no end."}`,

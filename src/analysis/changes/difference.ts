@@ -3,6 +3,7 @@ import type { CustomCrawler } from "../../core/crawlers/catalogue.ts";
 import { readablePath, summarise } from "../../core/policy/describe.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
 import { count, figure } from "../../core/words.ts";
+import { unpaired } from "../lists.ts";
 
 /** One entry of a policy that came or went. An edit is a removal and an addition. */
 export type Change = Readonly<{
@@ -15,18 +16,34 @@ export type Change = Readonly<{
 export function differenceOf(before: Policy, after: Policy): Change[] {
   const [old, current] = [entriesOf(before), entriesOf(after)];
   return (Object.keys(old) as Change["field"][]).flatMap((field) => {
-    // Canonicals come and go by the thousand, so they do so as one list, which a reader is shown the start of.
-    const changes = (kind: Change["kind"], values: unknown[]): Change[] =>
-      (field === "canonicals" && values.length > 0 ? [values] : values).map((value) => ({
-        kind,
-        field,
-        value,
-      }));
+    const changes = (
+      kind: Change["kind"],
+      from: readonly unknown[],
+      others: readonly unknown[],
+    ): Change[] => {
+      const values = unpaired(from, asJson, others.map(asJson));
+      // Canonicals come and go by the thousand, so they do so as one list, which a reader is shown the start of.
+      if (field === "canonicals" && values.length > 0) return [{ kind, field, value: values }];
+      return values.map((value) => ({ kind, field, value }));
+    };
     return [
-      ...changes("removed", without(old[field], current[field])),
-      ...changes("added", without(current[field], old[field])),
+      ...changes("removed", old[field], current[field]),
+      ...changes("added", current[field], old[field]),
     ];
   });
+}
+
+const asJson = (value: unknown): string => JSON.stringify(value);
+
+/** The entries of one field among some changes: all of them, or those of one kind. */
+export function valuesIn(
+  changes: readonly Change[],
+  field: Change["field"],
+  kind?: Change["kind"],
+): unknown[] {
+  return changes
+    .filter((each) => each.field === field && each.kind === (kind ?? each.kind))
+    .map(({ value }) => value);
 }
 
 /** The files whose canonical is added, changed or removed. */
@@ -55,17 +72,6 @@ export function entriesOf(policy: Policy): Record<Change["field"], readonly unkn
   };
 }
 
-function without(values: readonly unknown[], others: readonly unknown[]): unknown[] {
-  const left = new Map<string, number>();
-  for (const text of others.map((other) => JSON.stringify(other))) left.set(text, (left.get(text) ?? 0) + 1);
-  return values.filter((value) => {
-    const text = JSON.stringify(value);
-    const copies = left.get(text) ?? 0;
-    left.set(text, copies - 1);
-    return copies <= 0;
-  });
-}
-
 export const NOUNS = {
   trustedIps: ["trusted address", "trusted addresses"],
   rules: ["rule", "rules"],
@@ -81,23 +87,16 @@ export const NOUNS = {
 
 /** The changes in a few words, for a list of revisions. */
 export function summariseChanges(changes: readonly Change[]): string {
-  const of = (field: Change["field"], kind: Change["kind"]): Change[] =>
-    changes
-      .filter((change) => change.field === field && change.kind === kind)
-      .flatMap((change) => [change.value].flat().map((value) => ({ ...change, value })));
-  const parts = of("mode", "added").map(({ value }) => `switched to ${value} mode`);
+  const parts = valuesIn(changes, "mode", "added").map((mode) => `switched to ${mode} mode`);
   for (const field of Object.keys(NOUNS) as (keyof typeof NOUNS)[]) {
-    const [added, removed] = [of(field, "added"), of(field, "removed")];
+    const added = valuesIn(changes, field, "added").flat();
+    const removed = valuesIn(changes, field, "removed").flat();
     const [one, many] = NOUNS[field];
-    const phrase = (verb: string, [first, ...rest]: Change[]): string[] => {
-      if (!first) return [];
-      const detail = field === "rules" && rest.length === 0 ? ` (${summarise(first.value as Rule)})` : "";
-      return [`${verb} ${count(rest.length + 1, one, many)}${detail}`];
-    };
-    const isEdit = added.length === removed.length;
-    parts.push(
-      ...(isEdit ? phrase("changed", added) : [...phrase("added", added), ...phrase("removed", removed)]),
-    );
+    const byVerb = added.length === removed.length ? { changed: added } : { added, removed };
+    for (const [verb, values] of Object.entries(byVerb)) {
+      const detail = field === "rules" && values.length === 1 ? ` (${summarise(values[0] as Rule)})` : "";
+      if (values.length > 0) parts.push(`${verb} ${count(values.length, one, many)}${detail}`);
+    }
   }
   return parts.join(", ").replace(/^./, (letter) => letter.toUpperCase()) || "No change";
 }
@@ -127,7 +126,7 @@ export type Edited = Omit<Change, "kind"> &
   }>;
 
 /** One entry of a rule or an own crawler, such as one of its paths. A plain value has no key. */
-export type Part = readonly [key: string, text: string];
+type Part = readonly [key: string, text: string];
 
 /** Pairing compares every addition with every removal, and nobody reads further than this. */
 const MAX_PAIRED = 300;
@@ -167,14 +166,9 @@ export function editOf(field: Change["field"], before: unknown, after: unknown):
 type Parts = ReadonlyMap<string, Part>;
 
 export function partsOf(value: unknown): Parts {
-  const textOf = (entry: unknown): string =>
-    isObject(entry)
-      ? Object.entries(entry)
-          .map((pair) => pair.join(": "))
-          .join(", ")
-      : String(entry);
+  const pairsOf = (entry: object): string[] => Object.entries(entry).map((pair) => pair.join(": "));
   const parts = Object.entries(isObject(value) ? value : { "": value }).flatMap(([key, entries]) =>
-    [entries].flat().map((entry): Part => [key, textOf(entry)]),
+    [entries].flat().map((entry): Part => [key, isObject(entry) ? pairsOf(entry).join(", ") : String(entry)]),
   );
   return new Map(parts.map((part) => [part.join("\n"), part]));
 }
@@ -220,13 +214,9 @@ export function formatChanges(changes: readonly Change[]): string[] {
       ...partLines(change.lost).map((line) => `  - ${line}`),
       ...partLines(change.gained).map((line) => `  + ${line}`),
     ];
-    const name =
-      field === "rules"
-        ? summarise(value as Rule)
-        : field === "customCrawlers" && (value as CustomCrawler).token;
-    return [
-      name ? `~ ${field}: ${name}` : `~ ${field}`,
-      ...(lines.length > 0 ? lines : ["  Only the order differs."]),
-    ];
+    if (lines.length === 0) lines.push("  Only the order differs.");
+    if (field === "rules") return [`~ ${field}: ${summarise(value as Rule)}`, ...lines];
+    if (field === "customCrawlers") return [`~ ${field}: ${(value as CustomCrawler).token}`, ...lines];
+    return [`~ ${field}`, ...lines];
   });
 }

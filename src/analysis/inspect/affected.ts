@@ -4,19 +4,17 @@ import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { LastFetch } from "../../core/known-url.ts";
 import { hrefOf, type KnownUrl, marksIn, marksText, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
-import type { Clause, CompiledPolicy } from "../../core/policy/compile.ts";
-import { hostCovers } from "../../core/policy/compile.ts";
+import { type Clause, type CompiledPolicy, hostCovers } from "../../core/policy/compile.ts";
 import { exampleTarget } from "../../core/policy/describe.ts";
-import type { ResponseHead } from "../../core/policy/file-type.ts";
-import { exampleFileOf, mediaTypeByName } from "../../core/policy/file-type.ts";
-import type { Marks } from "../../core/policy/marks.ts";
-import { selectingClauses } from "../../core/policy/marks.ts";
-import type { Rule } from "../../core/policy/policy.ts";
-import { pathsOf, patternsOfUrl, ROBOTS_SWITCHES } from "../../core/policy/policy.ts";
+import { exampleFileOf, mediaTypeByName, type ResponseHead } from "../../core/policy/file-type.ts";
+import { type Marks, selectingClauses } from "../../core/policy/marks.ts";
+import { pathsOf, patternsOfUrl, ROBOTS_SWITCHES, type Rule } from "../../core/policy/policy.ts";
 import { disallowingClause } from "../../core/policy/robots-rules.ts";
+import type { Selections } from "../../core/policy/tag-lines.ts";
 import { compilePattern } from "../../core/robots/pattern.ts";
 import { series } from "../../core/words.ts";
 import { sumByName } from "../../gate/counting/tally.ts";
+import { except } from "../lists.ts";
 
 /** What is known of a URL that rules can go by. */
 export type UrlFacts = Omit<KnownUrl, "listedAt" | "fetches">;
@@ -94,13 +92,9 @@ function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) =>
   const byAccessClauses = new Map<string, { access: Treatment["access"]; byMarks: Map<string, Treatment> }>();
   return (url) => {
     const outcome = evaluate(policy, url);
-    const response = responseOf(url);
-    const key = outcome.spellings
-      .map((spelling) => selectingClauses(spelling, response))
-      .map((clauses) => clausesKey(clauses.filter(({ rule }) => bearsOnAccess(rule.source))))
-      .join("|");
+    const key = selectionsKey(selectionsOf(outcome, url), bearsOnAccess);
     const { access, byMarks } = remember(byAccessClauses, key, () => ({
-      access: key ? accessAt(outcome, response, now) : {},
+      access: key ? accessAt(outcome, responseOf(url), now) : {},
       byMarks: new Map(),
     }));
     const text = marksText(marksNow(outcome, url));
@@ -108,9 +102,15 @@ function treatmentUnder(policy: CompiledPolicy, now: number): (url: UrlFacts) =>
   };
 }
 
+/** For each spelling of a URL, the clauses that select its response. */
+export function selectionsOf({ spellings }: Outcome, url: UrlFacts): Selections {
+  return spellings.map((spelling) => selectingClauses(spelling, responseOf(url)));
+}
+
 /** Precedence sees only a clause's rule and the length of its pattern, so a long list of pages has few keys. */
-export function clausesKey(clauses: readonly Clause[]): string {
-  return clauses.map(({ rule, pattern }) => `${rule.index}:${pattern.text.length}`).join();
+export function selectionsKey(selections: Selections, counts = (_: Rule) => true): string {
+  const keyOf = ({ rule, pattern }: Clause): string => `${rule.index}:${pattern.text.length}`;
+  return selections.map((clauses) => clauses.filter(({ rule }) => counts(rule.source)).map(keyOf)).join("|");
 }
 
 function bearsOnAccess(rule: Rule): boolean {
@@ -137,13 +137,11 @@ function accessAt(outcome: Outcome, response: ResponseHead, now: number): Treatm
 
 function onlyIn(treatment: Treatment, other: Treatment, { crawlers }: Catalogue): string[] {
   const access = Object.entries(treatment.access).flatMap(([way, ids]) => {
-    const others = new Set(other.access[way]);
-    const tokens = ids.filter((id) => !others.has(id)).map((id) => crawlers.get(id)?.token ?? id);
-    return tokens.length
-      ? [`${way} for ${tokens.length === crawlers.size ? "all crawlers" : series(tokens)}`]
-      : [];
+    const tokens = except(ids, other.access[way]).map((id) => crawlers.get(id)?.token ?? id);
+    if (tokens.length === 0) return [];
+    return `${way} for ${tokens.length === crawlers.size ? "all crawlers" : series(tokens)}`;
   });
-  return [...treatment.marks.filter((mark) => !other.marks.includes(mark)), ...access];
+  return [...except(treatment.marks, other.marks), ...access];
 }
 
 /** With no `types`, a rule may still show only on some files: an exception to a rule for PDFs does. */
@@ -155,36 +153,31 @@ export function* samplesOf(rule: Rule, home: URL): Generator<UrlFacts> {
   for (const path of [...pathsOf(rule), ...(rule.urls ?? []).map((url) => patternsOfUrl(url)[0])]) {
     for (const type of rule.types ?? ANY_TYPE) {
       const url = new URL(origin + exampleTarget(compilePattern(path), { types: type ? [type] : [] }));
-      yield factsOf(url, rule, type && exampleFileOf(type).mediaType);
+      yield factsOf(url, rule, type);
     }
   }
 }
 
-/** An imagined response for a URL. Its extension says what it is, or else `mediaType`, or else it is a page. */
-export function factsOf(url: URL, { header = {} }: Rule, mediaType = "text/html"): UrlFacts {
+/** An imagined response for a URL. Its extension says what it is, or else a rule's `type`, or else it is a page. */
+export function factsOf(url: URL, { header = {} }: Rule, type?: string): UrlFacts {
   return {
     origin: url.origin,
     ...locationOf(url.href),
-    mediaType: mediaTypeByName(url.pathname) ?? mediaType,
+    mediaType: mediaTypeByName(url.pathname) ?? (type ? exampleFileOf(type).mediaType : "text/html"),
     headers: Object.fromEntries(Object.entries(header).map(([name, value]) => [name.toLowerCase(), value])),
   };
 }
 
 /** The exact pages of some rules that are not otherwise known, on any of a rule's hosts. Their types are guesses. */
-export function onlyListed(
-  rules: readonly Rule[],
-  known: readonly UrlFacts[],
-  homeOf: () => URL,
-): UrlFacts[] {
+export function onlyListed(rules: readonly Rule[], known: readonly UrlFacts[], home: () => URL): UrlFacts[] {
   if (!rules.some(({ urls }) => urls)) return [];
-  const home = homeOf();
+  const homeUrl = home();
   const knownByTarget = grouped(known, ({ target }) => target);
-  const listed = rules.flatMap((rule) => {
-    const [type] = rule.types ?? [];
-    return (rule.urls ?? [])
-      .map((url) => factsOf(new URL(originOf(rule, home) + url), rule, type && exampleFileOf(type).mediaType))
-      .filter(({ target }) => !knownByTarget.get(target)?.some(({ host }) => hostCovers(rule.host, host)));
-  });
+  const listed = rules.flatMap((rule) =>
+    (rule.urls ?? [])
+      .map((url) => factsOf(new URL(originOf(rule, homeUrl) + url), rule, rule.types?.[0]))
+      .filter(({ target }) => !knownByTarget.get(target)?.some(({ host }) => hostCovers(rule.host, host))),
+  );
   return [...new Map(listed.map((url) => [url.host + url.target, url])).values()];
 }
 

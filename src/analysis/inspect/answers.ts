@@ -1,7 +1,7 @@
-import type { Crawler, Use } from "../../core/crawlers/crawler.ts";
-import { SHARED_OPT_OUT } from "../../core/crawlers/crawler.ts";
+import { type Crawler, SHARED_OPT_OUT, type Use } from "../../core/crawlers/crawler.ts";
 import { engineOf } from "../../core/known-url.ts";
 import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
+import { firstOfEach } from "../lists.ts";
 import { byRule, type Cause, readRobots } from "./causes.ts";
 import { directivesFor, obeys } from "./directives.ts";
 import type { InspectedUrl } from "./inspected-url.ts";
@@ -60,7 +60,7 @@ export function answersFor(crawler: Crawler, inspected: InspectedUrl): Answers {
     train: [...unfetched, ...trainingOptOuts(crawler, unfetched, inspected), ...anyOf(stoppedBy.train)],
   };
 
-  const preferences = uses.length > 0 ? preferencesFor(crawler, heard, inspected) : [];
+  const preferences = uses.length > 0 ? [...preferencesFor(crawler, inspected)] : [];
   const answer = (use: Use): Answer | null => {
     if (!uses.includes(use)) return null;
     const stated = (isAllowed: boolean): Cause[] =>
@@ -92,10 +92,7 @@ export function answersFor(crawler: Crawler, inspected: InspectedUrl): Answers {
 
 /** A crawler's answers, less the uses that it does not have. */
 export function givenAnswers(answers: Answers): [Question, Answer][] {
-  return QUESTIONS.flatMap((question) => {
-    const answer = answers[question];
-    return answer ? [[question, answer]] : [];
-  });
+  return QUESTIONS.flatMap((question) => (answers[question] ? [[question, answers[question]]] : []));
 }
 
 export function causesOf({ cause, otherCauses = [] }: Answer): Cause[] {
@@ -110,30 +107,23 @@ export function isOnlyRequested(answer: Answer): boolean {
 const MAX_CAUSES = 10;
 
 function answerOf(may: Answer["may"], causes: readonly (Cause | undefined)[]): Answer | undefined {
-  const distinct = new Map(causes.flatMap((cause) => (cause ? [[cause.text, cause]] : [])));
-  const [cause, ...otherCauses] = [...distinct.values()].slice(0, MAX_CAUSES);
+  const given = causes.filter((cause) => cause !== undefined);
+  const [cause, ...otherCauses] = firstOfEach(given, ({ text }) => text).slice(0, MAX_CAUSES);
   return cause && (otherCauses.length > 0 ? { may, cause, otherCauses } : { may, cause });
 }
 
 function refusal({ id }: Crawler, { policy, outcome, page }: InspectedUrl): Cause[] {
-  if (isRecrawlSitemap(policy, outcome.location) && !engineOf(id))
-    return [
-      {
-        source: "status",
-        text: "crawlgate answers 404 here to all but Google's, Apple's and Bing's verified crawlers.",
-      },
-    ];
+  if (isRecrawlSitemap(policy, outcome.location) && !engineOf(id)) {
+    const text = "crawlgate answers 404 here to all but Google's, Apple's and Bing's verified crawlers.";
+    return [{ source: "status", text }];
+  }
   const rule = policy.isMonitoring ? undefined : outcome.ruleThatBlocks(id, page);
   return rule ? [byRule(rule, "refuses it with a 403.")] : [];
 }
 
-function trainingOptOuts(
-  { id: own, trainingTokens = [] }: Crawler,
-  known: readonly Cause[],
-  inspected: InspectedUrl,
-): Cause[] {
-  return trainingTokens
-    .filter((id) => id !== SHARED_OPT_OUT || !inspected.robots.served.groupsByToken.has(own))
+function trainingOptOuts(crawler: Crawler, known: readonly Cause[], inspected: InspectedUrl): Cause[] {
+  return (crawler.trainingTokens ?? [])
+    .filter((id) => id !== SHARED_OPT_OUT || !inspected.robots.served.groupsByToken.has(crawler.id))
     .flatMap((id) => inspected.policy.catalogue.crawlers.get(id) ?? [])
     .flatMap((token) =>
       readRobots(token, inspected)
@@ -144,9 +134,6 @@ function trainingOptOuts(
 
 function statusCauses(status: number): Cause[] {
   if (status >= 200 && status < 300) return [];
-  const text =
-    status < 400
-      ? `The URL redirects (${status}), so its destination is what counts.`
-      : `The site answers ${status}.`;
-  return [{ source: "status", text }];
+  const redirect = `The URL redirects (${status}), so its destination is what counts.`;
+  return [{ source: "status", text: status < 400 ? redirect : `The site answers ${status}.` }];
 }

@@ -1,10 +1,8 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import type { SignalName } from "../../core/crawlers/signals.ts";
-import type { Outcome } from "../../core/engine.ts";
 import { isRobotsTxt } from "../../core/location.ts";
-import type { Clause, CompiledRule } from "../../core/policy/compile.ts";
+import type { CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
-import { isInRobotsTxt } from "../../core/policy/policy.ts";
 import { disallowingClauses } from "../../core/policy/robots-rules.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { clip } from "../../core/words.ts";
@@ -37,17 +35,15 @@ export function byRule(rule: CompiledRule, effect: string): Cause {
 }
 
 /** What robots.txt tells one crawler about a URL. */
-export type RobotsReading = Readonly<{
+type RobotsReading = Readonly<{
   /** Everything that closes the URL. Empty when it is open. */
   against: readonly Cause[];
   /** What opens it, where that is more than silence. */
   allowedBy?: Cause;
 }>;
 
-export function readRobots(
-  crawler: Crawler,
-  { robots, robotsFailure, outcome }: InspectedUrl,
-): RobotsReading {
+export function readRobots(crawler: Crawler, inspected: InspectedUrl): RobotsReading {
+  const { robots, robotsFailure, outcome } = inspected;
   const { location } = outcome;
   if (isRobotsTxt(location)) return { against: [] };
   if (crawler.ignoresRobots)
@@ -71,10 +67,6 @@ export function readRobots(
   if (against.length === 0)
     against.push({ source: "rule", text: `The merge ${addsLine(formatRule(served.rule))}` });
   return { against };
-}
-
-export function robotsClauses({ clauses }: Outcome): Clause[] {
-  return clauses.filter(({ rule }) => isInRobotsTxt(rule.source));
 }
 
 /** It names no crawler, so that one sentence serves for all that a rule reaches. */

@@ -1,9 +1,10 @@
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
-import type { Crawler, Purpose } from "../../core/crawlers/crawler.ts";
+import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { addedLink } from "../../core/policy/canonicals.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { PURPOSE_WORDS } from "../../core/policy/describe.ts";
-import { mediaTypeOf } from "../../core/policy/file-type.ts";
+import { mediaTypeOf, type ResponseHead } from "../../core/policy/file-type.ts";
+import type { Marks } from "../../core/policy/marks.ts";
 import { readsHeaders } from "../../core/policy/tag-lines.ts";
 import type { Upstream } from "../../gate/upstream.ts";
 import { MAIN_CRAWLERS } from "../main-crawlers.ts";
@@ -32,26 +33,25 @@ export async function inspect(
   return judge(inspectedUrlOf(url, page, siteUnder(policy, files, now)), crawlers);
 }
 
-export type CrawlerAnswers = Answers &
-  Readonly<{
-    id: string;
-    token: string;
-    purpose: Purpose;
-  }>;
+export type CrawlerAnswers = Answers & Pick<Crawler, "id" | "token" | "purpose">;
 
-export type Inspection = Readonly<{
-  url: string;
-  status: number;
-  mediaType: string;
-  /** Where the URL redirects to. */
-  location?: string;
+export type AddedHeaders = Readonly<{
   /** The `X-Robots-Tag` lines that crawlgate adds. */
   headers: readonly string[];
   /** The other headers that it adds, as whole lines such as `tdm-reservation: 1`. */
   signalHeaders: readonly string[];
-  crawlers: readonly CrawlerAnswers[];
-  warnings: readonly Warning[];
 }>;
+
+export type Inspection = AddedHeaders &
+  Readonly<{
+    url: string;
+    status: number;
+    mediaType: string;
+    /** Where the URL redirects to. */
+    location?: string;
+    crawlers: readonly CrawlerAnswers[];
+    warnings: readonly Warning[];
+  }>;
 
 /**
  * What these crawlers may do with a URL, and why. It fetches nothing, so the inspector and the audit share it.
@@ -61,20 +61,31 @@ export type Inspection = Readonly<{
  */
 export function judge(inspected: InspectedUrl, crawlers: readonly Crawler[]): Inspection {
   const { url, page, outcome, marks } = inspected;
-  const link = addedLink(marks, page);
   return {
     url: url.href,
     status: page.status,
     mediaType: mediaTypeOf(page, outcome.location.target),
     location: page.headers.get("location") ?? undefined,
-    headers: marks.lines.map(({ text }) => text),
-    signalHeaders: [...marks.headers.map((header) => header.join(": ")), ...(link ? [`Link: ${link}`] : [])],
+    ...addedHeaders(marks, page),
     crawlers: crawlers.map((crawler) => {
       const { id, token, purpose } = crawler;
       return { id, token, purpose, ...answersFor(crawler, inspected) };
     }),
     warnings: warningsFor(inspected),
   };
+}
+
+export function addedHeaders(marks: Marks, response: ResponseHead): AddedHeaders {
+  const link = addedLink(marks, response);
+  return {
+    headers: marks.lines.map(({ text }) => text),
+    signalHeaders: [...marks.headers.map((header) => header.join(": ")), ...(link ? [`Link: ${link}`] : [])],
+  };
+}
+
+/** Each with its name, as it is sent. */
+export function headerLines({ headers, signalHeaders }: AddedHeaders): string[] {
+  return [...headers.map((line) => `X-Robots-Tag: ${line}`), ...signalHeaders];
 }
 
 const MAX_SEEN = 10;

@@ -4,8 +4,7 @@ import { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import { paywallMarkupIn } from "../../gate/paywall/markup.ts";
 import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
-import type { RobotsFiles } from "../site-robots.ts";
-import { robotsUnder } from "../site-robots.ts";
+import { type RobotsFiles, robotsUnder } from "../site-robots.ts";
 import { byRule, type Cause } from "./causes.ts";
 import { type PageDirective, policyDirectives, siteDirectives } from "./directives.ts";
 import type { Page } from "./page.ts";
@@ -50,14 +49,11 @@ export function siteUnder(policy: CompiledPolicy, { robots, tdmRep }: SiteFiles,
 
 export function inspectedUrlOf(url: URL, page: Page, site: InspectedSite): InspectedUrl {
   const location = locationOf(url.href);
-  const { policy } = site;
   // The gate serves its sitemap before it looks at any rule.
-  const outcome = evaluate(
-    isRecrawlSitemap(policy, location) ? new CompiledPolicy({ version: 1 }) : policy,
-    location,
-  );
+  const policy = isRecrawlSitemap(site.policy, location) ? new CompiledPolicy({ version: 1 }) : site.policy;
+  const outcome = evaluate(policy, location);
   const marks = outcome.marksOn(page, page.takesMarkup);
-  const directives = [...siteDirectives(page), ...policyDirectives(outcome, page)];
+  const directives = [...siteDirectives(page), ...policyDirectives(outcome, page, marks)];
   const unread: Cause[] = site.robotsUnread ? [site.robotsUnread] : [];
   if (page.unread)
     unread.push({ source: "unread", text: `The page was not read to its end: ${page.unread}.` });

@@ -22,6 +22,7 @@ export type Page = ResponseHead &
 
 /** A little more than Googlebot reads of a page, which is enough to tell that it is too long. */
 const MAX_BYTES = 2 * 1024 * 1024 + 1;
+const UNDECODED = "it came in an encoding other than gzip or br, which crawlgate cannot read";
 
 export function isHtml({ status, headers }: ResponseHead): boolean {
   return status >= 200 && status < 300 && /html/i.test(headers.get("content-type") ?? "");
@@ -39,12 +40,7 @@ export async function readPage(response: Response, signal: AbortSignal): Promise
   const { bytes, unread } = await readBody(response, signal);
   const size = bytes.length < MAX_BYTES && !unread ? bytes.length : Math.max(bytes.length, head.size);
   if (!isHtml(head)) return { ...head, size };
-  if (!isDecoded(head))
-    return {
-      ...head,
-      size,
-      unread: "it came in an encoding other than gzip or br, which crawlgate cannot read",
-    };
+  if (!isDecoded(head)) return { ...head, size, unread: UNDECODED };
   const html = new TextDecoder().decode(bytes);
   const takesMarkup = mayTakeMarkup(head) && (await canTakeMarkup(bytes, head.headers));
   return { ...head, ...readMarkup(html), size, html, takesMarkup, unread };
@@ -90,7 +86,7 @@ export type MetaTag = Readonly<{
 }>;
 
 /** What a page's HTML says to crawlers. URLs are as written. */
-export type Markup = Readonly<{
+type Markup = Readonly<{
   metaTags: readonly MetaTag[];
   /** Stylesheets and scripts. */
   resources: readonly string[];

@@ -2,15 +2,15 @@ import { diffArrays } from "diff";
 import { evaluate } from "../../core/engine.ts";
 import { hrefOf, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
-import { linkTo } from "../../core/policy/canonicals.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { type Policy, patternsOf, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
 import { weighConsequences } from "../changes/consequences.ts";
-import { type Change, changedCanonicals, differenceOf } from "../changes/difference.ts";
+import { type Change, changedCanonicals, differenceOf, isSame, valuesIn } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
+import { firstOfEach } from "../lists.ts";
 import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
 import {
   changesTo,
@@ -21,15 +21,10 @@ import {
   type UrlChanges,
   type UrlFacts,
 } from "./affected.ts";
+import { type AddedHeaders, addedHeaders } from "./inspect.ts";
 import { summaryOf } from "./summary.ts";
 
-export type SampleMarks = Readonly<{
-  /** The lines of `X-Robots-Tag`. */
-  headers: readonly string[];
-  /** Whole lines, such as `tdm-reservation: 1`. */
-  signalHeaders: readonly string[];
-  hasPaywallMarkup: boolean;
-}>;
+export type SampleMarks = AddedHeaders & Readonly<{ hasPaywallMarkup: boolean }>;
 
 /** What a draft does to the known URLs. */
 export type Affected = UrlChanges &
@@ -62,11 +57,7 @@ export type Preview = Readonly<{
     readonly after: SampleMarks;
   };
   /** Only the hosts whose file changes. Where the site's own cannot be fetched, `error` says why and no line is shown. */
-  robots: readonly {
-    readonly host: string;
-    readonly lines: readonly DiffLine[];
-    readonly error?: string;
-  }[];
+  robots: readonly Readonly<{ host: string; lines: readonly DiffLine[]; error?: string }>[];
   /** The draft's lint findings that the saved policy does not have. */
   findings: readonly Finding[];
 }>;
@@ -80,25 +71,28 @@ export type PreviewSite = Readonly<{
 }>;
 
 /** Which response to imagine. Without a `url`, one is made up to fit `rule`, or a rule that changed. */
-export type Sample = Readonly<{
-  url?: URL;
-  rule?: Rule;
-}>;
+type Sample = Readonly<{ url?: URL; rule?: Rule }>;
 
 export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite, sample: Sample): Preview {
   const drafted = new CompiledPolicy(draft);
   const changes = differenceOf(saved.source, draft);
-  const ruleChanges = changes.filter(({ field }) => field === "rules");
   const files = changedCanonicals(saved.source, draft);
-  const rule = sample.rule ?? ruleChanges.at(-1)?.value ?? (files.length > 0 ? { urls: files } : {});
-  const shown = sampleOf(saved, drafted, site, sample.url, rule);
-  const consequences = weighConsequences(changes, draft);
+  const rule = sample.rule ?? valuesIn(changes, "rules").at(-1) ?? (files.length > 0 ? { urls: files } : {});
+  const candidates = sampleUrls(site, sample.url, rule).map((url) => ({
+    url: hrefOf(url),
+    mediaType: url.mediaType,
+    before: marksOn(saved, url),
+    after: marksOn(drafted, url),
+  }));
+  const shown =
+    candidates.find(({ before, after }) => !isSame(before, after)) ?? (candidates[0] as Preview["sample"]);
+  const consequences = [...weighConsequences(changes, draft)];
   return {
     summary: summaryOf(changes, saved, drafted, site),
     changes,
     consequences: consequences.map(({ text }) => text),
     cautions: consequences.filter(({ isGrave }) => isGrave).map(({ text }) => text),
-    affected: affectedBy(saved, drafted, ruleChanges, files, site),
+    affected: affectedBy(saved, drafted, changes, site),
     sample: sample.url ? { ...shown, isTyped: true } : shown,
     robots: robotsChanges(saved, drafted, site.robots, locationOf(shown.url).host),
     findings: newFindings(saved, drafted, site.robots, site.now),
@@ -108,23 +102,13 @@ export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite,
 function affectedBy(
   saved: CompiledPolicy,
   draft: CompiledPolicy,
-  ruleChanges: readonly Change[],
-  files: string[],
+  changes: readonly Change[],
   { knownUrls, home, now }: PreviewSite,
 ): Affected {
-  const rules = ruleChanges.map(({ value }) => value as Rule);
-  const urls = [...knownUrls, ...onlyListed([...rules, { urls: files }], knownUrls, () => home)];
-  const changes = { known: urls.length, ...changesTo(urls, saved, draft, now) };
-  if (urls.length === 0) {
-    const samples = distinct(rules.flatMap((rule) => [...samplesOf(rule, home)]));
-    return {
-      ...changes,
-      unmatchedRules: [],
-      unjudgedRules: [],
-      samples: changesTo(samples, saved, draft, now),
-    };
-  }
-  const added = new Set(ruleChanges.filter(({ kind }) => kind === "added").map(({ value }) => value));
+  const rules = valuesIn(changes, "rules") as Rule[];
+  const files = { urls: changedCanonicals(saved.source, draft.source) };
+  const urls = [...knownUrls, ...onlyListed([...rules, files], knownUrls, () => home)];
+  const added = new Set(urls.length > 0 ? valuesIn(changes, "rules", "added") : []);
   const newRules = draft.rules.filter(({ source }) => added.has(source));
   const unmatched = new Set(newRules.filter(({ source }) => !source.header));
   for (const url of urls) {
@@ -132,49 +116,30 @@ function affectedBy(
     for (const rule of evaluate(draft, url).rulesFor(responseOf(url))) unmatched.delete(rule);
   }
   return {
-    ...changes,
+    known: urls.length,
+    ...changesTo(urls, saved, draft, now),
     unmatchedRules: [...unmatched].map(({ index }) => index),
     unjudgedRules: newRules.flatMap(({ source, index }) => (source.header ? [index] : [])),
+    samples: urls.length > 0 ? undefined : changesTo(distinctSamples(rules, home), saved, draft, now),
   };
 }
 
-function sampleOf(
-  saved: CompiledPolicy,
-  draft: CompiledPolicy,
-  { knownUrls, home }: PreviewSite,
-  typed: URL | undefined,
-  rule: Rule,
-): Preview["sample"] {
-  const asKnown = (guess: UrlFacts): UrlFacts => {
-    const known = knownUrls.find(({ host, target }) => host === guess.host && target === guess.target);
-    return known ? { ...known, headers: { ...known.headers, ...guess.headers } } : guess;
-  };
-  const urls = typed
-    ? [asKnown(factsOf(typed, rule))]
-    : [...samplesOf({ ...rule, urls: undefined, path: patternsOf(rule)[0] }, home)];
-  const candidates = urls.map((url): Preview["sample"] => ({
-    url: hrefOf(url),
-    mediaType: url.mediaType,
-    before: marksOn(saved, url),
-    after: marksOn(draft, url),
-  }));
-  return candidates.reduce((best, other) => (isChanged(best) || !isChanged(other) ? best : other));
+function distinctSamples(rules: readonly Rule[], home: URL): UrlFacts[] {
+  const samples = rules.flatMap((rule) => [...samplesOf(rule, home)]);
+  return firstOfEach(samples, (sample) => JSON.stringify(sample));
 }
 
-function isChanged({ before, after }: Preview["sample"]): boolean {
-  return JSON.stringify(before) !== JSON.stringify(after);
+/** The typed URL, with what is known of it, or else a URL of each type at the rule's first path. */
+function sampleUrls({ knownUrls, home }: PreviewSite, typed: URL | undefined, rule: Rule): UrlFacts[] {
+  if (!typed) return [...samplesOf({ ...rule, urls: undefined, path: patternsOf(rule)[0] }, home)];
+  const guess = factsOf(typed, rule);
+  const known = knownUrls.find(({ host, target }) => host === guess.host && target === guess.target);
+  return [known ? { ...known, headers: { ...known.headers, ...guess.headers } } : guess];
 }
 
 function marksOn(policy: CompiledPolicy, url: UrlFacts): SampleMarks {
-  const { lines, headers, canonical, hasMarkup } = marksNow(evaluate(policy, url), url);
-  return {
-    headers: lines.map(({ text }) => text),
-    signalHeaders: [
-      ...headers.map((header) => header.join(": ")),
-      ...(canonical ? [`Link: ${linkTo(canonical)}`] : []),
-    ],
-    hasPaywallMarkup: hasMarkup,
-  };
+  const marks = marksNow(evaluate(policy, url), url);
+  return { ...addedHeaders(marks, responseOf(url)), hasPaywallMarkup: marks.hasMarkup };
 }
 
 /** A sample's host that is not among the site's, such as a staging host, shows the lines that the policy adds. */
@@ -184,9 +149,8 @@ function robotsChanges(
   sites: readonly SiteRobots[],
   sampleHost: string,
 ): Preview["robots"] {
-  const others = sites.some(({ host }) => host === sampleHost)
-    ? []
-    : [{ host: sampleHost, bytes: new Uint8Array() }];
+  const isOfSite = sites.some(({ host }) => host === sampleHost);
+  const others = isOfSite ? [] : [{ host: sampleHost, bytes: new Uint8Array() }];
   return [...others, ...sites].flatMap((site) => {
     const { host } = site;
     const lines = differenceOfLines(servedLines(saved, site), servedLines(draft, site));
@@ -199,16 +163,7 @@ function servedLines(policy: CompiledPolicy, site: SiteRobots): string[] {
   return linesOf(servedRobots(policy, site.host, ownBytesOf(site))).map(({ text }) => text);
 }
 
-function distinct(samples: Iterable<UrlFacts>): UrlFacts[] {
-  const identityOf = (sample: UrlFacts): string =>
-    `${hrefOf(sample)} ${sample.mediaType} ${JSON.stringify(sample.headers)}`;
-  return [...new Map(Array.from(samples, (sample) => [identityOf(sample), sample])).values()];
-}
-
-export type DiffLine = Readonly<{
-  kind: "added" | "removed" | "context" | "gap";
-  text: string;
-}>;
+export type DiffLine = Readonly<{ kind: "added" | "removed" | "context" | "gap"; text: string }>;
 
 const CONTEXT_LINES = 2;
 

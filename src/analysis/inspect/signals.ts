@@ -11,52 +11,55 @@ import type { Outcome } from "../../core/engine.ts";
 import type { CompiledRule } from "../../core/policy/compile.ts";
 import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
 import { selectingClauses } from "../../core/policy/marks.ts";
+import { isInRobotsTxt } from "../../core/policy/policy.ts";
 import { restrictionsInForce } from "../../core/policy/precedence.ts";
-import { groupsFor, type Reader } from "../../core/robots/match.ts";
+import { groupsFor } from "../../core/robots/match.ts";
 import type { Extra, RobotsFile } from "../../core/robots/parse.ts";
 import { readStatement, type Statement, statementsAt, statementsIn } from "../../core/robots/preferences.ts";
 import { readTdmRep, type TdmEntry, tdmEntryAt } from "../../core/robots/tdmrep.ts";
-import { clip } from "../../core/words.ts";
-import { addsLine, byRule, type Cause, robotsClauses } from "./causes.ts";
-import type { PageDirective } from "./directives.ts";
+import { clip, quote } from "../../core/words.ts";
+import { addsLine, byRule, type Cause } from "./causes.ts";
+import { directivesFor } from "./directives.ts";
 import type { InspectedUrl } from "./inspected-url.ts";
-import { namedTags, type Page } from "./page.ts";
+import { namedTags } from "./page.ts";
+import type { Warning } from "./warnings.ts";
 
 /** What one of the general signals says about one use. */
-export type Preference = Readonly<{
-  use: Use;
-  isAllowed: boolean;
-  cause: Cause;
-}>;
+type Preference = Readonly<{ use: Use; isAllowed: boolean; cause: Cause }>;
+
+/** The signals that are a field of robots.txt or a header: Content-Signal and Content-Usage. */
+const FIELDS = SIGNAL_NAMES.flatMap((signal) => {
+  const { field } = SIGNALS[signal];
+  return field ? [{ signal, field }] : [];
+});
 
 const SETTINGS: Partial<Record<Use, AiSetting>> = { train: "aiTraining", aiAnswers: "aiAnswers" };
 
 /** The general signals that reach a crawler: the site's own, and those that the policy adds. */
-export function preferencesFor(
-  crawler: Crawler,
-  heard: readonly PageDirective[],
-  inspected: InspectedUrl,
-): Preference[] {
-  return [
-    ...inRobots(crawler, inspected),
-    ...inHeaders(inspected),
-    ...byTdmRep(inspected),
-    ...byNoai(heard, inspected),
-  ];
+export function* preferencesFor(crawler: Crawler, inspected: InspectedUrl): Generator<Preference> {
+  yield* inRobots(crawler, inspected);
+  yield* inHeaders(inspected);
+  yield* byTdmRep(inspected);
+  yield* byNoai(crawler, inspected);
 }
 
 function* inRobots(crawler: Crawler, { robots, outcome }: InspectedUrl): Generator<Preference> {
-  const { target } = outcome.location;
   for (const { signal, field } of FIELDS) {
-    const own = fieldLines(robots.own, crawler, field, target);
-    for (const { allows, text } of fieldLines(robots.served, crawler, field, target)) {
-      for (const [use, isAllowed] of allows) {
-        const causes = own.filter((line) => line.allows.get(use) === isAllowed).map(bySiteLine);
-        if (!isAllowed)
-          causes.push(
-            ...rulesAgainst(use, signal, crawler, outcome).map((rule) => byRule(rule, addsLine(text))),
-          );
-        if (causes.length === 0) causes.push({ source: "rule", text: `The policy ${addsLine(text)}` });
+    const statementsOf = (file: RobotsFile): (Statement & { line: Extra })[] => {
+      const inGroups = groupsFor(file, crawler).groups.flatMap(({ extras }) => statementsIn(field, extras));
+      return statementsAt(inGroups, outcome.location.target);
+    };
+    const own = statementsOf(robots.own);
+    for (const served of statementsOf(robots.served)) {
+      const adds = addsLine(served.line.text);
+      for (const [use, isAllowed] of allowedBy(served, field)) {
+        const lines = own.filter((each) => allowedBy(each, field).get(use) === isAllowed);
+        const rules = isAllowed ? [] : rulesAgainst(use, signal, crawler, outcome);
+        const causes = [
+          ...lines.map(({ line }) => bySiteLine(line)),
+          ...rules.map((rule) => byRule(rule, adds)),
+        ];
+        if (causes.length === 0) causes.push({ source: "rule", text: `The policy ${adds}` });
         for (const cause of causes) yield { use, isAllowed, cause: { ...cause, signal } };
       }
     }
@@ -68,74 +71,42 @@ function bySiteLine({ line, text }: Extra): Cause {
 }
 
 /** The rules for which a signal's line denies a crawler this use. */
-function rulesAgainst(
-  use: Use,
-  signal: SignalName,
-  { id, readAs }: Crawler,
-  outcome: Outcome,
-): CompiledRule[] {
+function rulesAgainst(use: Use, signal: SignalName, crawler: Crawler, outcome: Outcome): CompiledRule[] {
   const setting = SETTINGS[use];
   if (!setting || !outcome.policy.source.signals?.includes(signal)) return [];
-  return restrictionsInForce(robotsClauses(outcome), setting, readAs ? "*" : id).map(({ rule }) => rule);
+  const clauses = outcome.clauses.filter(({ rule }) => isInRobotsTxt(rule.source));
+  return restrictionsInForce(clauses, setting, crawler.readAs ? "*" : crawler.id).map(({ rule }) => rule);
 }
 
 function* inHeaders({ page }: InspectedUrl): Generator<Preference> {
   for (const { signal, field } of FIELDS) {
     const value = page.headers.get(field.name) ?? "";
-    const cause: Cause = {
-      source: "header",
-      text: `The site sends ${field.name}: ${clip(value, 120)}.`,
-      signal,
-    };
+    const text = `The site sends ${field.name}: ${clip(value, 120)}.`;
     for (const [use, isAllowed] of allowedBy(readStatement(field, value), field))
-      yield { use, isAllowed, cause };
+      yield { use, isAllowed, cause: { source: "header", text, signal } };
   }
 }
 
 /** The strongest statement holds, and those below it are causes too for as long as they agree. */
 function* byTdmRep(inspected: InspectedUrl): Generator<Preference> {
-  const { page, tdmFile, outcome } = inspected;
-  const own = tdmStatements(page, tdmFile, outcome.location.target).filter(isTdmValue);
-  const isMeta = ({ cause }: TdmStatement): boolean => cause.source === "meta";
-  const statements = [
-    ...own.filter(isMeta),
-    ...addedReservations(inspected),
-    ...own.filter((each) => !isMeta(each)),
-  ];
+  const statements = [...tdmStatements(inspected)].filter(isTdmValue);
   for (const { value, cause } of statements) {
     if (value !== statements[0]?.value) return;
-    yield { use: "train", isAllowed: value === "0", cause };
+    yield { use: "train", isAllowed: value === "0", cause: { ...cause, signal: "tdmrep" } };
   }
 }
 
-/** The policy's header replaces the site's and outranks the file, so the policy's entries in the file add nothing. */
-function addedReservations({ page, outcome, marks }: InspectedUrl): TdmStatement[] {
-  const value = new Map(marks.headers).get(TDMREP.key);
-  if (!value) return [];
-  return outcome.spellings
-    .flatMap((spelling) => restrictionsInForce(selectingClauses(spelling, page), TDMREP.setting, "*"))
-    .map(({ rule }) => ({
-      value,
-      cause: { ...byRule(rule, `adds ${TDMREP.key}: ${value}.`), signal: "tdmrep" },
-    }));
-}
-
-function byNoai(heard: readonly PageDirective[], { page, outcome }: InspectedUrl): Preference[] {
+function* byNoai(
+  crawler: Crawler,
+  { page, outcome, directives, policy }: InspectedUrl,
+): Generator<Preference> {
   const isImage = kindOf(mediaTypeOf(page, outcome.location.target)) === "image";
-  return heard
-    .filter(({ directive }) => directive === "noai" || (isImage && directive === "noimageai"))
-    .map(({ cause }) => ({ use: "train", isAllowed: false, cause: { ...cause, signal: "noai" } }));
+  for (const { directive, cause } of directivesFor(crawler, directives, policy.catalogue))
+    if (directive === "noai" || (isImage && directive === "noimageai"))
+      yield { use: "train", isAllowed: false, cause: { ...cause, signal: "noai" } };
 }
 
-/** The signals that are a field of robots.txt or a header: Content-Signal and Content-Usage. */
-export const FIELDS: readonly { signal: SignalName; field: PreferenceField }[] = SIGNAL_NAMES.flatMap(
-  (signal) => {
-    const { field } = SIGNALS[signal];
-    return field ? [{ signal, field }] : [];
-  },
-);
-
-export function usesByKey({ keys }: PreferenceField): [key: string, uses: Use[]][] {
+function usesByKey({ keys }: PreferenceField): [key: string, uses: Use[]][] {
   return [
     [keys.aiTraining, ["train"]],
     [keys.aiAnswers, ["aiAnswers"]],
@@ -144,24 +115,13 @@ export function usesByKey({ keys }: PreferenceField): [key: string, uses: Use[]]
 }
 
 /** Whether each use that a statement speaks of is allowed. */
-export function allowedBy(statement: Statement | undefined, field: PreferenceField): Map<Use, boolean> {
+function allowedBy(statement: Statement | undefined, field: PreferenceField): Map<Use, boolean> {
   return new Map(
     usesByKey(field).flatMap(([key, uses]) => {
       const value = statement?.values.get(key);
       return value === field.yes || value === field.no ? uses.map((use) => [use, value === field.yes]) : [];
     }),
   );
-}
-
-/** The lines of a reader's group that apply to a URL. */
-function fieldLines(
-  file: RobotsFile,
-  reader: Reader,
-  field: PreferenceField,
-  target: string,
-): (Extra & { readonly allows: ReadonlyMap<Use, boolean> })[] {
-  const statements = groupsFor(file, reader).groups.flatMap(({ extras }) => statementsIn(field, extras));
-  return statementsAt(statements, target).map((each) => ({ ...each.line, allows: allowedBy(each, field) }));
 }
 
 export type TdmFile = Readonly<{
@@ -171,10 +131,7 @@ export type TdmFile = Readonly<{
 }>;
 
 /** A `tdm-reservation` as written. Only 1 and 0 mean anything. */
-export type TdmStatement = Readonly<{
-  value: string;
-  cause: Cause;
-}>;
+type TdmStatement = Readonly<{ value: string; cause: Cause }>;
 
 export const NO_TDM_FILE: TdmFile = { entries: [], hasSlips: false };
 
@@ -186,28 +143,68 @@ export function readTdmFile(bytes: Uint8Array): TdmFile {
   return { entries, hasSlips: mentions > entries.length };
 }
 
-/** What the site says of a URL, strongest first: a meta tag, then the header, then the file's first match. */
-export function tdmStatements(page: Page, { entries }: TdmFile, target: string): TdmStatement[] {
-  const { key, file } = TDMREP;
-  const statement = (source: Cause["source"], value: string, text: string): TdmStatement => ({
-    value: value.trim(),
-    cause: { source, text, signal: "tdmrep" },
-  });
-  const inTags = namedTags(page)
-    .filter(({ name }) => name === key)
-    .map(({ content }) =>
-      statement("meta", content, `The page has <meta name="${key}" content="${clip(content, 40)}">.`),
-    );
-  const inHeader = (page.headers.get(key)?.split(",") ?? []).map((value) =>
-    statement("header", value, `The site sends ${key}: ${clip(value.trim(), 40)}.`),
-  );
-  const entry = tdmEntryAt(entries, target);
-  if (!entry) return [...inTags, ...inHeader];
+/** What is said of a URL, strongest first: a meta tag, the policy's header, the site's, then the file's first match. */
+function* tdmStatements({ page, tdmFile, outcome, marks }: InspectedUrl): Generator<TdmStatement> {
+  const { key, file, setting } = TDMREP;
+  for (const { content } of namedTags(page).filter(({ name }) => name === key)) {
+    const text = `The page has <meta name="${key}" content="${clip(content, 40)}">.`;
+    yield { value: content.trim(), cause: { source: "meta", text } };
+  }
+  // The policy's header outranks the file, so the policy's entries in the file add nothing.
+  const added = new Map(marks.headers).get(key);
+  if (added) {
+    for (const spelling of outcome.spellings)
+      for (const { rule } of restrictionsInForce(selectingClauses(spelling, page), setting, "*"))
+        yield { value: added, cause: byRule(rule, `adds ${key}: ${added}.`) };
+  }
+  for (const written of page.headers.get(key)?.split(",") ?? []) {
+    const value = written.trim();
+    yield { value, cause: { source: "header", text: `The site sends ${key}: ${clip(value, 40)}.` } };
+  }
+  const entry = tdmEntryAt(tdmFile.entries, outcome.location.target);
+  if (!entry) return;
   const value = entry.isReserved ? "1" : "0";
   const text = `${file} has ${key}: ${value} for ${clip(entry.pattern.text, 120)}`;
-  return [...inTags, ...inHeader, statement("tdmrep.json", value, text)];
+  yield { value, cause: { source: "tdmrep.json", text } };
 }
 
-export function isTdmValue({ value }: TdmStatement): boolean {
+function isTdmValue({ value }: TdmStatement): boolean {
   return value === "0" || value === "1";
+}
+
+/** The site's own signals about AI use that say nothing as they are written. */
+export function* signalWarnings(inspected: InspectedUrl): Generator<Warning> {
+  const { page, robots, tdmFile } = inspected;
+  const warning = (message: string): Warning => ({ code: "signal-unreadable", message });
+  for (const { field } of FIELDS) {
+    const { name, keys, yes, no, isCaseSensitive } = field;
+    const header = page.headers.get(name);
+    const written = [
+      ...(header ? [{ place: `The site's ${name} header`, value: header }] : []),
+      ...robots.own.groups
+        .flatMap(({ extras }) => extras.filter(({ key }) => key === name.toLowerCase()))
+        .map(({ line, value }) => ({ place: `${name} on line ${line} of robots.txt`, value })),
+    ];
+    for (const { place, value } of written.filter(({ value }) => hasSlip(value, field)))
+      yield warning(
+        `${place} says ${quote(value)}, which is not read as it was meant. It takes a comma list with ${yes} or ${no}${isCaseSensitive ? ", all in lower case" : ""}, as in ${keys.aiTraining}=${no}.`,
+      );
+  }
+  if (tdmFile.hasSlips)
+    yield warning(
+      `${TDMREP.file} has entries that cannot be read. It must be a JSON list in which each has a location, and a ${TDMREP.key} of 1 or 0.`,
+    );
+  for (const { cause } of [...tdmStatements(inspected)].filter((each) => !isTdmValue(each)))
+    yield warning(`TDMRep takes only 1 or 0, so this reserves nothing: ${cause.text}`);
+}
+
+/** It cannot be read at all, or it mentions a use and comes to neither yes nor no about it. */
+function hasSlip(value: string, field: PreferenceField): boolean {
+  const statement = readStatement(field, value);
+  const allowed = allowedBy(statement, field);
+  const words: string[] = value.toLowerCase().match(/[^\s=,;:]+/g) ?? [];
+  return (
+    !statement ||
+    usesByKey(field).some(([key, uses]) => words.includes(key) && !uses.some((use) => allowed.has(use)))
+  );
 }

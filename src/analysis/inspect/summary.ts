@@ -2,44 +2,46 @@ import { grouped, remember } from "../../core/collections.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import { evaluate } from "../../core/engine.ts";
-import { responseOf } from "../../core/known-url.ts";
 import { type Clause, CompiledPolicy } from "../../core/policy/compile.ts";
-import { readablePath, typeWords } from "../../core/policy/describe.ts";
+import { readablePath, tokensOf, typeWords } from "../../core/policy/describe.ts";
 import { type Kind, kindOf } from "../../core/policy/file-type.ts";
-import { selectingClauses } from "../../core/policy/marks.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import { isForAllPaths, isForResponses, pathsOf, type Rule } from "../../core/policy/policy.ts";
+import { isForAllPaths, isForResponses, type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
 import {
   audienceReader,
   blocksInForce,
   limitingClauses,
   restrictionsInForce,
 } from "../../core/policy/precedence.ts";
-import { directivesInForce } from "../../core/policy/tag-lines.ts";
+import { directivesInForce, type Selections } from "../../core/policy/tag-lines.ts";
 import { clip, count, series } from "../../core/words.ts";
-import { type Change, changedCanonicals, NOUNS } from "../changes/difference.ts";
+import { type Change, changedCanonicals, NOUNS, valuesIn } from "../changes/difference.ts";
+import { except } from "../lists.ts";
 import { MAIN_CRAWLERS } from "../main-crawlers.ts";
-import { clausesKey, onlyListed, samplesOf, type UrlFacts } from "./affected.ts";
+import { onlyListed, samplesOf, selectionsKey, selectionsOf, type UrlFacts } from "./affected.ts";
 import type { PreviewSite } from "./preview.ts";
 
 /** A verb as it follows one URL, and as it follows several. */
 type Verb = readonly [one: string, many: string];
 
 /** One way in which a policy holds a URL back, with the words for its start and its end. */
-type Restriction = Readonly<{ starts: Verb; ends: Verb; object: string; preposition: "for" | "to" }>;
+type Restriction = Readonly<{ starts: Verb; ends: Verb; object: string }>;
 
-const restriction = (starts: Verb, ends: Verb, object: string): Restriction => ({
-  starts,
-  ends,
-  object,
-  preposition: object ? "for" : "to",
-});
 // The site's own headers and robots.txt may still keep a URL out, so its return is not promised.
-const outOf = (use: string): Restriction =>
-  restriction(["leaves", "leave"], ["may return to", "may return to"], use);
-const marked = (mark: string): Restriction => restriction(["gets", "get"], ["loses", "lose"], mark);
-const being = (state: string): Restriction =>
-  restriction([`is ${state}`, `are ${state}`], [`is no longer ${state}`, `are no longer ${state}`], "");
+const outOf = (object: string): Restriction => ({
+  starts: ["leaves", "leave"],
+  ends: ["may return to", "may return to"],
+  object,
+});
+const marked = (object: string): Restriction => ({
+  starts: ["gets", "get"],
+  ends: ["loses", "lose"],
+  object,
+});
+const being = (state: string): Restriction => ({
+  starts: [`is ${state}`, `are ${state}`],
+  ends: [`is no longer ${state}`, `are no longer ${state}`],
+  object: "",
+});
 
 /** By name. Any other name is a directive or a rate limit, which a URL gets or loses. */
 const RESTRICTIONS: Readonly<Record<string, Restriction>> = {
@@ -67,7 +69,7 @@ type Restricted = ReadonlyMap<string, readonly string[]>;
 type Effect = Readonly<{ verb: Verb; object: string; audience: string }>;
 
 /** What an effect befalls: URLs that can be counted, and paths of rules under which no URL is known to change. */
-type Subject = Readonly<{ urls: Set<UrlFacts>; paths: Set<Clause> }>;
+type Subject = Readonly<{ effect: Effect; urls: Set<UrlFacts>; paths: Set<Clause> }>;
 
 const MAX_STATEMENTS = 3;
 
@@ -84,8 +86,8 @@ export function summaryOf(
   draft: CompiledPolicy,
   site: PreviewSite,
 ): string {
-  const rules = changes.filter(({ field }) => field === "rules").map(({ value }) => value as Rule);
-  const ofRules = rules.length > 0 ? statementsOf(rules, saved, draft, site) : [];
+  const rules = valuesIn(changes, "rules") as Rule[];
+  const ofRules = rules.length > 0 ? ruleStatements(subjectsOf(rules, saved, draft, site)) : [];
   const statements = [
     ...settingStatements(changes),
     ...canonicalStatements(saved.source, draft.source),
@@ -101,70 +103,75 @@ export function summaryOf(
   return sentence.replace(/^./, (letter) => letter.toUpperCase());
 }
 
-function settingStatements(changes: readonly Change[]): string[] {
-  const mode = changes.find(({ field, kind }) => field === "mode" && kind === "added");
-  const nouns = new Set(
-    changes.flatMap(({ field }) =>
-      field === "mode" || field === "rules" || field === "canonicals" ? [] : NOUNS[field][1],
-    ),
+function* settingStatements(changes: readonly Change[]): Generator<string> {
+  const [mode] = valuesIn(changes, "mode", "added");
+  if (mode) yield `monitor mode ${mode === "monitor" ? "starts" : "ends"}`;
+  const nouns = changes.flatMap(({ field }) =>
+    field === "mode" || field === "rules" || field === "canonicals" ? [] : NOUNS[field][1],
   );
-  return [
-    ...(mode ? [`monitor mode ${mode.value === "monitor" ? "starts" : "ends"}`] : []),
-    ...(nouns.size > 0 ? [`your ${series([...nouns])} change`] : []),
-  ];
+  if (nouns.length > 0) yield `your ${series([...new Set(nouns)])} change`;
 }
 
-function canonicalStatements(saved: Policy, draft: Policy): string[] {
+function* canonicalStatements(saved: Policy, draft: Policy): Generator<string> {
   const byEffect = grouped(changedCanonicals(saved, draft), (file) => {
     if (!draft.canonicals?.[file]) return "lose a";
     return saved.canonicals?.[file] ? "get another" : "get a";
   });
-  return Array.from(
-    byEffect,
-    ([effect, { length }]) =>
-      `${count(length, "file")} ${length === 1 ? effect.replace(" ", "s ") : effect} canonical URL`,
-  );
+  for (const [effect, { length }] of byEffect)
+    yield `${count(length, "file")} ${length === 1 ? effect.replace(" ", "s ") : effect} canonical URL`;
 }
 
-function statementsOf(
+/** Effects that befall the same URLs and paths share a statement. It stops one past those that are shown. */
+function ruleStatements(subjects: readonly Subject[]): string[] {
+  const statements: string[] = [];
+  let left = subjects;
+  while (left[0] && statements.length <= MAX_STATEMENTS) {
+    const first = left[0];
+    const alike = left.filter(
+      (each) => isSameSet(each.urls, first.urls) && isSameSet(each.paths, first.paths),
+    );
+    const isOne = first.urls.size === 1 && first.paths.size === 0;
+    statements.push(`${subjectWords(first)} ${effectWords(alike, isOne)}`);
+    left = except(left, alike);
+  }
+  return statements;
+}
+
+function subjectsOf(
   rules: Rule[],
   saved: CompiledPolicy,
   draft: CompiledPolicy,
   { knownUrls, home, now }: PreviewSite,
-): string[] {
-  const effectsAt = effectsBetween(saved, draft, now);
-  const subjects = new Map<Effect, Subject>();
+): Subject[] {
+  // A change of mode has its own statement, so both sides are judged in the draft's.
+  const restrictedBy = restrictionsUnder(draft, now);
+  const byEffect = new Map<string, Subject>();
+  const byClauses = new Map<string, Subject[]>();
   const subjectOf = (effect: Effect): Subject =>
-    remember(subjects, effect, () => ({ urls: new Set(), paths: new Set() }));
+    remember(byEffect, JSON.stringify(effect), () => ({ effect, urls: new Set(), paths: new Set() }));
+  const subjectsAt = (url: UrlFacts): Subject[] => {
+    const before = selectionsOf(evaluate(saved, url), url);
+    const after = selectionsOf(evaluate(draft, url), url);
+    return remember(byClauses, `${selectionsKey(before)} ${selectionsKey(after)}`, () =>
+      effectsOf(restrictedBy(before), restrictedBy(after), draft).map(subjectOf),
+    );
+  };
 
-  const urls = [...knownUrls, ...onlyListed(rules, knownUrls, () => home)];
   const changed = new CompiledPolicy({ version: 1, rules });
   const counted = new Set<Clause>();
-  for (const url of urls) {
-    const clauses = selectionsAt(changed, url).flat();
-    const effects = clauses.length > 0 ? effectsAt(url) : [];
-    for (const effect of effects) subjectOf(effect).urls.add(url);
-    if (effects.length > 0) for (const clause of clauses) counted.add(clause);
+  for (const url of [...knownUrls, ...onlyListed(rules, knownUrls, () => home)]) {
+    const clauses = selectionsOf(evaluate(changed, url), url).flat();
+    const subjects = clauses.length > 0 ? subjectsAt(url) : [];
+    for (const { urls } of subjects) urls.add(url);
+    if (subjects.length > 0) for (const clause of clauses) counted.add(clause);
   }
   for (const { source, clauses } of changed.rules) {
     for (const clause of clauses.slice(0, pathsOf(source).length).filter((each) => !counted.has(each))) {
       const samples = [...samplesOf({ ...source, urls: undefined, path: clause.pattern.text }, home)];
-      for (const effect of samples.flatMap(effectsAt)) subjectOf(effect).paths.add(clause);
+      for (const { paths } of samples.flatMap(subjectsAt)) paths.add(clause);
     }
   }
-
-  const statements: { subject: Subject; effects: Effect[] }[] = [];
-  for (const [effect, subject] of subjects) {
-    const same = statements.find(
-      ({ subject: other }) => isSameSet(other.urls, subject.urls) && isSameSet(other.paths, subject.paths),
-    );
-    if (same) same.effects.push(effect);
-    else if (statements.length <= MAX_STATEMENTS) statements.push({ subject, effects: [effect] });
-  }
-  return statements.map(({ subject, effects }) => {
-    const isOne = subject.urls.size === 1 && subject.paths.size === 0;
-    return `${subjectWords(subject)} ${effectWords(effects, isOne)}`;
-  });
+  return [...byEffect.values()];
 }
 
 function isSameSet<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): boolean {
@@ -186,22 +193,18 @@ function placeWords(rule: Rule): string {
     Object.hasOwn(KIND_NOUNS, type) ? `${KIND_NOUNS[type as Kind]}s` : typeWords(type);
   const kinds = types ? series(types.map(nounOf)) : "URLs";
   const paths = pathsOf(rule);
-  const preposition = paths.every((path) => path.endsWith("/") && !path.includes("*"))
-    ? "under"
-    : "that match";
-  const listed = series(
-    paths.map((path) => clip(readablePath(path), 60)),
-    2,
-  );
+  const where = paths.every((path) => path.endsWith("/") && !path.includes("*")) ? "under" : "that match";
+  const shown = paths.map((path) => clip(readablePath(path), 60));
   return [
-    isForAllPaths(rule) ? `all ${kinds}` : `${kinds} ${preposition} ${listed}`,
+    isForAllPaths(rule) ? `all ${kinds}` : `${kinds} ${where} ${series(shown, 2)}`,
     ...(host ? [`on ${host}`] : []),
     ...(header ? [`sent with ${series(Object.keys(header))}`] : []),
   ].join(" ");
 }
 
 /** Effects with one verb and audience share them: "leave AI training and AI answers". */
-function effectWords(effects: readonly Effect[], isOne: boolean): string {
+function effectWords(subjects: readonly Subject[], isOne: boolean): string {
+  const effects = subjects.map(({ effect }) => effect);
   const phrases = [...grouped(effects, ({ verb, audience }) => verb[0] + audience).values()].map((alike) => {
     const { verb, audience } = alike[0] as Effect;
     const objects = series(alike.map(({ object }) => object));
@@ -210,32 +213,7 @@ function effectWords(effects: readonly Effect[], isOne: boolean): string {
   return series(phrases);
 }
 
-/** Effects that read the same are one object, so that a caller can group by them. */
-function effectsBetween(
-  saved: CompiledPolicy,
-  draft: CompiledPolicy,
-  now: number,
-): (url: UrlFacts) => Effect[] {
-  // A change of mode has its own statement, so both sides are judged in the draft's.
-  const before = restrictionsUnder(saved, draft, now);
-  const after = restrictionsUnder(draft, draft, now);
-  const byWords = new Map<string, Effect>();
-  const known = new Map<Restricted, Map<Restricted, Effect[]>>();
-  return (url) => {
-    const old = before(url);
-    const current = after(url);
-    return remember(
-      remember(known, old, () => new Map()),
-      current,
-      () =>
-        effectsOf(old, current, draft.catalogue).map((effect) =>
-          remember(byWords, JSON.stringify(effect), () => effect),
-        ),
-    );
-  };
-}
-
-function effectsOf(before: Restricted, after: Restricted, catalogue: Catalogue): Effect[] {
+function effectsOf(before: Restricted, after: Restricted, { catalogue }: CompiledPolicy): Effect[] {
   const everyone = ["*", ...catalogue.crawlers.keys()];
   const effects = (way: "starts" | "ends", from: Restricted, to: Restricted): Effect[] => {
     const onlyInTo = (name: string): string[] => except(to.get(name), from.get(name));
@@ -243,7 +221,8 @@ function effectsOf(before: Restricted, after: Restricted, catalogue: Catalogue):
       // A refusal closes a URL too, which goes without saying.
       const ids = except(onlyInTo(name), name === "closed" ? onlyInTo("refused") : []);
       if (ids.length === 0) return [];
-      const { [way]: verb, object, preposition } = RESTRICTIONS[name] ?? marked(name);
+      const { [way]: verb, object } = RESTRICTIONS[name] ?? marked(name);
+      const preposition = object ? "for" : "to";
       const spared = way === "starts" ? except(everyone, after.get(name)) : (after.get(name) ?? []);
       if (!ids.includes("*")) return { verb, object, audience: `${preposition} ${namesOf(ids, catalogue)}` };
       if (spared.length > 0)
@@ -254,71 +233,48 @@ function effectsOf(before: Restricted, after: Restricted, catalogue: Catalogue):
   return [...effects("starts", before, after), ...effects("ends", after, before)];
 }
 
-function except(ids: readonly string[] = [], others: readonly string[] = []): string[] {
-  const unwanted = new Set(others);
-  return ids.filter((id) => !unwanted.has(id));
-}
-
 /** The best-known come first, and a variant goes without saying beside its parent. */
 function namesOf(ids: readonly string[], { crawlers }: Catalogue): string {
   const named = ids
     .flatMap((id) => crawlers.get(id) ?? [])
     .filter(({ variantOf = "" }) => !ids.includes(variantOf))
     .sort((a, b) => Number(MAIN_CRAWLERS.includes(b.id)) - Number(MAIN_CRAWLERS.includes(a.id)));
-  return series(
-    named.map(({ token }) => token),
-    2,
-  );
+  return tokensOf(named, 2);
 }
 
-function selectionsAt(policy: CompiledPolicy, url: UrlFacts): Clause[][] {
-  return evaluate(policy, url).spellings.map((spelling) => selectingClauses(spelling, responseOf(url)));
-}
+/** A crawler, with what its restrictions depend on besides the clauses. */
+type Reader = Readonly<{
+  id: string;
+  /** The AI settings that it can be told in a header, as a rule that goes by the response must. */
+  byHeader: readonly string[];
+  isNeverRefused: boolean;
+}>;
 
-function restrictionsUnder(
-  policy: CompiledPolicy,
-  { catalogue: { crawlers }, isMonitoring }: CompiledPolicy,
-  now: number,
-): (url: UrlFacts) => Restricted {
-  const known = new Map<string, Restricted>();
-  return (url) => {
-    const selections = selectionsAt(policy, url);
-    return remember(known, selections.map(clausesKey).join("|"), () => {
-      const audienceOf = audienceReader(
-        selections.flat().flatMap(({ rule }) => [rule.reach, rule.trainingReach]),
-      );
-      const byAudience = new Map<string, Set<string>>();
-      const restricted = new Map<string, string[]>();
-      for (const id of ["*", ...crawlers.keys()]) {
-        const byHeader = AI_SETTINGS.filter((setting) => Array.isArray(crawlers.get(id)?.dialect[setting]));
-        const isNeverRefused = isMonitoring || crawlers.get(id)?.robotsOnly === true;
-        const names = remember(
-          byAudience,
-          `${audienceOf(id)} ${byHeader} ${isNeverRefused}`,
-          () =>
-            new Set(
-              selections.flatMap((clauses) => [
-                ...restrictionsOn(clauses, id, { byHeader, isNeverRefused, now }),
-              ]),
-            ),
-        );
-        for (const name of names) remember(restricted, name, () => []).push(id);
-      }
-      return restricted;
-    });
+/** Crawlers that are alike, and that the same rules reach, are judged once. */
+function restrictionsUnder(policy: CompiledPolicy, now: number): (selections: Selections) => Restricted {
+  const { crawlers } = policy.catalogue;
+  const readers = ["*", ...crawlers.keys()].map((id) => {
+    const byHeader = AI_SETTINGS.filter((setting) => Array.isArray(crawlers.get(id)?.dialect[setting]));
+    const isNeverRefused = policy.isMonitoring || crawlers.get(id)?.robotsOnly === true;
+    return { id, byHeader, isNeverRefused, kind: `${byHeader} ${isNeverRefused}` };
+  });
+  return (selections) => {
+    const reaches = selections.flat().flatMap(({ rule }) => [rule.reach, rule.trainingReach]);
+    const audienceOf = audienceReader(reaches);
+    const known = new Map<string, Set<string>>();
+    const restricted = new Map<string, string[]>();
+    for (const reader of readers) {
+      const judge = (): string[] =>
+        selections.flatMap((clauses) => [...restrictionsOn(clauses, reader, now)]);
+      for (const name of remember(known, reader.kind + audienceOf(reader.id), () => new Set(judge())))
+        remember(restricted, name, () => []).push(reader.id);
+    }
+    return restricted;
   };
 }
 
-/** `byHeader` has the AI settings that the crawler can be told in a header, as a rule that goes by the response must. */
-function* restrictionsOn(
-  clauses: readonly Clause[],
-  id: string,
-  {
-    byHeader,
-    isNeverRefused,
-    now,
-  }: Readonly<{ byHeader: readonly string[]; isNeverRefused: boolean; now: number }>,
-): Generator<string> {
+function* restrictionsOn(clauses: readonly Clause[], reader: Reader, now: number): Generator<string> {
+  const { id, byHeader, isNeverRefused } = reader;
   // A header's line for all crawlers holds whatever the line for one of them says.
   for (const { directive } of [...directivesInForce(clauses, "*"), ...directivesInForce(clauses, id)])
     yield* directive === "none" ? ["noindex", "nofollow"] : [directive];

@@ -1,20 +1,19 @@
 import { isObject } from "../../core/collections.ts";
-import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { messageOf } from "../../core/platform.ts";
 import { canonicalLinks } from "../../core/policy/canonicals.ts";
-import { ruleName } from "../../core/policy/describe.ts";
+import { ruleName, tokensOf } from "../../core/policy/describe.ts";
 import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
-import type { RobotsFile } from "../../core/robots/parse.ts";
 import { targetOf } from "../../core/robots/pattern.ts";
-import { clip, quote, series } from "../../core/words.ts";
+import { clip, quote } from "../../core/words.ts";
 import { paywallMarkupIn, saysFree } from "../../gate/paywall/markup.ts";
+import { firstOfEach } from "../lists.ts";
 import { mainCrawlers } from "../main-crawlers.ts";
 import { readRobots } from "./causes.ts";
-import { directivesFor } from "./directives.ts";
+import { directivesFor, directiveWarnings } from "./directives.ts";
 import type { InspectedUrl } from "./inspected-url.ts";
 import { resolveAll } from "./page.ts";
-import { directiveWarnings, signalWarnings } from "./tag-warnings.ts";
+import { signalWarnings } from "./signals.ts";
 
 export type Warning = Readonly<{
   code:
@@ -46,29 +45,21 @@ const MAX_OF_A_KIND = 20;
 export function warningsFor(inspected: InspectedUrl): Warning[] {
   const checks = [
     unreadParts,
-    robotsWarnings,
+    ...(inspected.robotsFailure ? [] : [hiddenFromRendering, wildcardReadings, unseenNoindex]),
     sizeWarnings,
     jsonLdWarnings,
     directiveWarnings,
     destinationWarnings,
     signalWarnings,
   ];
-  const byMessage = new Map<string, Warning>();
-  const counts = new Map<Warning["code"], number>();
-  for (const warning of checks.flatMap((check) => [...check(inspected)])) {
-    const count = counts.get(warning.code) ?? 0;
-    if (count === MAX_OF_A_KIND || byMessage.has(warning.message)) continue;
-    counts.set(warning.code, count + 1);
-    byMessage.set(warning.message, warning);
-  }
-  return [...byMessage.values()];
+  const found = checks.flatMap((check) => [...check(inspected)]);
+  const distinct = firstOfEach(found, ({ message }) => message);
+  return firstOfEach(distinct, ({ code }) => code, MAX_OF_A_KIND);
 }
 
-function unreadParts({ unread }: InspectedUrl): Warning[] {
-  return unread.map(({ text }) => ({
-    code: "unread",
-    message: `${text} What it says is missing from the answers.`,
-  }));
+function* unreadParts({ unread }: InspectedUrl): Generator<Warning> {
+  for (const { text } of unread)
+    yield { code: "unread", message: `${text} What it says is missing from the answers.` };
 }
 
 function* sizeWarnings({ page, outcome, policy }: InspectedUrl): Generator<Warning> {
@@ -84,30 +75,6 @@ function* sizeWarnings({ page, outcome, policy }: InspectedUrl): Generator<Warni
   }
 }
 
-/** Where common frameworks fetch a page's content from. */
-const XHR_PATHS = [
-  "/wp-admin/admin-ajax.php",
-  "/wp-json/",
-  "/_next/data/",
-  "/page-data/",
-  "/graphql",
-  "/api/",
-];
-
-/** Where robots.txt does more or less than it seems to. */
-function* robotsWarnings(inspected: InspectedUrl): Generator<Warning> {
-  const { policy, robots, robotsFailure, outcome, page } = inspected;
-  if (robotsFailure) return;
-  const { target } = outcome.location;
-  const crawlers = [...policy.catalogue.crawlers.values()];
-  const renderers = crawlers.filter(
-    (crawler) => crawler.renders && askRobots(robots.served, crawler, target).isAllowed,
-  );
-  if (page.html) yield* hiddenFromRendering(inspected, renderers, robots.served);
-  yield* wildcardReadings(crawlers, robots.served, target);
-  yield* unseenNoindex(inspected);
-}
-
 function* unseenNoindex(inspected: InspectedUrl): Generator<Warning> {
   const { catalogue } = inspected.policy;
   const keptOut = mainCrawlers(catalogue).filter(
@@ -121,19 +88,27 @@ function* unseenNoindex(inspected: InspectedUrl): Generator<Warning> {
   if (keptOut.length === 0) return;
   yield {
     code: "noindex-unseen",
-    message: `The URL has a noindex, but robots.txt keeps ${series(keptOut.map(({ token }) => token))} from fetching it and seeing that, so it can stay listed. Allow the crawl.`,
+    message: `The URL has a noindex, but robots.txt keeps ${tokensOf(keptOut)} from fetching it and seeing that, so it can stay listed. Allow the crawl.`,
   };
 }
 
-function* hiddenFromRendering(
-  { url, page }: InspectedUrl,
-  renderers: readonly Crawler[],
-  robots: RobotsFile,
-): Generator<Warning> {
+/** Where common frameworks fetch a page's content from. */
+const XHR_PATHS = [
+  "/wp-admin/admin-ajax.php",
+  "/wp-json/",
+  "/_next/data/",
+  "/page-data/",
+  "/graphql",
+  "/api/",
+];
+
+function* hiddenFromRendering({ url, page, policy, robots, outcome }: InspectedUrl): Generator<Warning> {
+  if (!page.html) return;
+  const renderers = [...policy.catalogue.crawlers.values()].filter(
+    (crawler) => crawler.renders && askRobots(robots.served, crawler, outcome.location.target).isAllowed,
+  );
   const shutOut = (target: string): string =>
-    series(
-      renderers.filter((crawler) => !askRobots(robots, crawler, target).isAllowed).map(({ token }) => token),
-    );
+    tokensOf(renderers.filter((crawler) => !askRobots(robots.served, crawler, target).isAllowed));
   const own = resolveAll(page.resources, url, page.base).filter(({ origin }) => origin === url.origin);
   for (const target of new Set(own.map(targetOf))) {
     const names = shutOut(target);
@@ -157,15 +132,12 @@ function* hiddenFromRendering(
   }
 }
 
-function* wildcardReadings(
-  crawlers: readonly Crawler[],
-  robots: RobotsFile,
-  target: string,
-): Generator<Warning> {
-  const forAll = askRobots(robots, { id: "*" }, target);
+function* wildcardReadings({ policy, robots, outcome }: InspectedUrl): Generator<Warning> {
+  const { target } = outcome.location;
+  const forAll = askRobots(robots.served, { id: "*" }, target);
   if (forAll.isAllowed || !forAll.rule) return;
-  for (const crawler of crawlers) {
-    if (!crawler.mayAddWildcardGroup || !askRobots(robots, crawler, target).isAllowed) continue;
+  for (const crawler of policy.catalogue.crawlers.values()) {
+    if (!crawler.mayAddWildcardGroup || !askRobots(robots.served, crawler, target).isAllowed) continue;
     yield {
       code: "wildcard-group-reading",
       message: `By RFC 9309 ${crawler.token} may crawl this URL, as it follows a named group alone. ${crawler.operator.name}'s own example applies the * group too, which has ${clip(formatRule(forAll.rule), 120)}. To be sure that it stays out, repeat that line in its group.`,
@@ -203,13 +175,11 @@ function* destinationWarnings({ url, page, marks }: InspectedUrl): Generator<War
       };
   }
 
-  const refreshes = [
-    page.headers.get("refresh"),
-    ...page.metaTags.map(
-      ({ attribute, name, content }) => attribute === "http-equiv" && name === "refresh" && content,
-    ),
-  ];
-  const destinations = refreshes.flatMap((value) => REFRESH_TO.exec(value || "")?.[1] ?? []);
+  const tags = page.metaTags.filter(
+    ({ attribute, name }) => attribute === "http-equiv" && name === "refresh",
+  );
+  const refreshes = [page.headers.get("refresh"), ...tags.map(({ content }) => content)];
+  const destinations = refreshes.flatMap((value) => REFRESH_TO.exec(value ?? "")?.[1] ?? []);
   for (const other of elsewhere(destinations, page.base))
     yield {
       code: "refresh-redirect",
@@ -251,10 +221,8 @@ function paywallSelectorsIn(script: string): { selectors: string[]; error?: stri
   if (!script.trim()) return { selectors };
   try {
     JSON.parse(script, (_key, value: unknown) => {
-      if (!isObject(value)) return value;
-      const { isAccessibleForFree, cssSelector } = value;
-      if (isAccessibleForFree !== undefined && cssSelector)
-        selectors.push(...[cssSelector].flat().map(String));
+      if (isObject(value) && value.isAccessibleForFree !== undefined && value.cssSelector)
+        selectors.push(...[value.cssSelector].flat().map(String));
       return value;
     });
     return { selectors };

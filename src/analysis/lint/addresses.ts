@@ -14,14 +14,22 @@ const PRIVATE = /^(?:10\.|127\.|172\.16\.|100\.64\.)/;
 
 /** Findings about whom a policy believes: its trusted addresses, and the checks of the owner's own crawlers. */
 export function* lintAddresses(policy: CompiledPolicy): Generator<Finding> {
-  for (const prefix of policy.source.trustedIps?.filter(isTooWide) ?? []) {
-    yield finding(
-      "trusts-everyone",
-      `The trusted range ${prefix} is so wide that impostors will be in it.`,
-      "Trust only the addresses that you know, or use monitor mode.",
-    );
+  for (const text of policy.source.trustedIps ?? []) {
+    const prefix = parsePrefix(text);
+    if (isTooWide(text)) {
+      yield finding(
+        "trusts-everyone",
+        `The trusted range ${text} is so wide that impostors will be in it.`,
+        "Trust only the addresses that you know, or use monitor mode.",
+      );
+    } else if (prefix?.first.length === 1 && prefix.bits <= PROVIDER_BITS && !PRIVATE.test(text)) {
+      yield finding(
+        "trusts-many",
+        `The trusted range ${text} has ${figure(2 ** (32 - prefix.bits))} addresses, and an impostor at any of them is let in.`,
+        "If you meant one address, write it without the slash and the number after it.",
+      );
+    }
   }
-  for (const text of policy.source.trustedIps ?? []) yield* providerRange(text);
   for (const own of policy.source.customCrawlers ?? []) {
     if (isCommonName(own.token) && !BUILT_IN.crawlers.has(own.token.toLowerCase())) {
       yield finding(
@@ -39,17 +47,6 @@ export function* lintAddresses(policy: CompiledPolicy): Generator<Finding> {
       );
     }
   }
-}
-
-function* providerRange(text: string): Generator<Finding> {
-  const prefix = parsePrefix(text);
-  if (prefix?.first.length !== 1 || prefix.bits > PROVIDER_BITS || isTooWide(text) || PRIVATE.test(text))
-    return;
-  yield finding(
-    "trusts-many",
-    `The trusted range ${text} has ${figure(2 ** (32 - prefix.bits))} addresses, and an impostor at any of them is let in.`,
-    "If you meant one address, write it without the slash and the number after it.",
-  );
 }
 
 function isTooWide(text: string): boolean {

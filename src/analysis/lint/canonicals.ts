@@ -4,8 +4,7 @@ import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts"
 import { readablePath } from "../../core/policy/describe.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
 import { clip, series } from "../../core/words.ts";
-import type { UrlFacts } from "../inspect/affected.ts";
-import { factsOf, marksNow } from "../inspect/affected.ts";
+import { factsOf, marksNow, type UrlFacts } from "../inspect/affected.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
 import { CAUSE, type Finding, finding, ruleFinding } from "./finding.ts";
 

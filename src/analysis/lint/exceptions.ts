@@ -11,7 +11,7 @@ import { series } from "../../core/words.ts";
 import { type Finding, ruleFinding, SUBJECT } from "./finding.ts";
 
 /** Whether a clause of the exception lifts a clause of another rule. */
-type Lifts = (own: Clause, other: Clause) => boolean;
+export type Lifts = (own: Clause, other: Clause) => boolean;
 
 /** Findings about how one rule's exceptions meet the other rules. */
 export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
@@ -23,11 +23,14 @@ export function* lintExceptions(rule: CompiledRule, policy: CompiledPolicy): Gen
   }
 }
 
+export function liftsSwitch(own: Clause, other: Clause, setting: Switch): boolean {
+  return restricts(other.rule.source, setting) && canLift(own, other, setting);
+}
+
 function* lintSwitch(rule: CompiledRule, setting: Switch, policy: CompiledPolicy): Generator<Finding> {
-  const isLifted: Lifts = (own, other) =>
-    restricts(other.rule.source, setting) && canLift(own, other, setting);
-  const lifted = findRival(rule, policy, isLifted);
-  if (!lifted) yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`, policy);
+  const isLifted: Lifts = (own, other) => liftsSwitch(own, other, setting);
+  if (!findRival(rule, policy, isLifted))
+    yield liftsNothing(rule, `${setting}: ${rule.source[setting]}`, policy);
   else if (setting === "aiTraining") yield* sharedOptOut(rule, policy);
   yield* cancelledBy(rule, policy, (own, other) => isLifted(own, other) && canLift(other, own, setting));
 }
@@ -37,11 +40,8 @@ function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledP
     other.rule.source.directives?.some((each) =>
       lifts({ directive, clause: own }, { directive: each, clause: other }),
     ) ?? false;
-  const unsayable = findRival(
-    rule,
-    policy,
-    (own, other) => isLifted(own, other) && isStillHeard(other.rule, rule, policy),
-  );
+  const isUnsayable: Lifts = (own, other) => isLifted(own, other) && isStillHeard(other.rule, rule, policy);
+  const unsayable = findRival(rule, policy, isUnsayable);
   if (unsayable) {
     const name = ruleName(unsayable.rule).toLowerCase();
     yield ruleFinding(
@@ -58,7 +58,7 @@ function* lintDirective(rule: CompiledRule, directive: string, policy: CompiledP
 }
 
 /** The first clause of another rule that passes the test and shares a response with this rule. */
-function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lifts): Clause | undefined {
+export function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lifts): Clause | undefined {
   for (const own of rule.clauses) {
     const meets = (other: Clause): boolean =>
       shareAType(rule.source.types, other.rule.source.types) && intersects(own.pattern, other.pattern);
@@ -108,11 +108,8 @@ function liftsNothing(rule: CompiledRule, what: string, policy: CompiledPolicy):
 /** A restriction that an exception of the very same breadth lifts everywhere. */
 function* cancelledBy(exception: CompiledRule, policy: CompiledPolicy, isTwin: Lifts): Generator<Finding> {
   if (exception.source.types || exception.source.header) return;
-  const twin = findRival(
-    exception,
-    policy,
-    (own, other) => isTwin(own, other) && covers(own.pattern, other.pattern),
-  );
+  const isCancelled: Lifts = (own, other) => isTwin(own, other) && covers(own.pattern, other.pattern);
+  const twin = findRival(exception, policy, isCancelled);
   if (!twin) return;
   yield ruleFinding(
     "rule-never-applies",
@@ -124,15 +121,11 @@ function* cancelledBy(exception: CompiledRule, policy: CompiledPolicy, isTwin: L
 }
 
 /** Whether the crawlers of an exception go on reading a line that is written for others too. */
-function isStillHeard(
-  restriction: CompiledRule,
-  exception: CompiledRule,
-  { catalogue }: CompiledPolicy,
-): boolean {
+function isStillHeard(restriction: CompiledRule, exception: CompiledRule, policy: CompiledPolicy): boolean {
   if (!exception.reach) return false;
   if (!restriction.reach) return true;
   return [...exception.reach].some((id) => {
-    const parent = catalogue.crawlers.get(id)?.variantOf;
+    const parent = policy.catalogue.crawlers.get(id)?.variantOf;
     return parent !== undefined && reaches(restriction, parent) && !reaches(exception, parent);
   });
 }

@@ -1,5 +1,6 @@
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
+import { unpaired } from "../lists.ts";
 
 /** Every code that lint can give, with how much it matters. Codes are public, and are never renamed. */
 export const SEVERITIES = {
@@ -101,20 +102,4 @@ export function onlyNew(
   const gone = unpaired(before, subjectAndRuleIn(saved), after.map(subjectAndRuleIn(draft)));
   const come = unpaired(after, subjectAndRuleIn(draft), before.map(subjectAndRuleIn(saved)));
   return unpaired(come, subjectOf, gone.map(subjectOf));
-}
-
-/** The findings that are left when each of `otherKeys` has cancelled one with its key. */
-function unpaired(
-  findings: readonly Finding[],
-  keyOf: (each: Finding) => string,
-  otherKeys: readonly string[],
-): Finding[] {
-  const copies = new Map<string, number>();
-  for (const key of otherKeys) copies.set(key, (copies.get(key) ?? 0) + 1);
-  return findings.filter((each) => {
-    const key = keyOf(each);
-    const left = copies.get(key) ?? 0;
-    copies.set(key, left - 1);
-    return left <= 0;
-  });
 }

@@ -1,6 +1,7 @@
-import { grouped, remember } from "../../core/collections.ts";
+import { grouped } from "../../core/collections.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { count } from "../../core/words.ts";
+import { firstOfEach } from "../lists.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
 import { lintCanonicals } from "./canonicals.ts";
@@ -35,20 +36,13 @@ export function newFindings(
 }
 
 function distinctFindings(policy: CompiledPolicy, sites: readonly SiteRobots[], now: number): Finding[] {
-  const byWords = new Map<string, Finding>();
-  for (const each of findAll(policy, sites, now))
-    remember(byWords, `${each.host} ${each.message}`, () => each);
-  return [...byWords.values()];
+  return firstOfEach(findAll(policy, sites, now), ({ host, message }) => `${host} ${message}`);
 }
 
 /** The first few of each kind, the gravest first. Folding comes after `onlyNew`, so an old finding hides no new one. */
 function listed(findings: readonly Finding[]): Finding[] {
-  const folded = foldedByCause(findings);
-  const byKind = grouped(folded, ({ code, severity }) => `${code} ${severity}`);
-  const kept = new Set([...byKind.values()].flatMap((ofKind) => ofKind.slice(0, MAX_OF_A_CODE)));
-  return folded
-    .filter((each) => kept.has(each))
-    .sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+  const few = firstOfEach(foldedByCause(findings), (each) => `${each.code} ${each.severity}`, MAX_OF_A_CODE);
+  return few.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
 }
 
 /** One cause is one finding, which names the first case and counts the rest. */

@@ -1,4 +1,4 @@
-import { remember } from "../../core/collections.ts";
+import { grouped } from "../../core/collections.ts";
 import {
   type Clause,
   type CompiledPolicy,
@@ -80,23 +80,17 @@ function rulesThatShutOut(clauses: readonly Clause[], id: string): CompiledRule[
 
 /** One finding for each rule among some losses, as grave as its gravest. */
 export function findingsFor(losses: readonly Loss[], { catalogue }: CompiledPolicy): Finding[] {
-  const byRule = new Map<CompiledRule, Loss[]>();
-  for (const loss of losses) remember(byRule, loss.rule, () => []).push(loss);
-  return [...byRule].map(([rule, own]) => {
+  return [...grouped(losses, ({ rule }) => rule)].map(([rule, own]) => {
     const severity = own.some((loss) => loss.severity === "error") ? "error" : own[0]?.severity;
     const engines = [...catalogue.crawlers.values()].filter(({ id }) =>
       own.some(({ crawlerId }) => crawlerId === id),
     );
     const hosts = series([...new Set(own.map(({ host }) => host))]);
-    const what = !rule.source.host
-      ? "the whole site"
-      : severity === "error"
-        ? `the whole site at ${hosts}`
-        : hosts;
+    const named = severity === "error" ? `the whole site at ${hosts}` : hosts;
     return ruleFinding(
       "site-out-of-search",
       rule,
-      `takes ${what} out of search for ${tokensOf(engines)}.`,
+      `takes ${rule.source.host ? named : "the whole site"} out of search for ${tokensOf(engines)}.`,
       severity === "error"
         ? "If that is not meant, limit the rule to a path, a kind of file or a host other than the public site."
         : "Make sure that this host is not the public site.",

@@ -1,9 +1,9 @@
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { ruleName } from "../../core/policy/describe.ts";
+import { ruleName, tokensOf } from "../../core/policy/describe.ts";
 import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { robotsRulesOn } from "../../core/policy/robots-rules.ts";
-import { askRobots, decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
+import { askRobots, formatRule, groupsFor } from "../../core/robots/match.ts";
 import { isForWholeSite, rankOf } from "../../core/robots/merge/rule-set.ts";
 import { coversWholeSite } from "../../core/robots/overlap.ts";
 import { type Group, malformedAgentsOf, type RobotsFile } from "../../core/robots/parse.ts";
@@ -11,6 +11,7 @@ import { exampleOf } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip, series } from "../../core/words.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
+import { decidingLine, indexOfLines } from "../site-robots.ts";
 import { CAUSE, type Finding, finding, type SharedCause, SUBJECT } from "./finding.ts";
 import { missesQuery } from "./rules.ts";
 
@@ -60,23 +61,17 @@ function* shutOut(file: RobotsFile, { crawlers }: Catalogue): Generator<Finding>
 }
 
 function* droppedWildcardRules(file: RobotsFile, { crawlers }: Catalogue): Generator<Finding> {
+  // A closed `*` with doors for chosen crawlers is a list of guests, not a slip.
   const forAll = (file.groupsByToken.get("*") ?? [])
     .flatMap(({ rules }) => rules)
-    .filter(({ isAllow }) => !isAllow);
+    .filter(({ isAllow, pattern }) => !isAllow && !coversWholeSite(pattern));
   const seen = new Set<Group | undefined>();
   for (const [token, groups] of file.groupsByToken) {
     const crawler = crawlers.get(token);
     if (!crawler || crawler.ignoresWildcardGroup || seen.has(groups[0])) continue;
     seen.add(groups[0]);
-    const own = new PatternIndex(groups.flatMap(({ rules }) => rules));
-    // A closed `*` with doors for chosen crawlers is a list of guests, not a slip.
-    const dropped = forAll.filter(({ pattern }) => {
-      const target = exampleOf(pattern);
-      return (
-        !coversWholeSite(pattern) &&
-        (decidingRule([{ rules: own.matching(target) }], target)?.isAllow ?? true)
-      );
-    });
+    const own = indexOfLines(groups);
+    const dropped = forAll.filter(({ pattern }) => decidingLine(own, exampleOf(pattern))?.isAllow !== false);
     if (dropped.length === 0) continue;
     const line = groups[0]?.agents.find((agent) => agent.token === token)?.line;
     const paths = series(dropped.map(({ pattern }) => clip(pattern.text, 80)));
@@ -127,7 +122,7 @@ function* ignoredCrawlDelay(group: Group, file: RobotsFile, { crawlers }: Catalo
   if (ignoring.length === 0) return;
   yield finding(
     "crawl-delay-ignored",
-    `The Crawl-delay at line ${delay.line} is ignored by ${series(ignoring.map(({ token }) => token))}.`,
+    `The Crawl-delay at line ${delay.line} is ignored by ${tokensOf(ignoring)}.`,
     "Google and Apple slow down when the site does. A rate limit holds back any crawler, with 429.",
     { line: delay.line, [CAUSE]: EACH_LINE },
   );
@@ -138,8 +133,7 @@ function* anchors({ rules }: Group): Generator<Finding> {
   if (exact.length === 0) return;
   const index = new PatternIndex(rules);
   for (const rule of exact) {
-    const target = `${exampleOf(rule.pattern)}?v=2`;
-    if (decidingRule([{ rules: index.matching(target) }], target)) continue;
+    if (decidingLine(index, `${exampleOf(rule.pattern)}?v=2`)) continue;
     yield finding(
       "anchor-misses-query",
       `Line ${rule.line}, ${clip(formatRule(rule), 120)}, misses the same file with a query.`,

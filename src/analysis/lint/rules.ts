@@ -21,6 +21,7 @@ import { coversWholeSite } from "../../core/robots/overlap.ts";
 import { exampleOf, type Pattern } from "../../core/robots/pattern.ts";
 import { DAY } from "../../core/time.ts";
 import { count, series } from "../../core/words.ts";
+import { except } from "../lists.ts";
 import { type Code, type Finding, ruleFinding } from "./finding.ts";
 
 /** Findings about the crawlers that one rule speaks to. */
@@ -77,7 +78,7 @@ function* aiSettingsUnheard(rule: CompiledRule, policy: CompiledPolicy): Generat
       ({ id, dialect }) => dialect[setting] && reaches(rule, id, setting),
     );
     const untold = withOptOut.filter(({ dialect }) => isByHeader && dialect[setting] === "disallow");
-    const told = withOptOut.filter((crawler) => !untold.includes(crawler));
+    const told = except(withOptOut, untold);
     const never = source[setting] ? "exception-never-applies" : "rule-never-applies";
     if (withOptOut.length === 0) {
       const predicate = `sets ${setting} for ${series(source.crawlers ?? [])}, which has no such opt-out.`;
@@ -280,11 +281,7 @@ export function* pastDropDates(rule: CompiledRule, now: number): Generator<Findi
 }
 
 /** Findings about when a rule's rate limit ends. */
-export function* lintRateLimit(
-  rule: CompiledRule,
-  { catalogue }: CompiledPolicy,
-  now: number,
-): Generator<Finding> {
+export function* lintRateLimit(rule: CompiledRule, policy: CompiledPolicy, now: number): Generator<Finding> {
   const { rateLimit } = rule.source;
   if (!rateLimit) return;
   if (endOf(rateLimit) <= now) {
@@ -297,7 +294,7 @@ export function* lintRateLimit(
     );
   }
   if (endOf(rateLimit) <= now + SAFE_LIMIT_MS) return;
-  const engines = [...catalogue.crawlers.values()].filter(
+  const engines = [...policy.catalogue.crawlers.values()].filter(
     ({ id, purpose, robotsOnly }) => purpose === "search" && !robotsOnly && reaches(rule, id),
   );
   if (engines.length === 0) return;

@@ -13,16 +13,18 @@ import {
   hostCovers,
 } from "../../core/policy/compile.ts";
 import { isInRobotsTxt, reservesRights, restricts, signalsOf } from "../../core/policy/policy.ts";
-import { audienceReader, canLift, reaches, restrictionsInForce } from "../../core/policy/precedence.ts";
+import { audienceReader, reaches, restrictionsInForce } from "../../core/policy/precedence.ts";
 import { robotsRulesOn } from "../../core/policy/robots-rules.ts";
 import { statementsFor } from "../../core/policy/signals.ts";
 import { groupsFor } from "../../core/robots/match.ts";
 import { Budget } from "../../core/robots/merge/merge.ts";
-import { intersects, overlap } from "../../core/robots/overlap.ts";
+import { overlap } from "../../core/robots/overlap.ts";
 import type { Extra, Group, RobotsFile } from "../../core/robots/parse.ts";
 import { exampleOf } from "../../core/robots/pattern.ts";
 import { type Statement, statementsAt, statementsIn } from "../../core/robots/preferences.ts";
 import { clip, series } from "../../core/words.ts";
+import { except } from "../lists.ts";
+import { findRival, type Lifts, liftsSwitch } from "./exceptions.ts";
 import { CAUSE, type Finding, finding, ruleFinding } from "./finding.ts";
 
 const USES: Record<AiSetting, string> = { aiTraining: "AI training", aiAnswers: "use in AI answers" };
@@ -38,11 +40,9 @@ export function* lintSignals(policy: CompiledPolicy): Generator<Finding> {
   }
   const signals = signalsOf(policy.source);
   if (signals.length === 0) return;
-  const isRestricted = (setting: AiSetting): boolean =>
-    policy.rules.some(({ source }) => restricts(source, setting));
-  const unused = signals.filter(
-    (signal) => !AI_SETTINGS.some((setting) => canSay(signal, setting) && isRestricted(setting)),
-  );
+  const restricted = AI_SETTINGS.filter((each) => policy.rules.some(({ source }) => restricts(source, each)));
+  const used = signals.filter((signal) => restricted.some((setting) => canSay(signal, setting)));
+  const unused = except(signals, used);
   if (unused.length > 0) {
     yield finding(
       "signal-unused",
@@ -50,7 +50,6 @@ export function* lintSignals(policy: CompiledPolicy): Generator<Finding> {
       'Add a rule that refuses it, such as the preset "No AI training". A signal only repeats what the rules say.',
     );
   }
-  const used = signals.filter((signal) => !unused.includes(signal));
   for (const rule of policy.rules)
     for (const setting of AI_SETTINGS) yield* unsaid(rule, setting, used, policy);
   yield* unsaidOverlaps(used, policy);
@@ -91,33 +90,20 @@ function* unsaid(
       "Use a path such as /*.jpg if the signals should say it too.",
     );
   } else if (source.crawlers && sameForAll.length > 0) {
+    const liftsRuleForAll: Lifts = (own, other) => !other.rule.reach && liftsSwitch(own, other, setting);
     const [names, labels] = [series(source.crawlers), labelsOf(sameForAll)];
     if (isRestriction) {
       yield cannotSay(
         `refuses ${use} only to ${names}. That is left out of ${labels}, which can only speak to every crawler at once.`,
         "Leave out the rule's crawlers if it is meant for all of them.",
       );
-    } else if (liftsRuleForAll(rule, setting, policy)) {
+    } else if (findRival(rule, policy, liftsRuleForAll)) {
       yield cannotSay(
         `allows ${use} to ${names}, but ${labels} can only speak to every crawler at once, and will still say no.`,
         "Tell the operator that its licence overrides this, or turn those signals off in Settings.",
       );
     }
   }
-}
-
-function liftsRuleForAll({ clauses }: CompiledRule, setting: AiSetting, policy: CompiledPolicy): boolean {
-  return clauses.some((own) =>
-    policy
-      .near(own.pattern)
-      .some(
-        (other) =>
-          !other.rule.reach &&
-          restricts(other.rule.source, setting) &&
-          canLift(own, other, setting) &&
-          intersects(own.pattern, other.pattern),
-      ),
-  );
 }
 
 /** Only the longest path of a field counts, so where two paths overlap there has to be a line for the overlap. */
@@ -165,7 +151,7 @@ type SiteStatement = Statement &
 /** Findings about lines such as `Content-Signal: ai-train=yes` that say the opposite of a rule. */
 export function* lintSiteSignals(policy: CompiledPolicy, file: RobotsFile, host: string): Generator<Finding> {
   const turnedOn = signalsOf(policy.source).map(({ field }) => field);
-  for (const statement of siteStatements(policy, file).slice(0, MAX_STATEMENTS)) {
+  for (const statement of siteStatements(policy, file)) {
     const { field, line, values } = statement;
     const isOn = turnedOn.includes(field);
     const says = `line ${line.line} of the site's robots.txt says ${clip(line.text, 120)}`;
@@ -190,27 +176,24 @@ export function* lintSiteSignals(policy: CompiledPolicy, file: RobotsFile, host:
 }
 
 function siteStatements({ rules, catalogue }: CompiledPolicy, file: RobotsFile): SiteStatement[] {
-  let tokens: Map<Group, Map<string, string>> | undefined;
-  const tokensByGroup = (): Map<Group, Map<string, string>> => {
-    const audienceOf = audienceReader(rules.map(({ trainingReach }) => trainingReach));
-    const byGroup = new Map<Group, Map<string, string>>();
-    for (const reader of [
-      ...[...file.groupsByToken.keys()].map((id) => ({ id })),
-      ...catalogue.crawlers.values(),
-    ]) {
-      for (const group of groupsFor(file, reader).groups)
-        remember(byGroup, group, () => new Map()).set(audienceOf(reader.id), reader.id);
-    }
-    return byGroup;
-  };
-  return file.groups.flatMap((group) =>
+  const statements = file.groups.flatMap((group) =>
     PREFERENCE_FIELDS.flatMap((field) =>
-      statementsIn(field, group.extras).map((statement, _, peers): SiteStatement => {
-        tokens ??= tokensByGroup();
-        return { ...statement, field, peers, tokens: [...(tokens.get(group)?.values() ?? [])] };
-      }),
+      statementsIn(field, group.extras).map((statement, _, peers) => ({ ...statement, field, peers, group })),
     ),
   );
+  if (statements.length === 0) return [];
+  const audienceOf = audienceReader(rules.map(({ trainingReach }) => trainingReach));
+  const readers = [
+    ...Array.from(file.groupsByToken.keys(), (id) => ({ id })),
+    ...catalogue.crawlers.values(),
+  ];
+  const tokens = new Map<Group, Map<string, string>>();
+  for (const reader of readers)
+    for (const group of groupsFor(file, reader).groups)
+      remember(tokens, group, () => new Map()).set(audienceOf(reader.id), reader.id);
+  return statements
+    .slice(0, MAX_STATEMENTS)
+    .map(({ group, ...statement }) => ({ ...statement, tokens: [...(tokens.get(group)?.values() ?? [])] }));
 }
 
 /** A clause that says the opposite at a URL where the statement counts. */

@@ -11,7 +11,7 @@ import { pathsOf, saysNoindex } from "../../core/policy/policy.ts";
 import { reaches } from "../../core/policy/precedence.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
 import { directivesInForce } from "../../core/policy/tag-lines.ts";
-import { decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
+import { formatRule, groupsFor } from "../../core/robots/match.ts";
 import type { Merged } from "../../core/robots/merge/merge.ts";
 import { covers, coversWholeSite } from "../../core/robots/overlap.ts";
 import { parseRobots, type RobotsFile, type RobotsRule } from "../../core/robots/parse.ts";
@@ -20,6 +20,7 @@ import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip, series } from "../../core/words.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
 import type { SiteRobots } from "../site-robots.ts";
+import { decidingLine, indexOfLines } from "../site-robots.ts";
 import { CAUSE, type Finding, finding, ruleFinding, SUBJECT } from "./finding.ts";
 import { lintCloudflareBlock, lintRobotsFile } from "./robots-file.ts";
 import { lintSiteSignals } from "./signals.ts";
@@ -93,11 +94,7 @@ function unreadable(bytes: Uint8Array): Finding {
 }
 
 /** One crawler on one host, with the lines that the site's file has for it. */
-type Visit = Readonly<{
-  crawler: Crawler;
-  host: string;
-  lines: PatternIndex<RobotsRule>;
-}>;
+type Visit = Readonly<{ crawler: Crawler; host: string; lines: PatternIndex<RobotsRule> }>;
 
 const NO_LINES = new PatternIndex<RobotsRule>([]);
 const MAX_FOLDERS = 20;
@@ -109,11 +106,7 @@ function* hiddenNoindex(policy: CompiledPolicy, file: RobotsFile, siteHost: stri
   );
   const known = new Map<Crawler, PatternIndex<RobotsRule>>();
   const linesFor = (crawler: Crawler): PatternIndex<RobotsRule> =>
-    remember(
-      known,
-      crawler,
-      () => new PatternIndex(groupsFor(file, crawler).groups.flatMap(({ rules }) => rules)),
-    );
+    remember(known, crawler, () => indexOfLines(groupsFor(file, crawler).groups));
 
   for (const rule of policy.rules.filter(({ source }) => saysNoindex(source))) {
     // A rule for another host meets the policy's own lines there, but not this site's file.
@@ -138,7 +131,7 @@ function* findingsFor(clause: Clause, visits: readonly Visit[], policy: Compiled
   for (const { crawler, host, lines } of visits) {
     for (const target of targetsIn(clause, lines)) {
       const clauses = policy.match(host, target);
-      const deciding = decidingRule([{ rules: lines.matching(target) }], target);
+      const deciding = decidingLine(lines, target);
       const line = deciding?.isAllow ? undefined : deciding;
       const closing = disallowingClause(clauses, crawler);
       const cause = line

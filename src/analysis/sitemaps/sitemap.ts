@@ -3,8 +3,24 @@ import { discard } from "../../core/body.ts";
 import { messageOf } from "../../core/platform.ts";
 import { figure, quote } from "../../core/words.ts";
 
-/** Enough characters to tell a sitemap's format by. */
-const OPENING = 20;
+/** Gets each absolute http(s) URL, without its fragment, in the file's order and as often as the file has it. */
+export type TakeUrl = (url: URL, isImage: boolean) => void;
+
+/** What a sitemap holds besides pages and images. */
+export type Sitemap = Readonly<{
+  /** The further sitemaps that an index names, as far as any walk would follow them. */
+  sitemaps: string[];
+  /** How many entries have no whole URL, and the first of those. */
+  skipped: number;
+  firstSkipped?: string;
+}>;
+
+/** The limits of sitemaps.org. */
+const MAX_ENTRIES = 50_000;
+const MAX_URL_LENGTH = 2048;
+
+/** More than any walk follows, so that a walk can tell that there are too many. */
+const MAX_SITEMAPS_NAMED = 2500;
 
 /**
  * Reads a sitemap as it arrives: a urlset, an index, RSS, Atom or one URL a line, gzipped or not.
@@ -19,11 +35,50 @@ export async function readSitemap(response: Response, take: TakeUrl): Promise<Si
     discard(response);
     throw new Error(`The site answered ${response.status} instead of sending the sitemap.`);
   }
-  const entries = new Entries(take);
+  const sitemaps = new Set<string>();
+  let [count, skipped, hasUrl] = [0, 0, false];
+  let firstSkipped: string | undefined;
+  await readEntries(response, (kind, text) => {
+    const url = absoluteUrl(text);
+    hasUrl ||= url !== undefined;
+    if ((kind !== "images" || !url) && ++count > MAX_ENTRIES)
+      throw new Error(
+        `The sitemap lists more than ${figure(MAX_ENTRIES)} URLs, which is the most that crawlers read. Split it, and name the parts in a sitemap index.`,
+      );
+    if (!url) {
+      skipped++;
+      firstSkipped ??= text ? quote(text) : "an entry with no URL at all";
+    } else if (kind !== "sitemaps") take(url, kind === "images");
+    else if (sitemaps.size < MAX_SITEMAPS_NAMED) sitemaps.add(url.href);
+  });
+  if (firstSkipped && !hasUrl)
+    throw new Error(
+      `The sitemap has no whole URL, such as https://example.com/page, in UTF-8 text. It starts with ${firstSkipped}.`,
+    );
+  return { sitemaps: [...sitemaps], skipped, firstSkipped };
+}
+
+type EntryKind = "urls" | "images" | "sitemaps";
+type AddEntry = (kind: EntryKind, text: string) => void;
+
+/** Reads one format of sitemap, a piece of text at a time. Both functions throw when the file is unusable. */
+type Parser = Readonly<{ write: (text: string) => void; close: () => void }>;
+
+/** Enough characters to tell a sitemap's format by. */
+const OPENING = 20;
+
+async function readEntries({ body }: Response, add: AddEntry): Promise<void> {
   let parser: Parser | undefined;
   let opening = "";
   let blankLines = 0;
-  for await (const text of response.body ? textOf(response.body) : []) {
+  const start = (): Parser => {
+    if (!opening) throw new Error("The sitemap is empty.");
+    if (/^<(?:!doctype\s+html|html|head|body)\b/i.test(opening)) throw new Error(IS_HTML);
+    const chosen = opening.startsWith("<") ? xmlParser(add, blankLines) : lineParser(add);
+    chosen.write(opening);
+    return chosen;
+  };
+  for await (const text of body ? textOf(body) : []) {
     if (parser) {
       parser.write(text);
       continue;
@@ -32,84 +87,9 @@ export async function readSitemap(response: Response, take: TakeUrl): Promise<Si
     const trimmed = opening ? text : text.trimStart();
     blankLines += text.slice(0, text.length - trimmed.length).split("\n").length - 1;
     opening += trimmed;
-    if (opening.length >= OPENING) parser = startParser(opening, entries, blankLines);
+    if (opening.length >= OPENING) parser = start();
   }
-  if (!opening) throw new Error("The sitemap is empty.");
-  (parser ?? startParser(opening, entries, blankLines)).close();
-  return entries.toSitemap();
-}
-
-function startParser(opening: string, entries: Entries, blankLines: number): Parser {
-  if (/^<(?:!doctype\s+html|html|head|body)\b/i.test(opening)) throw new Error(IS_HTML);
-  const parser = opening.startsWith("<") ? xmlParser(entries, blankLines) : lineParser(entries);
-  parser.write(opening);
-  return parser;
-}
-
-/** Gets each absolute http(s) URL, without its fragment, in the file's order and as often as the file has it. */
-export type TakeUrl = (url: URL, isImage: boolean) => void;
-
-/** What a sitemap holds besides pages and images. */
-export type Sitemap = Readonly<{
-  /** The further sitemaps that an index names, as far as any walk would follow them. */
-  sitemaps: string[];
-  /** How many entries have no whole URL, and the first of those. */
-  skipped: number;
-  firstSkipped?: string;
-}>;
-
-type EntryKind = "urls" | "images" | "sitemaps";
-
-/** Reads one format of sitemap, a piece of text at a time. Both functions throw when the file is unusable. */
-export interface Parser {
-  write(text: string): void;
-  close(): void;
-}
-
-/** The limits of sitemaps.org. */
-const MAX_ENTRIES = 50_000;
-const MAX_URL_LENGTH = 2048;
-
-/** More than any walk follows, so that a walk can tell that there are too many. */
-const MAX_SITEMAPS_NAMED = 2500;
-
-/** Counts a sitemap's entries and hands them on, whatever its format. */
-class Entries {
-  readonly #take: TakeUrl;
-  readonly #sitemaps = new Set<string>();
-  #count = 0;
-  #hasUrl = false;
-  #skipped = 0;
-  #firstSkipped: string | undefined;
-
-  constructor(take: TakeUrl) {
-    this.#take = take;
-  }
-
-  add(kind: EntryKind, text: string): void {
-    const written = text.trim();
-    const url = absoluteUrl(written);
-    if ((kind !== "images" || !url) && ++this.#count > MAX_ENTRIES)
-      throw new Error(
-        `The sitemap lists more than ${figure(MAX_ENTRIES)} URLs, which is the most that crawlers read. Split it, and name the parts in a sitemap index.`,
-      );
-    if (!url) {
-      this.#skipped++;
-      this.#firstSkipped ??= written ? quote(written) : "an entry with no URL at all";
-      return;
-    }
-    this.#hasUrl = true;
-    if (kind !== "sitemaps") this.#take(url, kind === "images");
-    else if (this.#sitemaps.size < MAX_SITEMAPS_NAMED) this.#sitemaps.add(url.href);
-  }
-
-  toSitemap(): Sitemap {
-    if (this.#firstSkipped && !this.#hasUrl)
-      throw new Error(
-        `The sitemap has no whole URL, such as https://example.com/page, in UTF-8 text. It starts with ${this.#firstSkipped}.`,
-      );
-    return { sitemaps: [...this.#sitemaps], skipped: this.#skipped, firstSkipped: this.#firstSkipped };
-  }
+  (parser ?? start()).close();
 }
 
 /** U+FFFD stands for a byte that was not UTF-8, so the URL that was meant is unknown. */
@@ -126,7 +106,7 @@ const MAX_MEGABYTES = 50;
 const GZIP_FIRST_BYTE = 0x1f;
 
 /** A sitemap's text, a piece at a time. Gzip is known by its first byte, since names and types often lie. */
-export async function* textOf(body: ReadableStream<Uint8Array>): AsyncGenerator<string> {
+async function* textOf(body: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let size = 0;
   for await (const chunk of unpacked(body)) {
@@ -160,10 +140,10 @@ async function* unpacked(body: ReadableStream<Uint8Array>): AsyncGenerator<Uint8
 const CSV_HEADINGS = /^[\p{L}\d_ "]+[,;][^:]*$/u;
 
 /** Reads a text sitemap, which has one URL a line. */
-function lineParser(entries: Entries): Parser {
+function lineParser(add: AddEntry): Parser {
   let unfinished = "";
   let isFirst = true;
-  const add = (line: string): void => {
+  const addLine = (line: string): void => {
     if (isFirst && CSV_HEADINGS.test(line))
       throw new Error(
         `This is a table with the columns ${quote(line)}. Keep only the column of URLs, since a URL may itself hold a comma or a semicolon.`,
@@ -171,15 +151,15 @@ function lineParser(entries: Entries): Parser {
     isFirst = false;
     // A spreadsheet puts quotation marks around a cell, and a tab before the next one.
     const cell = /^\s*"?([^"\t]*)/.exec(line)?.[1]?.trim();
-    if (cell) entries.add("urls", cell);
+    if (cell) add("urls", cell);
   };
   return {
     write: (text) => {
       const lines = (unfinished + text).split(/[\r\n]\s*/);
       unfinished = lines.pop()?.slice(0, 2 * MAX_URL_LENGTH) ?? "";
-      lines.forEach(add);
+      lines.forEach(addLine);
     },
-    close: () => add(unfinished),
+    close: () => addLine(unfinished),
   };
 }
 
@@ -197,6 +177,8 @@ const ROOTS = new Set([...KIND_BY_PATH.keys()].map((path) => path.split("/")[0])
 const MAX_DEPTH = 100;
 
 const IS_HTML = "This is an HTML page, not a sitemap. Look for the sitemap's URL in the site's robots.txt.";
+const notASitemap = (root: string): string =>
+  `This XML is not a sitemap. Its first element is ${quote(root)}, where a sitemap has urlset, sitemapindex, rss or feed.`;
 
 interface OpenElement {
   readonly path: string;
@@ -209,7 +191,7 @@ interface OpenElement {
 }
 
 /** Reads a urlset, an index, RSS or Atom. `linesBefore` is how many blank lines the file began with. */
-function xmlParser(entries: Entries, linesBefore: number): Parser {
+function xmlParser(add: AddEntry, linesBefore: number): Parser {
   const parser = new SaxesParser();
   const open: OpenElement[] = [];
   let text = "";
@@ -224,10 +206,10 @@ function xmlParser(entries: Entries, linesBefore: number): Parser {
   parser.on("opentag", ({ name, attributes: { rel = "alternate", href, isPermaLink } }) => {
     const local = name.slice(name.indexOf(":") + 1).toLowerCase();
     const parent = open.at(-1);
-    if (!parent) checkRoot(local);
+    if (!parent && !ROOTS.has(local)) throw new Error(local === "html" ? IS_HTML : notASitemap(local));
     const path = parent ? `${parent.path}/${local}` : local;
     const isInEntry = parent?.kind !== undefined;
-    if (isInEntry && path === "feed/entry/link" && rel === "alternate") parent.url ??= href;
+    if (isInEntry && path === "feed/entry/link" && rel === "alternate") parent.url ??= href?.trim();
     const isText =
       local === "loc" || (local === "link" && !href) || (local === "guid" && isPermaLink !== "false");
     const holds = isInEntry && isText ? (local === "guid" ? "guid" : "url") : undefined;
@@ -241,7 +223,7 @@ function xmlParser(entries: Entries, linesBefore: number): Parser {
   });
   parser.on("closetag", () => {
     const { kind, holds, url, guid } = open.pop() as OpenElement;
-    if (kind) entries.add(kind, url || guid || "");
+    if (kind) add(kind, url || guid || "");
     if (!holds) return;
     parser.off("text");
     parser.off("cdata");
@@ -261,12 +243,4 @@ function xmlParser(entries: Entries, linesBefore: number): Parser {
     },
     close: () => parser.close(),
   };
-}
-
-function checkRoot(name: string): void {
-  if (name === "html") throw new Error(IS_HTML);
-  if (!ROOTS.has(name))
-    throw new Error(
-      `This XML is not a sitemap. Its first element is ${quote(name)}, where a sitemap has urlset, sitemapindex, rss or feed.`,
-    );
 }

@@ -2,7 +2,6 @@ import { Hono } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { Action } from "../../../core/engine.ts";
 import { locationOf } from "../../../core/location.ts";
-import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { Problem } from "../../admin/admin.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { observeRobots, ownRobotsChanges } from "../../admin/served-robots.ts";
@@ -39,8 +38,8 @@ export const inspectRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
     const url = c.req.query("url");
     const { compiled } = currentPolicy(c.env);
-    const { form, result } = await attempt(c, "url", (policy) =>
-      url ? inspection(c.env, policy, url) : undefined,
+    const { form, result } = await attempt(c, "url", () =>
+      url ? inspection(c.env, compiled, url) : undefined,
     );
     return show(
       c,
@@ -62,7 +61,6 @@ export const inspectRoutes = new Hono<AdminEnv>()
         {result && (
           <InspectionView
             inspection={result}
-            headers={[...result.headers.map((line) => `X-Robots-Tag: ${line}`), ...result.signalHeaders]}
             form={form}
             catalogue={compiled.catalogue}
             seen={crawlersSeen(c.env)}
@@ -75,11 +73,12 @@ export const inspectRoutes = new Hono<AdminEnv>()
   })
   .get("/visitor", async (c) => {
     const { ip, ua, url } = c.req.query();
+    const { compiled } = currentPolicy(c.env);
     // The URL is tried alone first, so that what is wrong with it is shown at its own field.
     const place = await attempt(c, "url", async () => parseUrl(c.env, url?.trim() || "/"));
-    const { form, result } = await attempt(c, "ip", (policy) =>
+    const { form, result } = await attempt(c, "ip", () =>
       ua?.trim() && place.result
-        ? verification(c.env, policy, { ip: ip && unquoted(ip), ua: unquoted(ua), url: place.result.href })
+        ? verification(c.env, compiled, { ip: ip && unquoted(ip), ua: unquoted(ua), url: place.result.href })
         : undefined,
     );
     return show(
@@ -101,13 +100,14 @@ export const inspectRoutes = new Hono<AdminEnv>()
             </button>
           </form>
         </Card>
-        {result && <VerificationView verification={result} />}
+        {result && <VerificationView {...result} />}
       </>,
     );
   })
   .get("/robots", async (c) => {
-    const { form, result } = await attempt(c, "url", (policy) =>
-      servedRobotsOf(c.env, policy, c.req.query("url")),
+    const { compiled } = currentPolicy(c.env);
+    const { form, result } = await attempt(c, "url", () =>
+      servedRobotsOf(c.env, compiled, c.req.query("url")),
     );
     const sites = sitesOf(c.env);
     await observeRobots(c.env);
@@ -124,7 +124,7 @@ export const inspectRoutes = new Hono<AdminEnv>()
           </nav>
         )}
         {result ? (
-          <ServedView served={result} />
+          <ServedView {...result} />
         ) : (
           <Notice tone="bad">{form.errors?.get("url")?.join(" ")}</Notice>
         )}
@@ -149,12 +149,11 @@ export const inspectRoutes = new Hono<AdminEnv>()
 async function attempt<T>(
   c: AdminContext,
   field: string,
-  ask: (policy: CompiledPolicy) => Promise<T> | undefined,
+  ask: () => Promise<T> | undefined,
 ): Promise<{ form: Form; result?: T }> {
-  const { compiled } = currentPolicy(c.env);
   const values = new URL(c.req.url).searchParams;
   try {
-    return { form: { values }, result: await ask(compiled) };
+    return { form: { values }, result: await ask() };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     return { form: { values, errors: new Map([[field, [error.message]]]) } };
@@ -162,19 +161,11 @@ async function attempt<T>(
 }
 
 function show(c: AdminContext, tab: keyof typeof TABS, content: Child): Response | Promise<Response> {
-  return page(
-    c,
-    {
-      title: "Inspect",
-      section: "Inspect",
-      lead: LEADS[tab],
-      actions: <Tabs label="What to inspect" current={tab} links={TABS} />,
-    },
-    content,
-  );
+  const actions = <Tabs label="What to inspect" current={tab} links={TABS} />;
+  return page(c, { title: "Inspect", section: "Inspect", lead: LEADS[tab], actions }, content);
 }
 
-const ServedView: FC<{ served: Served }> = ({ served: { url, lines, isTooLarge } }) => (
+const ServedView: FC<Served> = ({ url, lines, isTooLarge }) => (
   <Card title={url}>
     {isTooLarge && (
       <Notice tone="bad">
@@ -211,9 +202,7 @@ const STEP_WORDS = {
   mode: "The mode",
 };
 
-const VerificationView: FC<{ verification: Verification }> = ({
-  verification: { verdict, action, evidence },
-}) => (
+const VerificationView: FC<Verification> = ({ verdict, action, evidence }) => (
   <Card>
     <h2 class="verdict">
       <Badge tone={VERDICT_LOOKS[verdict].tone}>{VERDICT_LOOKS[verdict].words}</Badge> {ACTION_WORDS[action]}{" "}

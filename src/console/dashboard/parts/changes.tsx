@@ -169,15 +169,19 @@ export const Where: FC<{ rule: Rule; mostPaths: number }> = ({ rule, mostPaths }
   ].filter(Boolean);
   return (
     <div>
-      {paths.slice(0, mostPaths).map((path) => (
-        <div>{path === "/" ? "All paths" : <code>{clip(readablePath(path), 120)}</code>}</div>
-      ))}
+      {paths
+        .slice(0, mostPaths)
+        .map((path) => (path === "/" ? <div>All paths</div> : <PathLine path={path} />))}
       {shownUrls.map((url) => (
-        <div>
-          <code>{clip(readablePath(url), 120)}</code>
-        </div>
+        <PathLine path={url} />
       ))}
       {details.length > 0 && <p class="hint">{details.join(" · ")}</p>}
     </div>
   );
 };
+
+export const PathLine: FC<{ path: string }> = ({ path }) => (
+  <div>
+    <code>{clip(readablePath(path), 120)}</code>
+  </div>
+);

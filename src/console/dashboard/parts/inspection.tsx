@@ -2,6 +2,7 @@ import type { FC } from "hono/jsx";
 import {
   type Answer,
   causesOf,
+  givenAnswers,
   isOnlyRequested,
   QUESTION_WORDS,
   QUESTIONS,
@@ -10,9 +11,11 @@ import {
   type CrawlerAnswers,
   causeTexts,
   crawlersMatching,
+  headerLines,
   type Inspection,
   shortlist,
 } from "../../../analysis/inspect/inspect.ts";
+import { except } from "../../../analysis/lists.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
@@ -24,8 +27,6 @@ import { type Form, Input } from "./fields.tsx";
 
 type InspectionProps = Readonly<{
   inspection: Inspection;
-  /** Those that crawlgate adds, each with its name. */
-  headers: readonly string[];
   /** Its `q` searches the crawlers. */
   form: Form;
   catalogue: Catalogue;
@@ -37,6 +38,7 @@ type InspectionProps = Readonly<{
 
 export const InspectionView: FC<InspectionProps> = (props) => {
   const { url, status, mediaType, location, warnings } = props.inspection;
+  const headers = headerLines(props.inspection);
   return (
     <>
       {location && URL.canParse(location, url) && (
@@ -55,9 +57,9 @@ export const InspectionView: FC<InspectionProps> = (props) => {
           {Object.keys(props.fetches).length === 0 &&
             " No fetch of this URL by a verified search or AI crawler is on record."}
         </p>
-        {props.headers.length > 0 && (
+        {headers.length > 0 && (
           <p>
-            crawlgate adds <Chips texts={props.headers} />
+            crawlgate adds <Chips texts={headers} />
           </p>
         )}
         <Crawlers {...props} />
@@ -66,14 +68,8 @@ export const InspectionView: FC<InspectionProps> = (props) => {
   );
 };
 
-const Crawlers: FC<InspectionProps> = ({
-  inspection: { url, crawlers },
-  form,
-  catalogue,
-  seen,
-  fetches,
-  now,
-}) => {
+const Crawlers: FC<InspectionProps> = ({ inspection, form, catalogue, seen, fetches, now }) => {
+  const { url, crawlers } = inspection;
   const search = unquoted(form.values.get("q") ?? "");
   const rows = search
     ? crawlersMatching(crawlers, search, catalogue)
@@ -119,24 +115,17 @@ const LOOKS: Readonly<Record<Answer["may"] | "requested", readonly [Tone, string
   requested: ["warn", "Asked not to"],
 };
 
+type TableProps = Pick<InspectionProps, "fetches" | "now"> & Readonly<{ rows: readonly CrawlerAnswers[] }>;
+
 /** The table of answers. Each cause stands once below it, and the answers point to it by number. */
-const AnswersTable: FC<{
-  rows: readonly CrawlerAnswers[];
-  fetches: UrlReport["fetches"];
-  now: number;
-}> = ({ rows, fetches, now }) => {
+const AnswersTable: FC<TableProps> = ({ rows, fetches, now }) => {
   const hasFetches = Object.keys(fetches).length > 0;
   const causes = [...new Set(rows.flatMap(causeTexts))];
-  const hasRequests = rows.some((row) =>
-    QUESTIONS.some((question) => row[question] && isOnlyRequested(row[question])),
-  );
+  const hasRequests = rows.flatMap(givenAnswers).some(([, answer]) => isOnlyRequested(answer));
+  const columns = ["Crawler", ...Object.values(QUESTION_WORDS), ...(hasFetches ? [LAST_FETCH] : [])];
   return (
     <>
-      <Table
-        columns={["Crawler", ...Object.values(QUESTION_WORDS), ...(hasFetches ? [LAST_FETCH] : [])]}
-        stacks
-        class="answers"
-      >
+      <Table columns={columns} stacks class="answers">
         {rows.map((row) => (
           <tr>
             <th scope="row">
@@ -229,12 +218,9 @@ export const UsualMarks: FC<{ usual: readonly string[] }> = ({ usual }) =>
   );
 
 /** What the policy does to one URL, and how its marks differ from the usual ones. */
-export const UrlMarks: FC<{ url: UrlReport; usual: readonly string[] }> = ({
-  url: { marks, isKeptOutOfSearch, isDisallowed },
-  usual,
-}) => {
-  const own = marks.filter((mark) => !usual.includes(mark));
-  const missing = usual.filter((mark) => !marks.includes(mark));
+export const UrlMarks: FC<{ url: UrlReport; usual: readonly string[] }> = ({ url, usual }) => {
+  const { marks, isKeptOutOfSearch, isDisallowed } = url;
+  const [own, missing] = [except(marks, usual), except(usual, marks)];
   return (
     <div>
       {isKeptOutOfSearch && <Badge tone="warn">Out of search</Badge>}{" "}

@@ -1,10 +1,13 @@
 import type { Child, FC } from "hono/jsx";
+import { ruleNumbers } from "../../../analysis/changes/consequences.ts";
+import { headerLines } from "../../../analysis/inspect/inspect.ts";
 import type { Affected, DiffLine, Preview, SampleMarks } from "../../../analysis/inspect/preview.ts";
+import { except } from "../../../analysis/lists.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
-import { clip, count, figure, series } from "../../../core/words.ts";
+import { count, figure } from "../../../core/words.ts";
 import { to } from "../document.ts";
 import { Notice } from "./basics.tsx";
-import { Diff, Findings } from "./changes.tsx";
+import { Diff, Findings, PathLine } from "./changes.tsx";
 
 /**
  * One sentence, what is dangerous, and the URLs. All else is folded.
@@ -15,13 +18,13 @@ export const PreviewView: FC<{ preview: Preview; hasSample?: boolean; hasWarned?
   hasSample,
   hasWarned,
 }) => {
-  const sideEffects = consequences.filter((text) => !cautions.includes(text));
+  const sideEffects = except(consequences, cautions);
   const notes = findings.filter(
     ({ severity, code }) => severity === "note" && code !== "assistants-still-read",
   );
-  const warnings = findings.filter((each) => !notes.includes(each));
+  const warnings = except(findings, notes);
   const fetched = robots.filter(({ error }) => !error);
-  const { marks } = affected.samples ?? affected;
+  const marks = markLines(affected);
   const allClear = [
     robots.length === 0 && "robots.txt does not change.",
     findings.length === 0 && !hasWarned && "The checks find nothing new.",
@@ -29,35 +32,24 @@ export const PreviewView: FC<{ preview: Preview; hasSample?: boolean; hasWarned?
   return (
     <div class="preview">
       <p class="answer">{summary}</p>
-      {cautions.length > 0 && (
-        <Notice tone="warn">
-          {cautions.map((text) => (
-            <p>{text}</p>
-          ))}
-        </Notice>
-      )}
+      {cautions.length > 0 && <Notice tone="warn">{cautions.map(paragraph)}</Notice>}
       {warnings.length > 0 && <Findings findings={warnings} />}
-      {robots.map(
-        ({ host, error }) =>
-          error && (
-            <Notice tone="warn">
-              The robots.txt of {host} could not be fetched ({error}), so the change to it cannot be shown.
-              While it fails, crawlers get none of the policy's lines.
-            </Notice>
-          ),
-      )}
+      {except(robots, fetched).map(({ host, error }) => (
+        <Notice tone="warn">
+          The robots.txt of {host} could not be fetched ({error}), so the change to it cannot be shown. While
+          it fails, crawlers get none of the policy's lines.
+        </Notice>
+      ))}
       <KnownUrls affected={affected} />
       <div>
         <Fold label={count(sideEffects.length, "side effect")} isEmpty={sideEffects.length === 0}>
-          {sideEffects.map((text) => (
-            <p>{text}</p>
-          ))}
+          {sideEffects.map(paragraph)}
         </Fold>
         <Fold label={`${count(notes.length, "note")} from the checks`} isEmpty={notes.length === 0}>
           <Findings findings={notes} />
         </Fold>
         <Fold label="Headers and access" isEmpty={marks.length === 0 && !hasSample} isOpen={sample.isTyped}>
-          {marks.length > 0 && <Marks affected={affected} />}
+          {marks.length > 0 && <Diff lines={marks} />}
           {hasSample && <Sample sample={sample} />}
         </Fold>
         <Fold label="The change to robots.txt" isEmpty={fetched.length === 0}>
@@ -74,18 +66,15 @@ export const PreviewView: FC<{ preview: Preview; hasSample?: boolean; hasWarned?
   );
 };
 
-const Fold: FC<{ label: string; isEmpty: boolean; isOpen?: boolean; children: Child }> = ({
-  label,
-  isEmpty,
-  isOpen,
-  children,
-}) =>
-  isEmpty ? null : (
-    <details open={isOpen}>
-      <summary>{label}</summary>
-      {children}
+const Fold: FC<{ label: string; isEmpty: boolean; isOpen?: boolean; children: Child }> = (props) =>
+  props.isEmpty ? null : (
+    <details open={props.isOpen}>
+      <summary>{props.label}</summary>
+      {props.children}
     </details>
   );
+
+const paragraph = (text: string): Child => <p>{text}</p>;
 
 const MAX_UNFOLDED_URLS = 3;
 
@@ -100,13 +89,7 @@ const KnownUrls: FC<{ affected: Affected }> = ({
       </p>
     );
   }
-  const lines = urls.map((url) => (
-    <div>
-      <code>{clip(readablePath(url.replace(/^https?:\/\//, "")), 120)}</code>
-    </div>
-  ));
-  const numbers = (rules: readonly number[]): string =>
-    `${rules.length === 1 ? "Rule" : "Rules"} ${series(rules.map((index) => String(index + 1)))}`;
+  const lines = urls.map((url) => <PathLine path={url.replace(/^https?:\/\//, "")} />);
   return (
     <>
       {changed > 0 && (
@@ -124,7 +107,7 @@ const KnownUrls: FC<{ affected: Affected }> = ({
       {unmatchedRules.length > 0 && (
         <Notice tone="warn">
           <strong>
-            {numbers(unmatchedRules)} {unmatchedRules.length === 1 ? "matches" : "match"} none of the{" "}
+            {ruleNumbers(unmatchedRules)} {unmatchedRules.length === 1 ? "matches" : "match"} none of the{" "}
             {count(known, "known URL")}.
           </strong>{" "}
           Check the paths, host and kinds of file, unless it is for URLs that crawlers have not found yet.
@@ -132,31 +115,24 @@ const KnownUrls: FC<{ affected: Affected }> = ({
       )}
       {unjudgedRules.length > 0 && (
         <p class="hint">
-          {numbers(unjudgedRules)} {unjudgedRules.length === 1 ? "goes" : "go"} by a response header, which is
-          not kept for known URLs. So more of them may change than are counted here.
+          {ruleNumbers(unjudgedRules)} {unjudgedRules.length === 1 ? "goes" : "go"} by a response header,
+          which is not kept for known URLs. So more of them may change than are counted here.
         </p>
       )}
     </>
   );
 };
 
-const Marks: FC<{ affected: Affected }> = ({ affected: { marks, samples } }) => (
-  <Diff
-    lines={(samples?.marks ?? marks).map(
-      ({ kind, mark, count: urls }): DiffLine => ({
-        kind: kind === "gained" ? "added" : "removed",
-        text: samples ? mark : `${mark}, on ${count(urls, "URL")}`,
-      }),
-    )}
-  />
-);
+function markLines({ marks, samples }: Affected): DiffLine[] {
+  return (samples?.marks ?? marks).map(({ kind, mark, count: urls }) => ({
+    kind: kind === "gained" ? "added" : "removed",
+    text: samples ? mark : `${mark}, on ${count(urls, "URL")}`,
+  }));
+}
 
 const Sample: FC<{ sample: Preview["sample"] }> = ({ sample }) => {
-  const linesOf = ({ headers, signalHeaders, hasPaywallMarkup }: SampleMarks): string[] => [
-    ...headers.map((line) => `X-Robots-Tag: ${line}`),
-    ...signalHeaders,
-    ...(hasPaywallMarkup ? ["In the page: isAccessibleForFree: false"] : []),
-  ];
+  const linesOf = (marks: SampleMarks): string[] =>
+    headerLines(marks).concat(marks.hasPaywallMarkup ? "In the page: isAccessibleForFree: false" : []);
   const [before, after] = [linesOf(sample.before), linesOf(sample.after)];
   const lines = [
     ...before.filter((text) => !after.includes(text)).map((text): DiffLine => ({ kind: "removed", text })),
