@@ -4,8 +4,7 @@ import { hostNameIn } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { abortingAfter, SECOND } from "../../core/time.ts";
-import type { FetchedFile } from "../../gate/site-file.ts";
-import { fetchSiteFile } from "../../gate/site-file.ts";
+import { type FetchedFile, fetchSiteFile } from "../../gate/site-file.ts";
 import type { Upstream } from "../../gate/upstream.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { type Page, readPage } from "./page.ts";
@@ -88,14 +87,15 @@ function asPhone(url: string, signal: AbortSignal): Request {
 
 /** Says whose limit it is, since a site that is slower than this may still be fast enough for crawlers. */
 async function withinOwnLimit<T>(ms: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  let limit: AbortSignal | undefined;
+  let isLate = true;
   try {
-    return await abortingAfter(ms, (signal) => {
-      limit = signal;
-      return work(signal);
-    });
+    return await abortingAfter(ms, (signal) =>
+      work(signal).finally(() => {
+        isLate = signal.aborted;
+      }),
+    );
   } catch (error) {
-    if (!limit?.aborted) throw error;
+    if (!isLate) throw error;
     throw new OwnLimit(
       `crawlgate stopped waiting at its own limit of ${ms / SECOND} s, and crawlers may wait longer`,
     );

@@ -13,6 +13,7 @@ async function inspect({ path = "/page", head = "", body = "", headers, rules, s
   };
   const next = async ({ url }) => {
     const file = files[new URL(url).pathname];
+    if (file instanceof Error) throw file;
     if (file !== undefined) return typeof file === "string" ? new Response(file) : file;
     const html = site.stream ?? `<!doctype html><html><head>${head}</head><body>${body}</body></html>`;
     return new Response(html, { headers: { "content-type": "text/html", ...headers } });
@@ -135,6 +136,15 @@ describe("crawlgate's own time limit is not the site's failure", () => {
     expect(failing.row("googlebot").crawl).toMatchObject({ may: "no", cause: { source: "robots.txt" } });
   });
 
+  test("a connection that fails at once is the site's failure, with its reason", async () => {
+    const { row, codes } = await inspect({ robots: new Error("the connection was refused") });
+    expect([row("googlebot").crawl.may, row("googlebot").crawl.cause.text, codes]).toEqual([
+      "no",
+      "robots.txt fails (the connection was refused), so crawlers wait until it is back.",
+      [],
+    ]);
+  });
+
   test("what has arrived of a slow page is judged", async () => {
     const start = (controller) => controller.enqueue(new TextEncoder().encode(meta("robots", "nofollow")));
     const { row, codes } = await outwait({ stream: new ReadableStream({ start }) });
@@ -201,6 +211,14 @@ describe("general signals", () => {
       );
     expect(await signalsIn({ headers: { "tdm-reservation": "0" } })).toEqual(["tdmrep"]);
     expect(await signalsIn({ head: meta("tdm-reservation", "0") })).toEqual([]);
+  });
+
+  test("a directive that a crawler obeys is no mere request, though its tag has noai too", async () => {
+    const { row } = await inspect({ head: meta("robots", "noarchive, noai") });
+    expect([isOnlyRequested(row("bingbot").train), isOnlyRequested(row("gptbot").train)]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   test("each key speaks of its own use, and a yes is named too", async () => {
