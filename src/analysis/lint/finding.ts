@@ -1,3 +1,4 @@
+import { remember } from "../../core/collections.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
 import { unpaired } from "../lists.ts";
@@ -95,11 +96,16 @@ export function onlyNew(
   find: (policy: CompiledPolicy) => readonly Finding[],
 ): Finding[] {
   const subjectOf = (each: Finding): string => `${each.code} ${each.host} ${each[SUBJECT]}`;
-  const subjectAndRuleIn = (policy: CompiledPolicy) => (each: Finding) =>
-    `${subjectOf(each)} ${JSON.stringify(policy.rules[each.rule ?? -1]?.source)}`;
+  // A rule stands as a number, since one that lists 10,000 pages can have a finding for each.
+  const numbers = new Map<string, number>();
+  const subjectAndRuleIn = ({ rules }: CompiledPolicy): ((each: Finding) => string) => {
+    const own = rules.map(({ source }) => remember(numbers, JSON.stringify(source), () => numbers.size));
+    return (each) => `${subjectOf(each)} ${own[each.rule ?? -1]}`;
+  };
+  const [inSaved, inDraft] = [subjectAndRuleIn(saved), subjectAndRuleIn(draft)];
   const [before, after] = [find(saved), find(draft)];
   // An old finding accounts for one new one: its own rule's if that is unchanged, and else an edited rule's.
-  const gone = unpaired(before, subjectAndRuleIn(saved), after.map(subjectAndRuleIn(draft)));
-  const come = unpaired(after, subjectAndRuleIn(draft), before.map(subjectAndRuleIn(saved)));
+  const gone = unpaired(before, inSaved, after.map(inDraft));
+  const come = unpaired(after, inDraft, before.map(inSaved));
   return unpaired(come, subjectOf, gone.map(subjectOf));
 }

@@ -42,6 +42,13 @@ test("a cause that is known already is new for the pages that are added, and for
   expect(added(pages(302))).toMatchObject([{ message: expect.stringMatching(/300\.pdf.* 1 more path\.$/) }]);
 });
 
+test("a new rule with a finding for each of 10,000 pages fits in memory", () => {
+  const sites = [{ host: "site.example", bytes: bytesOf(closing(["/p/"])) }];
+  expect(newFindings(compile([]), compile([hide(pages(10_000))]), sites, NOW)).toMatchObject([
+    { code: "noindex-hidden", message: expect.stringContaining("9,999 more paths.") },
+  ]);
+});
+
 test("each line of robots.txt that hides a path of a rule is reported", () => {
   const found = findings([noindex(["/a/", "/b/", "/c/"])], "User-agent: *\nDisallow: /a/\nDisallow: /c/");
   expect(found.filter(({ code }) => code === "noindex-hidden").map(({ line }) => line)).toEqual([2, 3]);
