@@ -1,9 +1,13 @@
 import { describe, expect, test } from "vitest";
 import example from "../../demo/policy.json";
-import { PRESETS, valuesFromPreset } from "../../src/console/dashboard/editing/presets.ts";
-import { draftWithRule, fieldOfRuleIssue } from "../../src/console/dashboard/editing/rule-form.ts";
+import { PRESETS } from "../../src/console/dashboard/editing/presets.ts";
+import {
+  draftWithRule,
+  fieldOfRuleIssue,
+  valuesFromPreset,
+  valuesFromRule,
+} from "../../src/console/dashboard/editing/rule-form.ts";
 import { PathsReading } from "../../src/console/dashboard/editing/rule-paths.ts";
-import { valuesFromRule } from "../../src/console/dashboard/editing/rule-values.ts";
 import { evaluate } from "../../src/core/engine.ts";
 import { locationOf } from "../../src/core/location.ts";
 import { CompiledPolicy } from "../../src/core/policy/compile.ts";
@@ -320,7 +324,7 @@ describe("a stored rule", () => {
 
 describe("presets", () => {
   test("those with an example ask for the owner's own value", () => {
-    const refused = [...PRESETS.keys()].flatMap((name) => submit(valuesFromPreset(name)).errors ?? []);
+    const refused = Object.keys(PRESETS).flatMap((name) => submit(valuesFromPreset(name)).errors ?? []);
     expect(refused.map(([field]) => field)).toEqual(["path", "path", "host"]);
     expect(submit({ preset: "paywall", paywalled: "true", path: "/members/" }).errors).toBeUndefined();
   });

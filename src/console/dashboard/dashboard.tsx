@@ -4,7 +4,9 @@ import { activityRoutes } from "./pages/activity.tsx";
 import { alertRoutes } from "./pages/alerts.tsx";
 import { canonicalRoutes } from "./pages/canonicals.tsx";
 import { crawlerPageRoutes } from "./pages/crawler.tsx";
+import { crawlerAccessRoutes } from "./pages/crawler-access.tsx";
 import { crawlerRoutes } from "./pages/crawlers.tsx";
+import { feedRoutes } from "./pages/feeds.tsx";
 import { historyRoutes } from "./pages/history.tsx";
 import { inspectRoutes } from "./pages/inspect.tsx";
 import { overviewRoutes } from "./pages/overview.tsx";
@@ -13,7 +15,6 @@ import { ruleEditorRoutes } from "./pages/rule-editor.tsx";
 import { ruleListRoutes } from "./pages/rules.tsx";
 import { settingsRoutes } from "./pages/settings.tsx";
 import { transferRoutes } from "./pages/transfer.tsx";
-
 import { unknownBotRoutes } from "./pages/unknown-bots.tsx";
 import { urlRoutes } from "./pages/urls.tsx";
 
@@ -24,6 +25,8 @@ export const pages = new Hono<AdminEnv>()
   .route("/canonicals", canonicalRoutes)
   .route("/settings", settingsRoutes)
   .route("/", transferRoutes)
+  .route("/crawlers/access", crawlerAccessRoutes)
+  .route("/crawlers/feeds", feedRoutes)
   .route("/crawlers/ranges", rangeRoutes)
   .route("/crawlers", crawlerRoutes)
   .route("/crawlers/unknown", unknownBotRoutes)

@@ -6,8 +6,7 @@ import type { Credentials } from "../../gate/config.ts";
 import type { WorkerContext, WorkerEnv } from "../api/answers.ts";
 import { shutReason, signIn, signOut } from "../api/sign-in.ts";
 import { isFromBrowser, isNavigation } from "../api/site-scripts.ts";
-import type { Html } from "./document.ts";
-import { documentOf, logo, to } from "./document.ts";
+import { documentOf, type Html, logo, to } from "./document.ts";
 
 const smallBody = bodyLimit({
   maxSize: 8 * 1024,

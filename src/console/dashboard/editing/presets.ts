@@ -1,13 +1,10 @@
 import { isSame } from "../../../analysis/changes/difference.ts";
 import type { Purpose } from "../../../core/crawlers/crawler.ts";
 import { CompiledPolicy } from "../../../core/policy/compile.ts";
-import type { Validated } from "../../../core/policy/input/validate.ts";
-import { validatePolicy } from "../../../core/policy/input/validate.ts";
-import type { Policy, Rule } from "../../../core/policy/policy.ts";
-import { patternsOf } from "../../../core/policy/policy.ts";
+import { type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
+import { type Policy, patternsOf, type Rule } from "../../../core/policy/policy.ts";
 import { blocksInForce } from "../../../core/policy/precedence.ts";
 import { compilePattern, exampleOf } from "../../../core/robots/pattern.ts";
-import { valuesFromRule } from "./rule-values.ts";
 
 type Preset = Readonly<{
   title: string;
@@ -24,80 +21,57 @@ export const AI_PURPOSES: readonly Purpose[] = ["ai-training", "ai-search", "use
 const SPARED = ["itms", "google-site-verification"];
 
 /** What owners most often want, each a rule to start from. */
-export const PRESETS: ReadonlyMap<string, Preset> = new Map<string, Preset>([
-  [
-    "pdfs",
-    {
-      title: "Keep PDFs out of search",
-      about: "People can still open and share them.",
-      rule: { types: ["pdf"], directives: ["noindex"] },
+export const PRESETS: Readonly<Record<string, Preset>> = {
+  pdfs: {
+    title: "Keep PDFs out of search",
+    about: "People can still open and share them.",
+    rule: { types: ["pdf"], directives: ["noindex"] },
+  },
+  "apple-images": {
+    title: "Keep images out of Apple's AI answers",
+    about: "They stay in Siri, Spotlight and Safari search.",
+    rule: { types: ["image"], crawlers: ["applebot"], directives: ["nosnippet"] },
+  },
+  "no-training": {
+    title: "No AI training",
+    about: "Told to each operator in its own way. Google, Apple and Bing still list you.",
+    rule: { aiTraining: false },
+  },
+  paywall: {
+    title: "A paywalled section",
+    about: "Stays in search, marked as not free.",
+    rule: { paywalled: true },
+    needs: {
+      field: "path",
+      example: "/members/",
+      message: 'Enter the sections that are behind your paywall, or "/" for the whole site.',
     },
-  ],
-  [
-    "apple-images",
-    {
-      title: "Keep images out of Apple's AI answers",
-      about: "They stay in Siri, Spotlight and Safari search.",
-      rule: { types: ["image"], crawlers: ["applebot"], directives: ["nosnippet"] },
+  },
+  members: {
+    title: "A members' section",
+    about: "In search, marked as paywalled, and closed to AI crawlers.",
+    rule: { paywalled: true },
+    refuses: AI_PURPOSES,
+    needs: {
+      field: "path",
+      example: "/members/",
+      message: "Enter your members' sections, or the response header that marks their articles.",
     },
-  ],
-  [
-    "no-training",
-    {
-      title: "No AI training",
-      about: "Told to each operator in its own way. Google, Apple and Bing still list you.",
-      rule: { aiTraining: false },
+  },
+  staging: {
+    title: "Keep a staging host out of search",
+    about: "Anyone can still open it: only a password hides it.",
+    rule: { directives: ["noindex", "nofollow"] },
+    needs: {
+      field: "host",
+      example: "staging.example.com",
+      message: "Enter the name of your staging host.",
     },
-  ],
-  [
-    "paywall",
-    {
-      title: "A paywalled section",
-      about: "Stays in search, marked as not free.",
-      rule: { paywalled: true },
-      needs: {
-        field: "path",
-        example: "/members/",
-        message: 'Enter the sections that are behind your paywall, or "/" for the whole site.',
-      },
-    },
-  ],
-  [
-    "members",
-    {
-      title: "A members' section",
-      about: "In search, marked as paywalled, and closed to AI crawlers.",
-      rule: { paywalled: true },
-      refuses: AI_PURPOSES,
-      needs: {
-        field: "path",
-        example: "/members/",
-        message: "Enter your members' sections, or the response header that marks their articles.",
-      },
-    },
-  ],
-  [
-    "staging",
-    {
-      title: "Keep a staging host out of search",
-      about: "Anyone can still open it: only a password hides it.",
-      rule: { directives: ["noindex", "nofollow"] },
-      needs: {
-        field: "host",
-        example: "staging.example.com",
-        message: "Enter the name of your staging host.",
-      },
-    },
-  ],
-]);
+  },
+};
 
-/** The form's fields for a preset. They are empty for a name that is none. */
-export function valuesFromPreset(name: string): URLSearchParams {
-  const preset = PRESETS.get(name);
-  const values = valuesFromRule(preset?.rule ?? {});
-  if (preset) values.set("preset", name);
-  for (const purpose of preset?.refuses ?? []) values.append("refuse", purpose);
-  return values;
+export function presetNamed(name: string | null): Preset | undefined {
+  return name && Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
 }
 
 /** Adds what the form's "Also refuse" asks for, where `rule` applies. It takes rules of its own, since it names crawlers. */

@@ -1,9 +1,10 @@
 import type { FC } from "hono/jsx";
-import { indexOfEqual } from "../../../analysis/changes/concurrent-edits.ts";
+import { indexOfEqual, indexOfSimilar } from "../../../analysis/changes/concurrent-edits.ts";
 import { differenceOf, editOf, isSame } from "../../../analysis/changes/difference.ts";
 import { refused, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy, Rule } from "../../../core/policy/policy.ts";
-import type { Admin } from "../../admin/admin.ts";
+import type { Revision } from "../../../gate/policy-store.ts";
+import { type Admin, Problem } from "../../admin/admin.ts";
 import {
   type Current,
   changesIn,
@@ -12,15 +13,12 @@ import {
   revisionNumbered,
 } from "../../admin/revisions.ts";
 import { sitesOf } from "../../admin/typed-url.ts";
-import { Card } from "../parts/basics.tsx";
+import { Card, usePolicy } from "../parts/basics.tsx";
 import { PartsDiff } from "../parts/changes.tsx";
-import { FORM_ID, type Form, Group } from "../parts/fields.tsx";
-import type { Edit, Rebased } from "./edit.tsx";
+import { FORM_ID, Radios } from "../parts/fields.tsx";
+import { CHOOSE_A_VERSION, type Edit, type Rebased, VersionChoice } from "./edit.tsx";
 import { withRefusals } from "./presets.ts";
-import { CHOOSE_A_VERSION, VersionChoice } from "./review.tsx";
 import { draftWithRule, fieldOfRuleIssue, type RuleContext } from "./rule-form.ts";
-import { referenceTo, ruleIn, ruleNow } from "./rule-reference.ts";
-import { Radios } from "./rule-where.tsx";
 
 /**
  * The form's fields that are not the rule's own:
@@ -29,8 +27,9 @@ import { Radios } from "./rule-where.tsx";
  * - `opened`: the rule that the form was filled from
  * - `disputed`: `rule` is someone else's version of what was opened, so `keep` must say which is wanted.
  *   It is `own` when `rule` is what this form saved, before Back was pressed.
+ * - `preset`: the one that the form was opened from
  */
-export const KEPT_FIELDS = [FORM_ID, "revision", "rule", "opened", "disputed"] as const;
+export const KEPT_FIELDS = [FORM_ID, "revision", "rule", "opened", "disputed", "preset"];
 
 const VERSIONS = {
   mine: "Mine, in place of theirs",
@@ -42,6 +41,41 @@ const OWN_VERSIONS = {
   mine: "Replace it with the rule below",
   both: "Keep it, and add the rule below too",
 };
+
+// Rules have no ids, and their numbers shift. So links and forms name one as `revision/number`, which never changes.
+
+export type Referenced = Readonly<{ rule: Rule; index: number; revision: Revision }>;
+
+export function referenceTo({ revision }: Revision, index: number): string {
+  return `${revision}/${index + 1}`;
+}
+
+/** The rule that a form's field names, if it names one. */
+function ruleIn(admin: Admin, values: URLSearchParams, field: "rule" | "opened"): Referenced | undefined {
+  const reference = values.get(field);
+  return reference ? ruleAt(admin, reference) : undefined;
+}
+
+export function ruleAt(admin: Admin, reference: string): Referenced {
+  const [revisionNumber, number] = reference.split("/");
+  const revision = revisionNumbered(admin, revisionNumber);
+  const index = Number(number) - 1;
+  const rule = revision.policy.rules?.[index];
+  if (!rule) throw new Problem("not-found", "There is no such rule.");
+  return { rule, index, revision };
+}
+
+/** The rule that still equals an earlier one, or else the one that it may have been changed into. */
+export function ruleNow(
+  { rule, index, revision }: Referenced,
+  current: Current,
+): (Referenced & { readonly isChanged: boolean }) | undefined {
+  const equal = indexOfEqual(current.policy, rule, index);
+  const place = equal ?? indexOfSimilar(revision.policy, current.policy, rule);
+  const now = place === undefined ? undefined : current.policy.rules?.[place];
+  if (place === undefined || !now) return undefined;
+  return { rule: now, index: place, revision: current, isChanged: equal === undefined };
+}
 
 export function contextOf(admin: Admin, values: URLSearchParams): RuleContext {
   return {
@@ -101,10 +135,8 @@ function offerToReplace(
   );
   const index = current.policy.rules?.findLastIndex((rule) => isSame(rule, saved?.value)) ?? -1;
   if (index < 0) return undefined;
-  return {
-    values: disputing(sent, referenceTo(current, index), "own"),
-    remark: `Choose whether it replaces rule ${index + 1}.`,
-  };
+  const values = disputing(sent, referenceTo(current, index), "own");
+  return { values, remark: `Choose whether it replaces rule ${index + 1}.` };
 }
 
 /** The form, asking what is to become of a rule. An earlier answer was about another one. */
@@ -117,12 +149,7 @@ function disputing(sent: URLSearchParams, reference: string, disputed: "own" | "
 }
 
 /** Only Duplicate means to add a copy of a rule that the policy has. */
-function isAlreadyThere(
-  admin: Admin,
-  { policy }: Current,
-  rule: Rule | undefined,
-  values: URLSearchParams,
-): boolean {
+function isAlreadyThere(admin: Admin, { policy }: Current, rule: Rule, values: URLSearchParams): boolean {
   const isDuplicate = !values.has("rule") && isSame(rule, ruleIn(admin, values, "opened")?.rule);
   if (isDuplicate || targetIn(admin, policy, values) !== undefined) return false;
   return policy.rules?.some((other) => isSame(other, rule)) ?? false;
@@ -162,36 +189,28 @@ export function rebaseRule(
     const remark = `Your rule was changed or deleted. Rule ${number} is the most like it, so ${outcome}.`;
     return { values: disputing(sent, referenceTo(current, now.index), "yes"), remark };
   }
-  if (now.index === original.index) return { values };
-  return {
-    values,
-    remark: `This now applies to rule ${number}, which is the same as the one that you chose.`,
-  };
+  const remark = `This now applies to rule ${number}, which is the same as the one that you chose.`;
+  return now.index === original.index ? { values } : { values, remark };
 }
 
-export const DisputedRule: FC<{ admin: Admin; form: Form; current: Current }> = ({
-  admin,
-  form,
-  current,
-}) => {
-  const disputed = form.values.has("disputed") && ruleIn(admin, form.values, "rule");
+export const DisputedRule: FC<{ admin: Admin; values: URLSearchParams }> = ({ admin, values }) => {
+  const current = usePolicy();
+  const disputed = values.has("disputed") && ruleIn(admin, values, "rule");
   const theirs = disputed && ruleNow(disputed, current);
   if (!theirs) return null;
-  const { policy, index } = withTypedRule(admin, current, form.values);
+  const { policy, index } = withTypedRule(admin, current, values);
   const subject = `rule ${theirs.index + 1}`;
   const diff = policy && <PartsDiff edited={editOf("rules", theirs.rule, policy.rules?.[index])} />;
-  if (form.values.get("disputed") !== "own")
+  if (values.get("disputed") !== "own")
     return (
-      <VersionChoice form={form} name="keep" subject={subject} choices={VERSIONS}>
+      <VersionChoice name="keep" subject={subject} choices={VERSIONS}>
         {diff}
       </VersionChoice>
     );
   return (
-    <Card title={`Replace ${subject}, which you have just ${form.values.has("opened") ? "saved" : "added"}?`}>
+    <Card title={`Replace ${subject}, which you have just ${values.has("opened") ? "saved" : "added"}?`}>
       {diff}
-      <Group form={form} name="keep" label={`What should become of ${subject}?`}>
-        <Radios form={form} name="keep" options={OWN_VERSIONS} />
-      </Group>
+      <Radios name="keep" label={`What should become of ${subject}?`} options={OWN_VERSIONS} />
     </Card>
   );
 };

@@ -1,22 +1,31 @@
 import { SAFE_LIMIT_MS } from "../../../analysis/lint/rules.ts";
-import { extendCatalogue } from "../../../core/crawlers/catalogue.ts";
-import { readDate, readDirectiveValue, VALUED_DIRECTIVES } from "../../../core/policy/directives.ts";
+import { type Catalogue, extendCatalogue } from "../../../core/crawlers/catalogue.ts";
+import type { Crawler } from "../../../core/crawlers/crawler.ts";
+import {
+  FLAGS,
+  loosenessOf,
+  nameOf,
+  readDate,
+  readDirectiveValue,
+  VALUED_DIRECTIVES,
+} from "../../../core/policy/directives.ts";
+import { KIND_NAMES } from "../../../core/policy/file-type.ts";
+import { nearest } from "../../../core/policy/input/reading.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
-import type { Policy, Rule } from "../../../core/policy/policy.ts";
-import { SWITCHES, saysNoindex } from "../../../core/policy/policy.ts";
+import { LIMITS, type Policy, type Rule, SWITCHES, saysNoindex } from "../../../core/policy/policy.ts";
 import { HOUR } from "../../../core/time.ts";
 import { quote } from "../../../core/words.ts";
 import { linesIn } from "../parts/fields.tsx";
-import { PRESETS, withRefusals } from "./presets.ts";
-import { type CrawlerChoice, crawlerChoice, namesSearchEngine } from "./rule-crawlers.ts";
-import type { PathContext } from "./rule-paths.ts";
-import { PathsReading } from "./rule-paths.ts";
-import { SINGLE_FIELDS, valuesFromRule } from "./rule-values.ts";
+import { presetNamed, withRefusals } from "./presets.ts";
+import { PATH_FIELDS, type PathContext, PathsReading, pathLines } from "./rule-paths.ts";
 
 export type RuleContext = PathContext & Readonly<{ now: number }>;
 
 /** Says what is wrong at one of the form's fields. */
 type Report = (field: string, message: string) => void;
+
+/** The keys of a rule that are one field each, of the same name. */
+const SINGLE_FIELDS = ["note", "host", ...SWITCHES] as const;
 
 /** For each key of a rule, the fields that it is read from. An issue with the key belongs at the first. */
 const FIELDS_OF: Readonly<Record<string, readonly string[]>> = {
@@ -33,6 +42,42 @@ const FIELDS = Object.values(FIELDS_OF).flat();
 const SETTING_FIELDS = [...SWITCHES, "directives", "rateLimit"].flatMap((key) => FIELDS_OF[key] ?? []);
 const MAX_ISSUES = 100;
 
+/** A rule as the form's fields. */
+export function valuesFromRule(rule: Rule): URLSearchParams {
+  const values = new URLSearchParams();
+  for (const key of SINGLE_FIELDS) if (rule[key] !== undefined) values.set(key, String(rule[key]));
+  for (const field of PATH_FIELDS) values.set(field, [...pathLines(rule, field).keys()].join("\n"));
+  const headers = Object.entries(rule.header ?? {}).map(([name, value]) => `${name}: ${value}`);
+  values.set("header", headers.join("\n"));
+  for (const crawler of rule.crawlers ?? []) values.append("crawlers", crawler);
+  const isKind = (type: string): boolean => (KIND_NAMES as string[]).includes(type);
+  for (const kind of rule.types?.filter(isKind) ?? []) values.append("types", kind);
+  values.set("mediaTypes", rule.types?.filter((type) => !isKind(type)).join(", ") ?? "");
+  // A field holds one value. Of two in one rule, the stricter is the one that is sent.
+  for (const directive of rule.directives ?? []) {
+    const name = nameOf(directive);
+    if (Object.hasOwn(FLAGS, name)) values.append("directives", name);
+    else if (!values.has(name) || loosenessOf(directive) < loosenessOf(`${name}:${values.get(name)}`))
+      values.set(name, directive.slice(name.length + 1));
+  }
+  if (rule.rateLimit) {
+    const { perMinute, until } = rule.rateLimit;
+    values.set("perMinute", String(perMinute));
+    if (until) values.set("until", until);
+    else values.set("hasNoEnd", "true");
+  }
+  return values;
+}
+
+/** The form's fields for a preset. They are empty for a name that is none. */
+export function valuesFromPreset(name: string): URLSearchParams {
+  const preset = presetNamed(name);
+  const values = valuesFromRule(preset?.rule ?? {});
+  if (preset) values.set("preset", name);
+  for (const purpose of preset?.refuses ?? []) values.append("refuse", purpose);
+  return values;
+}
+
 /** The policy with the form's rule at `position`. An issue's `path` is its field's name, where it has a field. */
 export function draftWithRule(
   policy: Policy,
@@ -44,10 +89,7 @@ export function draftWithRule(
   const report: Report = (path, message) => issues.push({ path, message });
   const rule = ruleIn(values, policy, context, report);
   const rules: unknown[] = policy.rules ?? [];
-  const draft = validatePolicy({
-    ...policy,
-    rules: rules.toSpliced(position, 1, rule),
-  });
+  const draft = validatePolicy({ ...policy, rules: rules.toSpliced(position, 1, rule) });
   for (const issue of draft.issues ?? []) {
     if (issue.path !== `rules[${position}]`) issues.push({ ...issue, path: fieldAt(issue.path, position) });
     else if (!hasAny(values, SETTING_FIELDS)) report("directives", "Choose what crawlers should be told.");
@@ -102,7 +144,7 @@ function ruleIn(values: URLSearchParams, policy: Policy, context: RuleContext, r
     directives: () => directivesIn(values, context, report),
     rateLimit: () => rateLimitIn(values, namesSearchEngine(choice.names, catalogue), context, report),
   };
-  const { needs } = PRESETS.get(values.get("preset") ?? "") ?? {};
+  const { needs } = presetNamed(values.get("preset")) ?? {};
   if (needs && !hasAny(values, ["path", "urls", "host", "header"])) report(needs.field, needs.message);
 
   const before = valuesFromRule(context.opened ?? {});
@@ -180,4 +222,39 @@ function rateLimitIn(
     report("until", `${quote(typedEnd)} has passed, so the limit would never apply.`);
   const until = typedEnd || (slowsSearch && !hasNoEnd ? defaultEnd(now) : undefined);
   return { perMinute: perMinute.replace(/(?<=\d)[, ](?=\d{3}$)/, ""), ...(until && { until }) };
+}
+
+/** What the rule form's crawler fields say. */
+type CrawlerChoice = Readonly<{
+  /** The ids and purposes that are ticked, or typed whole in the search box. */
+  names: readonly string[];
+  /** The other words in the search box, each with the crawlers that it finds. */
+  searches: readonly { readonly text: string; readonly found: readonly Crawler[] }[];
+}>;
+
+export function crawlerChoice(values: URLSearchParams, { crawlers }: Catalogue): CrawlerChoice {
+  const typed = (values.get("crawlerSearch") ?? "")
+    .split(/[,;\t]/, LIMITS.list)
+    .map((text) => text.trim())
+    .filter(Boolean);
+  const ids = typed.map((text) => text.toLowerCase()).filter((id) => crawlers.has(id));
+  return {
+    names: [...new Set([...values.getAll("crawlers"), ...ids])],
+    searches: typed
+      .filter((text) => !crawlers.has(text.toLowerCase()))
+      .map((text) => ({ text, found: search(text.toLowerCase(), crawlers) })),
+  };
+}
+
+/** By part of a crawler's or its operator's name, or else by the nearest spelling. */
+function search(text: string, crawlers: Catalogue["crawlers"]): Crawler[] {
+  const found = [...crawlers.values()].filter(
+    ({ id, operator }) => id.includes(text) || operator.name.toLowerCase().includes(text),
+  );
+  return found.length ? found : [crawlers.get(nearest(text, crawlers.keys()) ?? "") ?? []].flat();
+}
+
+/** Whether any of some ids and purposes is a search engine's. */
+export function namesSearchEngine(names: readonly string[], { crawlers }: Catalogue): boolean {
+  return names.some((name) => (crawlers.get(name)?.purpose ?? name) === "search");
 }

@@ -1,6 +1,5 @@
 import { pathsThatWouldLift } from "../../../analysis/lint/exceptions.ts";
-import type { Location } from "../../../core/location.ts";
-import { pathOf, withoutWww } from "../../../core/location.ts";
+import { type Location, pathOf, withoutWww } from "../../../core/location.ts";
 import { CompiledPolicy, hostCovers } from "../../../core/policy/compile.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { mediaTypeByName } from "../../../core/policy/file-type.ts";

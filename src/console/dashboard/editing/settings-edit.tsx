@@ -16,11 +16,10 @@ import type { Policy } from "../../../core/policy/policy.ts";
 import { formatPrefix, parsePrefix } from "../../../core/prefix.ts";
 import { count, quote } from "../../../core/words.ts";
 import type { Current } from "../../admin/revisions.ts";
-import { to } from "../document.ts";
+import { RuleLink, usePolicy } from "../parts/basics.tsx";
 import { FIELD_WORDS, PartsDiff } from "../parts/changes.tsx";
-import type { Form } from "../parts/fields.tsx";
-import type { Edit, Rebased, Refusal } from "./edit.tsx";
-import { CHOOSE_A_VERSION, VersionChoice } from "./review.tsx";
+import { useForm } from "../parts/fields.tsx";
+import { CHOOSE_A_VERSION, type Edit, type Rebased, type Refusal, VersionChoice } from "./edit.tsx";
 import {
   addressesIn,
   crawlerAt,
@@ -32,12 +31,7 @@ import {
 
 // The form lists each setting that two people changed as `disputed`. The answer for the first is `keep-0`, and so on.
 
-export const SETTINGS_EDIT: Pick<Edit, "draft" | "rebase" | "fieldOf" | "wordsOf"> = {
-  draft,
-  rebase,
-  fieldOf,
-  wordsOf,
-};
+export const SETTINGS_EDIT = { draft, rebase, fieldOf, wordsOf } satisfies Partial<Edit>;
 
 function draft({ policy }: Current, values: URLSearchParams): Validated {
   const chosen = chosenSettings(policy, values);
@@ -100,7 +94,7 @@ function wordsOf(issue: PolicyIssue, values: URLSearchParams, current: Current):
     return (
       <>
         {ruleName(used)} still uses {used.token}.{" "}
-        <a href={to(`/rules/${used.index + 1}`, { revision: current.revision })}>Change that rule first.</a>
+        <RuleLink index={used.index}>Change that rule first.</RuleLink>
       </>
     );
   }
@@ -120,11 +114,12 @@ function stillUsed(
   return token ? { index: Number(index), token } : undefined;
 }
 
-export const DisputedSettings: FC<{ form: Form; current: Current }> = ({ form, current }) => {
+export const DisputedSettings: FC = () => {
+  const form = useForm();
   const keys = form.values.getAll("disputed");
   if (keys.length === 0) return null;
   const typed = validatePolicy(settingsFromValues(form.values)).policy;
-  const [mine, theirs] = [typed && settingsOf(typed), settingsOf(current.policy)];
+  const [mine, theirs] = [typed && settingsOf(typed), settingsOf(usePolicy().policy)];
   return (
     <>
       {keys.map((key, number) => {
@@ -135,12 +130,7 @@ export const DisputedSettings: FC<{ form: Form; current: Current }> = ({ form, c
           theirs: other ? "Theirs" : "Theirs: remove it",
         };
         return (
-          <VersionChoice
-            form={form}
-            name={`keep-${number}`}
-            subject={setting ? nameOf(setting) : key}
-            choices={choices}
-          >
+          <VersionChoice name={`keep-${number}`} subject={setting ? nameOf(setting) : key} choices={choices}>
             {mine && setting && (
               <PartsDiff edited={editOf(setting.field, other?.value ?? {}, own?.value ?? {})} />
             )}

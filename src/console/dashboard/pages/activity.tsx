@@ -5,17 +5,27 @@ import type { Action } from "../../../core/engine.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { findPrefix } from "../../../core/verify/verify.ts";
 import { clip, count, figure } from "../../../core/words.ts";
-import type { ActivityRow } from "../../../gate/counting/activity.ts";
-import { ROOM } from "../../../gate/counting/activity.ts";
-import type { Current } from "../../admin/revisions.ts";
+import { type ActivityRow, ROOM } from "../../../gate/counting/activity.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { activity } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { Ago, Badge, Card, Empty, Table, VERDICT_LOOKS } from "../parts/basics.tsx";
-import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
+import {
+  ACTIONS,
+  Ago,
+  Badge,
+  Card,
+  Cell,
+  Empty,
+  RowActions,
+  Table,
+  usePolicy,
+  VERDICT_LOOKS,
+} from "../parts/basics.tsx";
+import { Button, Input, PostButton, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { useToken } from "../parts/traffic.tsx";
 
 const VERDICTS = { "": "Any", spoofed: "Fake", unverified: "Unverified", verified: "Real" };
 const OUTCOMES: Readonly<Record<Action | "refused" | "would-refuse" | "", string>> = {
@@ -27,6 +37,7 @@ const OUTCOMES: Readonly<Record<Action | "refused" | "would-refuse" | "", string
   pass: "Let through",
   "would-refuse": "Let through only by monitor mode",
 };
+const PERIODS = { "": "All that is kept", "24h": "24 hours", "7d": "7 days" };
 const OUTCOME_WORDS: Readonly<Record<Action, string>> = {
   pass: "let through",
   block: "blocked",
@@ -37,42 +48,31 @@ const OUTCOME_WORDS: Readonly<Record<Action, string>> = {
 export const activityRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
     const current = currentPolicy(c.env);
-    const rows = activity(c.env, c.req.query());
-    const form = { values: new URL(c.req.url).searchParams };
-    const seen = [
-      ...c.env.ledger.activity.rows().map(({ crawler }) => crawler),
-      ...form.values.getAll("crawler"),
-    ];
-    const crawlers = seen
+
+    const query = c.req.query();
+    const rows = activity(c.env, query);
+    const ids = [...c.env.ledger.activity.rows().map(({ crawler }) => crawler), query.crawler ?? ""];
+    const crawlers = ids
       .filter(Boolean)
-      .map((id) => [id, current.compiled.catalogue.crawlers.get(id)?.token ?? id] as const);
+      .map((id) => [id, current.compiled.catalogue.crawlers.get(id)?.token ?? id]);
     const requests = rows.reduce((sum, row) => sum + row.count, 0);
-    const isFiltered = ["q", "crawler", "verdict", "action", "period"].some((name) => form.values.get(name));
+    const isFiltered = ["q", "crawler", "verdict", "action", "period"].some((name) => query[name]);
+    const lead = "The latest refused and unverified requests. Addresses are kept for seven days.";
     return page(
       c,
-      {
-        title: "Activity",
-        section: "Activity",
-        lead: "The latest refused and unverified requests. Addresses are kept for seven days.",
-      },
+      { title: "Activity", current, lead },
       <Card>
         <form method="get" action={to("/activity")} class="filters">
-          <Input form={form} name="q" type="search" label="Address, network or URL" />
+          <Input name="q" type="search" label="Address, network or URL" />
           <Select
-            form={form}
             name="crawler"
             label="Claims to be"
             options={{ "": "Any", ...Object.fromEntries(crawlers.sort()) }}
           />
-          <Select form={form} name="verdict" label="Verdict" options={VERDICTS} />
-          <Select form={form} name="action" label="Outcome" options={OUTCOMES} />
-          <Select
-            form={form}
-            name="period"
-            label="Period"
-            options={{ "": "All that is kept", "24h": "24 hours", "7d": "7 days" }}
-          />
-          <button type="submit">Filter</button>
+          <Select name="verdict" label="Verdict" options={VERDICTS} />
+          <Select name="action" label="Outcome" options={OUTCOMES} />
+          <Select name="period" label="Period" options={PERIODS} />
+          <Button>Filter</Button>
         </form>
         {rows.length > 0 && (
           <p class="hint">
@@ -82,18 +82,12 @@ export const activityRoutes = new Hono<AdminEnv>()
         )}
         {rows.length > 0 && (
           <Table
-            columns={[
-              "When",
-              "Claims to be",
-              "From",
-              "Request and reason",
-              { label: "Actions", isHidden: true },
-            ]}
+            columns={["When", "Claims to be", "From", "Request and reason", ACTIONS]}
             stacks
             class="activity"
           >
             {rows.map((row) => (
-              <Row row={row} current={current} now={c.env.platform.now()} />
+              <Row {...row} />
             ))}
           </Table>
         )}
@@ -108,82 +102,59 @@ export const activityRoutes = new Hono<AdminEnv>()
       </Card>,
     );
   })
-  .post("/trust", async (c) => {
-    const values = await valuesOf(c);
-    return runEdit(c, values, {
+  .post("/trust", async (c) =>
+    runEdit(c, await valuesOf(c), {
       title: "Trust this address?",
-      section: "Activity",
       doneAt: "/activity",
-      draft: ({ policy }) =>
+      draft: ({ policy }, values) =>
         validatePolicy({ ...policy, trustedIps: [...(policy.trustedIps ?? []), values.get("address")] }),
-    });
-  });
+    }),
+  );
 
-const Row: FC<{ row: ActivityRow; current: Current; now: number }> = ({ row, current, now }) => {
-  const { at, count, crawler, verdict, address, network, host, path, reason, userAgent } = row;
+const Row: FC<ActivityRow> = (row) => {
+  const { at, count, crawler, verdict, address, network, host, path, reason, userAgent, enforcedAction } =
+    row;
   const { tone, words } = VERDICT_LOOKS[verdict];
+  const outcome = `${row.action === enforcedAction ? "" : "would be "}${OUTCOME_WORDS[enforcedAction]}`;
+  const url = `https://${host}${row.similarTarget ?? path}`;
   return (
     <tr>
       <td class="tight">
-        <Ago at={at} now={now} /> {count > 1 && <p class="hint">{figure(count)} times</p>}
+        <Ago at={at} /> {count > 1 && <p class="hint">{figure(count)} times</p>}
       </td>
       <th scope="row">
-        {current.compiled.catalogue.crawlers.get(crawler)?.token ?? crawler}
+        {useToken(crawler)}
         <p>
-          <Badge tone={tone}>{words}</Badge> <span class="aside">{outcomeOf(row)}</span>
+          <Badge tone={tone}>{words}</Badge> <span class="aside">{outcome}</span>
         </p>
       </th>
-      <td data-label="From">
-        <div>
-          <code>{address ?? "Not recorded"}</code>
-          <p class="hint">{network}</p>
-        </div>
-      </td>
-      <td data-label="Request">
-        <div>
-          <code>
-            {host}
-            {path}
-          </code>
-          <p class="hint">{reason}</p>
-          <p class="hint user-agent">{clip(userAgent, 240)}</p>
-        </div>
-      </td>
-      <td>
-        <div class="row-actions">
-          {/* A signature is never kept, so a claim that only a signature made cannot be tried again. */}
-          {current.compiled.catalogue.readClaim(userAgent) && (
-            <a
-              href={to("/inspect/visitor", {
-                ip: address,
-                ua: userAgent,
-                url: `https://${host}${row.similarTarget ?? path}`,
-              })}
-            >
-              Evidence<span class="unseen"> for {address}</span>
-            </a>
-          )}
-          {address && verdict !== "verified" && row.enforcedAction !== "pass" && (
-            <Trust address={address} current={current} />
-          )}
-        </div>
-      </td>
+      <Cell label="From">
+        <code>{address ?? "Not recorded"}</code>
+        <p class="hint">{network}</p>
+      </Cell>
+      <Cell label="Request">
+        <code>{host + path}</code>
+        <p class="hint">{reason}</p>
+        <p class="hint">{clip(userAgent, 240)}</p>
+      </Cell>
+      <RowActions>
+        {/* A signature is never kept, so a claim that only a signature made cannot be tried again. */}
+        {usePolicy().compiled.catalogue.readClaim(userAgent) && (
+          <a href={to("/inspect/visitor", { ip: address, ua: userAgent, url })}>
+            Evidence<span class="unseen"> for {address}</span>
+          </a>
+        )}
+        {address && verdict !== "verified" && enforcedAction !== "pass" && <Trust address={address} />}
+      </RowActions>
     </tr>
   );
 };
 
-const Trust: FC<{ address: string; current: Current }> = ({ address, current: { revision, compiled } }) =>
-  findPrefix(compiled.source.trustedIps, parseAddress(address) ?? []) ? (
+const Trust: FC<{ address: string }> = ({ address }) =>
+  findPrefix(usePolicy().policy.trustedIps, parseAddress(address) ?? []) ? (
     <Badge tone="plain">Now trusted</Badge>
   ) : (
-    <PostForm action={to("/activity/trust")}>
-      <Hidden values={Object.entries({ address, revision })} />
-      <button type="submit" class="link">
-        Trust this address<span class="unseen">: {address}</span>
-      </button>
-    </PostForm>
+    <PostButton action={to("/activity/trust")} fields={{ address }} look="link">
+      Trust this address<span class="unseen">: {address}</span>
+    </PostButton>
   );
-
-function outcomeOf({ action, enforcedAction }: ActivityRow): string {
-  return `${action === enforcedAction ? "" : "would be "}${OUTCOME_WORDS[enforcedAction]}`;
-}

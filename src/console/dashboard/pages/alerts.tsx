@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import { grouped } from "../../../core/collections.ts";
 import { count } from "../../../core/words.ts";
 import { Problem } from "../../admin/admin.ts";
@@ -10,7 +10,7 @@ import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { valuesOf } from "../editing/edit.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
-import { Hidden, PostForm } from "../parts/fields.tsx";
+import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 export const alertRoutes = new Hono<AdminEnv>()
@@ -37,7 +37,7 @@ async function showAlerts(c: AdminContext): Promise<Response> {
   const lead = alerts.length ? `${count(alerts.length, "alert")} open.` : "Nothing needs your attention.";
   return page(
     c,
-    { title: "Alerts", section: "Overview", lead },
+    { title: "Alerts", lead },
     <>
       {test && (
         <Notice tone={test === "failed" ? "bad" : "good"} isUrgent>
@@ -50,12 +50,9 @@ async function showAlerts(c: AdminContext): Promise<Response> {
       {c.env.ledger.meantClosed.read().map((host) => (
         <Notice tone="plain">
           You have said that {host} is meant to be out of search.
-          <PostForm action={to("/alerts/meant")}>
-            <Hidden values={[["host", host]]} />
-            <button type="submit" class="link" name="undo" value="yes">
-              Alert me again
-            </button>
-          </PostForm>
+          <PostButton action={to("/alerts/meant")} fields={{ host, undo: "yes" }} look="link">
+            Alert me again
+          </PostButton>
         </Notice>
       ))}
       <Card title="Get told in Slack, Discord or elsewhere">
@@ -66,9 +63,7 @@ async function showAlerts(c: AdminContext): Promise<Response> {
               clears, and for each save.
               {waiting.length > 0 && ` Still to be delivered: ${count(waiting.length, "post")}.`}
             </p>
-            <PostForm action={to("/alerts/test")}>
-              <button type="submit">Send a test</button>
-            </PostForm>
+            <PostButton action={to("/alerts/test")}>Send a test</PostButton>
           </>
         ) : (
           <p>
@@ -89,15 +84,11 @@ export const Alerts: FC<{ alerts: readonly Alert[] }> = ({ alerts }) => (
   <>
     {[...grouped(alerts, ({ code }) => code).values()].map((alike) => (
       <>
-        {alike.slice(0, MAX_OF_A_CODE).map((alert) => (
-          <AlertNotice alert={alert} />
-        ))}
+        {alike.slice(0, MAX_OF_A_CODE).map(noticeOf)}
         {alike.length > MAX_OF_A_CODE && (
           <details>
             <summary>{count(alike.length - MAX_OF_A_CODE, "more alert")} like these</summary>
-            {alike.slice(MAX_OF_A_CODE).map((alert) => (
-              <AlertNotice alert={alert} />
-            ))}
+            {alike.slice(MAX_OF_A_CODE).map(noticeOf)}
           </details>
         )}
       </>
@@ -105,19 +96,16 @@ export const Alerts: FC<{ alerts: readonly Alert[] }> = ({ alerts }) => (
   </>
 );
 
-const AlertNotice: FC<{ alert: Alert }> = ({ alert: { code, subject = "", message, fix, link } }) => (
+const noticeOf = ({ code, subject = "", message, fix, link }: Alert): Child => (
   <Notice tone="warn">
     <strong>{message}</strong>
     <p>
       {fix} <a href={link.to.startsWith("/") ? to(link.to) : link.to}>{link.text}</a>
     </p>
     {code === "site-says-noindex" && (
-      <PostForm action={to("/alerts/meant")}>
-        <Hidden values={[["host", subject]]} />
-        <button type="submit" class="link">
-          This is meant
-        </button>
-      </PostForm>
+      <PostButton action={to("/alerts/meant")} fields={{ host: subject }} look="link">
+        This is meant
+      </PostButton>
     )}
   </Notice>
 );

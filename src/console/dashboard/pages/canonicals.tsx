@@ -6,23 +6,18 @@ import { absoluteOn } from "../../../core/policy/canonicals.ts";
 import { mediaTypeByName } from "../../../core/policy/file-type.ts";
 import { readCanonical, readCanonicalKey } from "../../../core/policy/input/canonicals.ts";
 import { spellingsOf } from "../../../core/policy/input/path.ts";
-import type { Fault } from "../../../core/policy/input/reading.ts";
-import { fault } from "../../../core/policy/input/reading.ts";
-import type { PolicyIssue } from "../../../core/policy/input/validate.ts";
-import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import { type Fault, fault } from "../../../core/policy/input/reading.ts";
+import { type PolicyIssue, validatePolicy } from "../../../core/policy/input/validate.ts";
 import type { Policy } from "../../../core/policy/policy.ts";
 import { series } from "../../../core/words.ts";
-import type { Current } from "../../admin/revisions.ts";
-import { currentPolicy } from "../../admin/revisions.ts";
+import { type Current, currentPolicy } from "../../admin/revisions.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { type Attempt, type Edit, type Refusal, runEdit, valuesOf } from "../editing/edit.tsx";
+import { type Attempt, type Edit, knownHosts, type Refusal, runEdit, valuesOf } from "../editing/edit.tsx";
 import { isRooted, rowsIn } from "../editing/pasted-list.ts";
-import { knownHosts } from "../editing/review.tsx";
 import { Card } from "../parts/basics.tsx";
-import { Hidden, PostForm, TextArea } from "../parts/fields.tsx";
-import { page } from "../parts/layout.tsx";
-import { PolicyTabs } from "./rules.tsx";
+import { Button, PostForm, TextArea } from "../parts/fields.tsx";
+import { type PageResponse, page } from "../parts/layout.tsx";
 
 const FIELD = "canonicals";
 
@@ -38,7 +33,7 @@ function editOn(c: AdminContext): Edit {
   const read = (values: URLSearchParams) => pastedCanonicals(values.get(FIELD) ?? "", knownHosts(c.env));
   return {
     title: "Save these canonicals?",
-    section: "Rules",
+
     doneAt: "/canonicals",
     draft({ policy }, values) {
       const typed = read(values);
@@ -57,7 +52,7 @@ function editOn(c: AdminContext): Edit {
     },
     caution: swappedCaution,
     fieldOf: () => FIELD,
-    showForm: (attempt) => showCanonicals(c, attempt),
+    showForm: showCanonicals,
   };
 }
 
@@ -114,33 +109,21 @@ function swappedCaution({ policy }: Current, { canonicals = {} }: Policy): Child
   return `Are the columns swapped? The ranking of ${series(files)} would go to a file, and not to a page. The file belongs in the first column.`;
 }
 
-function showCanonicals(
-  c: AdminContext,
-  { current, form, notice, status }: Attempt,
-): Response | Promise<Response> {
+function showCanonicals(c: AdminContext, attempt: Attempt): PageResponse {
   const lead = "Ask search engines to list a page in place of a file, and to give it the file's ranking.";
-  const actions = <PolicyTabs current="Canonicals" />;
+  const example = "/reports/2026.pdf   /reports/2026";
   return page(
     c,
-    { title: "Canonicals", section: "Rules", status, actions, lead, holdsEdit: true },
-    <>
-      {notice}
-      <Card>
-        <PostForm action={to("/canonicals/save")}>
-          <Hidden values={[["revision", current.revision]]} />
-          <TextArea
-            form={form}
-            name={FIELD}
-            label="Each file, and then its page"
-            rows={16}
-            placeholder="/reports/2026.pdf   /reports/2026"
-            hint="Paste two columns from a spreadsheet, or type one pair on each line. This is the whole list, so deleting a line removes its canonical. If your server sends a canonical header of its own, that one wins."
-          />
-          <button type="submit" class="primary">
-            Review changes
-          </button>
-        </PostForm>
-      </Card>
-    </>,
+    { ...attempt, title: "Canonicals", lead, holdsEdit: true },
+    <Card>
+      <PostForm action={to("/canonicals/save")}>
+        <TextArea name={FIELD} label="Each file, and then its page" rows={16} placeholder={example}>
+          Paste two columns from a spreadsheet, or type one pair on each line. This is the whole list, so
+          deleting a line removes its canonical. If your server sends a canonical header of its own, that one
+          wins.
+        </TextArea>
+        <Button look="primary">Review changes</Button>
+      </PostForm>
+    </Card>,
   );
 }

@@ -3,20 +3,30 @@ import type { FC } from "hono/jsx";
 import { siteWideClauses } from "../../../analysis/lint/out-of-search.ts";
 import { type Crawler, canBeDisproved, hasCheck } from "../../../core/crawlers/crawler.ts";
 import { fetchesForAPerson } from "../../../core/known-url.ts";
-import { PURPOSE_WORDS, readablePath, ruleName } from "../../../core/policy/describe.ts";
+import { PURPOSE_WORDS, readablePath } from "../../../core/policy/describe.ts";
 import { blockingRule } from "../../../core/policy/precedence.ts";
-import { count, figure } from "../../../core/words.ts";
+import { count } from "../../../core/words.ts";
 import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
-import type { Current } from "../../admin/revisions.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { refusalRules } from "../../admin/served-robots.ts";
 import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Empty, Table } from "../parts/basics.tsx";
-import { Hidden, PostForm } from "../parts/fields.tsx";
+import {
+  Ago,
+  Amount,
+  Badge,
+  Card,
+  Cell,
+  Empty,
+  numeric,
+  RuleLink,
+  Table,
+  usePolicy,
+} from "../parts/basics.tsx";
+import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { Amount, Chart, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
+import { Chart, type Figure, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
 
 const STATUS_WORDS = {
   "2xx": "Served",
@@ -25,10 +35,7 @@ const STATUS_WORDS = {
   "5xx": "Server errors",
 };
 
-type Props = Readonly<{
-  crawler: Crawler;
-  report: CrawlerReport;
-}>;
+type Props = Readonly<{ crawler: Crawler; report: CrawlerReport }>;
 
 /** A page for each crawler. Mount it after the other routes under /crawlers, since it takes any name. */
 export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named/:id"], async (c) => {
@@ -37,24 +44,19 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
   const report = await crawlerReport(c.env, crawler, c.req.query("period"));
   const { totals } = report;
   const lead = `${crawler.operator.name} · ${PURPOSE_WORDS[crawler.purpose]}`;
-  const actions = (
-    <PeriodTabs path={crawlerPath(crawler.id)} current={report.period} now={c.env.platform.now()} />
-  );
+  const actions = <PeriodTabs path={crawlerPath(crawler.id)} current={report.period} />;
+  const disobeyed: Figure =
+    canBeDisproved(crawler) || totals.disallowed > 0
+      ? ["Disallowed fetches", ({ disallowed }) => disallowed]
+      : ["Disallowed claims", ({ disallowedClaims }) => disallowedClaims];
+  const figures: Figure[] = [...VERDICT_FIGURES, disobeyed, ["Slowed (429)", ({ throttled }) => throttled]];
+  const refusals = refusalRules(c.env, current.compiled, crawler, report);
   return page(
     c,
-    { title: crawler.token, section: "Crawlers", lead, actions },
+    { title: crawler.token, current, lead, actions },
     <>
       <Card>
-        <Figures
-          series={report}
-          figures={[
-            ...VERDICT_FIGURES,
-            canBeDisproved(crawler) || totals.disallowed > 0
-              ? ["Disallowed fetches", ({ disallowed }) => disallowed]
-              : ["Disallowed claims", ({ disallowedClaims }) => disallowedClaims],
-            ["Slowed (429)", ({ throttled }) => throttled],
-          ]}
-        />
+        <Figures series={report} figures={figures} />
         {claimsIn(totals) > 0 ? (
           <Chart traffic={report} />
         ) : (
@@ -63,13 +65,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       </Card>
       <Card title="Disallowed fetches">
         <Disallowed crawler={crawler} report={report} />
-        <Actions
-          crawler={crawler}
-          current={current}
-          refusalOver={
-            refusalRules(c.env, current.compiled, crawler, report).length > 0 ? report.period : undefined
-          }
-        />
+        <Actions crawler={crawler} refusalOver={refusals.length > 0 ? report.period : undefined} />
       </Card>
       <div class="columns">
         <Card title="Most fetched">
@@ -81,7 +77,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
         </Card>
         <div>
           <Statuses crawler={crawler} report={report} />
-          <RobotsReads report={report} now={c.env.platform.now()} />
+          <RobotsReads {...report} />
         </div>
       </div>
     </>,
@@ -90,7 +86,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
 
 const Statuses: FC<Props> = ({ crawler, report: { totals } }) => (
   <Card title="What it got" note={hasCheck(crawler) ? "Verified requests only" : undefined}>
-    <Table columns={["Answer", { label: "Requests", isNumeric: true }]}>
+    <Table columns={["Answer", numeric("Requests")]}>
       {STATUS_CLASSES.map((status) => (
         <tr>
           <th scope="row">
@@ -103,19 +99,15 @@ const Statuses: FC<Props> = ({ crawler, report: { totals } }) => (
   </Card>
 );
 
-const RobotsReads: FC<{ report: CrawlerReport; now: number }> = ({ report: { robotsReads }, now }) => (
+const RobotsReads: FC<CrawlerReport> = ({ robotsReads }) => (
   <Card title="Last read robots.txt">
     {robotsReads.length === 0 && <p class="aside">It has not been seen to read it.</p>}
     {robotsReads.map(({ host, at, isCurrent }) => (
       <p class="split">
         <span>
-          {host}, <Ago at={at} now={now} />
+          {host}, <Ago at={at} />
         </span>
-        {isCurrent ? (
-          <Badge tone="good">After the last change</Badge>
-        ) : (
-          <Badge tone="warn">Before the last change</Badge>
-        )}
+        <Badge tone={isCurrent ? "good" : "warn"}>{isCurrent ? "After" : "Before"} the last change</Badge>
       </p>
     ))}
   </Card>
@@ -135,7 +127,7 @@ const Disallowed: FC<Props> = ({ crawler, report: { disallowed, disallowedClaims
       A fetch counts only if the line was over a day old, or in a file that it had already read.
     </p>
     {disallowed.length + disallowedClaims.length > 0 && (
-      <Table columns={["Line", "For example", { label: "Fetches", isNumeric: true }]} stacks>
+      <Table columns={["Line", "For example", numeric("Fetches")]} stacks>
         {[...disallowed, ...disallowedClaims].map(({ host, line, requests, samples }, index) => (
           <tr>
             <th scope="row">
@@ -144,19 +136,15 @@ const Disallowed: FC<Props> = ({ crawler, report: { disallowed, disallowedClaims
                 {host}/robots.txt{index >= disallowed.length && " · unverified claims"}
               </p>
             </th>
-            <td data-label="Paths">
-              <div>
-                {samples.map((target) => (
-                  <p>
-                    <code>{readablePath(target)}</code>
-                  </p>
-                ))}
-                {samples.length === 0 && <span class="aside">Not kept</span>}
-              </div>
-            </td>
-            <td data-label="Fetches" class="number">
-              {figure(requests)}
-            </td>
+            <Cell label="Paths">
+              {samples.map((target) => (
+                <p>
+                  <code>{readablePath(target)}</code>
+                </p>
+              ))}
+              {samples.length === 0 && <span class="aside">Not kept</span>}
+            </Cell>
+            <Amount label="Fetches" of={requests} />
           </tr>
         ))}
       </Table>
@@ -164,32 +152,30 @@ const Disallowed: FC<Props> = ({ crawler, report: { disallowed, disallowedClaims
   </>
 );
 
-const Actions: FC<{ crawler: Crawler; current: Current; refusalOver?: string }> = ({
-  refusalOver,
-  crawler: { id, token, robotsOnly },
-  current: { compiled, revision },
-}) => {
+const Actions: FC<{ crawler: Crawler; refusalOver?: string }> = ({ crawler, refusalOver }) => {
+  const { id, token, robotsOnly } = crawler;
+  const { compiled } = usePolicy();
   const rule = blockingRule(siteWideClauses(compiled), id);
   if (robotsOnly) return null;
   return rule ? (
     <p>
-      <a href={to(`/rules/${rule.index + 1}`, { revision })}>{ruleName(rule)}</a> blocks {token}
+      <RuleLink index={rule.index} /> blocks {token}
       {compiled.isMonitoring ? ", but in monitor mode nothing is refused." : "."}
     </p>
   ) : (
     <div class="actions">
       {refusalOver && (
-        <PostForm action={to("/crawlers/access/lines")}>
-          <Hidden values={Object.entries({ crawler: id, period: refusalOver, revision })} />
-          <button type="submit" class="primary">
-            Refuse it on just these lines
-          </button>
-        </PostForm>
+        <PostButton
+          action={to("/crawlers/access/lines")}
+          fields={{ crawler: id, period: refusalOver }}
+          look="primary"
+        >
+          Refuse it on just these lines
+        </PostButton>
       )}
-      <PostForm action={to("/crawlers/access")}>
-        <Hidden values={Object.entries({ crawler: id, access: "block", revision })} />
-        <button type="submit">Block {token}</button>
-      </PostForm>
+      <PostButton action={to("/crawlers/access")} fields={{ crawler: id, access: "block" }}>
+        Block {token}
+      </PostButton>
     </div>
   );
 };

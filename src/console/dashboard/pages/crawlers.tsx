@@ -3,13 +3,11 @@ import type { FC } from "hono/jsx";
 import { MAIN_CRAWLERS } from "../../../analysis/main-crawlers.ts";
 import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import { type Crawler, canBeDisproved } from "../../../core/crawlers/crawler.ts";
-import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.ts";
-import { PURPOSE_WORDS, placesOf, ruleName } from "../../../core/policy/describe.ts";
-import { isForAllPaths } from "../../../core/policy/policy.ts";
-import { limitingClauses } from "../../../core/policy/precedence.ts";
-import { count, figure, series } from "../../../core/words.ts";
+import type { CompiledPolicy } from "../../../core/policy/compile.ts";
+import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
+import { count, figure } from "../../../core/words.ts";
 import { companiesOver } from "../../admin/companies.ts";
-import { type Current, currentPolicy } from "../../admin/revisions.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
 import { accessOnHost, accessOnSites, type HostAccess } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
 import { crawlersSeen } from "../../admin/traffic.ts";
@@ -17,101 +15,63 @@ import { unquoted } from "../../admin/typed-url.ts";
 import { pageOf } from "../../admin/urls.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { AccessChoice, CrawlerTabs, ServedAccess } from "../parts/access.tsx";
-import { Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
+import { AccessChoice, Limits, ServedAccess } from "../parts/access.tsx";
+import { Card, Cell, Empty, Notice, numeric, Pager, Table, usePolicy } from "../parts/basics.tsx";
 import { Companies } from "../parts/companies.tsx";
-import { Input, Select } from "../parts/fields.tsx";
+import { Button, Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { crawlerPage } from "../parts/traffic.tsx";
-import { crawlerAccessRoutes } from "./crawler-access.tsx";
-import { feedRoutes } from "./feeds.tsx";
+import { CrawlerLink } from "../parts/traffic.tsx";
 
 const PAGE_SIZE = 25;
-const MAX_LIMITS = 3;
 
-export const crawlerRoutes = new Hono<AdminEnv>()
-  .route("/access", crawlerAccessRoutes)
-  .route("/feeds", feedRoutes)
-  .get("/", async (c) => {
-    const sites = await robotsOfSites(c.env);
-    const current = currentPolicy(c.env);
-    const { compiled } = current;
-    const { q = "", purpose = "", page: asked = "", period = "30d" } = c.req.query();
-    const seen = crawlersSeen(c.env);
-    const found = crawlersToList(compiled, seen, unquoted(q).toLowerCase(), purpose);
-    const { items, ...pages } = pageOf(found, PAGE_SIZE, asked);
-    const accessOf = accessOnSites(compiled, sites);
-    const form = { values: new URLSearchParams({ q, purpose }) };
-    const total = count(compiled.catalogue.crawlers.size, "crawler");
-    return page(
-      c,
-      {
-        title: "Crawlers",
-        section: "Crawlers",
-        lead: "Who comes to your site, and what each may do.",
-        actions: <CrawlerTabs current="Crawlers" />,
-      },
-      <>
-        <Caveats policy={compiled} sites={sites} />
-        {!q && !purpose && (
-          <Companies
-            companies={companiesOver(c.env, sites, period)}
-            period={period}
-            policy={compiled}
-            now={c.env.platform.now()}
-          />
+export const crawlerRoutes = new Hono<AdminEnv>().get("/", async (c) => {
+  const sites = await robotsOfSites(c.env);
+  const current = currentPolicy(c.env);
+  const { compiled } = current;
+  const { q = "", purpose = "", page: asked = "", period = "30d" } = c.req.query();
+  const seen = crawlersSeen(c.env);
+  const found = crawlersToList(compiled, seen, unquoted(q).toLowerCase(), purpose);
+  const { items, ...paging } = pageOf(found, PAGE_SIZE, asked);
+  const accessOf = accessOnSites(compiled, sites);
+  const query = { q, purpose, page: asked };
+  const label = `Search ${count(compiled.catalogue.crawlers.size, "crawler")}`;
+  return page(
+    c,
+    { title: "Crawlers", current, lead: "Who comes to your site, and what each may do." },
+    <>
+      <Caveats sites={sites} />
+      {!q && !purpose && <Companies companies={companiesOver(c.env, sites, period)} period={period} />}
+      <Card title="Access to the whole site" note="Disallow asks in robots.txt, and Block also answers 403.">
+        <form method="get" action={to("/crawlers")} class="filters">
+          <Input name="q" type="search" label={label} placeholder="A name or a company" />
+          <Select name="purpose" label="Purpose" options={{ "": "Any", ...PURPOSE_WORDS }} />
+          <Button>Search</Button>
+        </form>
+        <p class="hint">
+          {q || purpose
+            ? `${figure(found.length)} found.`
+            : "Those seen on this site in 90 days come first, then those that a rule names, the best known and your own. Search finds the rest."}
+        </p>
+        {items.length === 0 ? (
+          <Empty title="No crawler matches">
+            Try its company's name, or <a href={to("/settings")}>add it as a crawler of your own</a>.
+          </Empty>
+        ) : (
+          <Table
+            columns={["Crawler", "Verified by", "Served now", numeric("Access")]}
+            stacks
+            class="catalogue"
+          >
+            {items.map((crawler) => (
+              <CrawlerRow crawler={crawler} hosts={accessOf(crawler)} seen={seen} query={query} />
+            ))}
+          </Table>
         )}
-        <Card
-          title="Access to the whole site"
-          note="Disallow asks in robots.txt, and Block also answers 403."
-        >
-          <form method="get" action={to("/crawlers")} class="filters">
-            <Input
-              form={form}
-              name="q"
-              type="search"
-              label={`Search ${total}`}
-              placeholder="A name or a company"
-            />
-            <Select form={form} name="purpose" label="Purpose" options={{ "": "Any", ...PURPOSE_WORDS }} />
-            <button type="submit">Search</button>
-          </form>
-          <p class="hint">
-            {q || purpose
-              ? `${figure(found.length)} found.`
-              : "Those seen on this site in 90 days come first, then those that a rule names, the best known and your own. Search finds the rest."}
-          </p>
-          {items.length === 0 ? (
-            <Empty title="No crawler matches">
-              Try its company's name, or <a href={to("/settings")}>add it as a crawler of your own</a>.
-            </Empty>
-          ) : (
-            <Table
-              columns={["Crawler", "Verified by", "Served now", { label: "Access", isNumeric: true }]}
-              stacks
-              class="catalogue"
-            >
-              {items.map((crawler) => (
-                <CrawlerRow
-                  crawler={crawler}
-                  hosts={accessOf(crawler)}
-                  current={current}
-                  now={c.env.platform.now()}
-                  isSeen={seen.includes(crawler.id)}
-                  query={{ q, purpose, page: asked }}
-                />
-              ))}
-            </Table>
-          )}
-          <Pager
-            {...pages}
-            label="Pages of crawlers"
-            linkTo={(page) => to("/crawlers", { q, purpose, page })}
-          />
-        </Card>
-      </>,
-    );
-  });
+        <Pager {...paging} label="Pages of crawlers" linkTo={(page) => to("/crawlers", { ...query, page })} />
+      </Card>
+    </>,
+  );
+});
 
 /** With no search, the crawlers that matter to this site. With one, all that match, and those first. */
 function crawlersToList(
@@ -126,17 +86,8 @@ function crawlersToList(
   const named = source.rules?.flatMap((rule) => rule.crawlers ?? []) ?? [];
   const own = source.customCrawlers?.map(({ token }) => token.toLowerCase()) ?? [];
   const rest = text || purpose ? crawlers.keys() : [];
-  return [
-    ...new Set([
-      text.replaceAll(" ", ""),
-      text.replaceAll(" ", "-"),
-      ...seen,
-      ...named,
-      ...main,
-      ...own,
-      ...rest,
-    ]),
-  ]
+  const exact = [text.replaceAll(" ", ""), text.replaceAll(" ", "-")];
+  return [...new Set([...exact, ...seen, ...named, ...main, ...own, ...rest])]
     .flatMap((id) => crawlers.get(id) ?? [])
     .filter((crawler) => (!purpose || crawler.purpose === purpose) && isFoundBy(text, crawler));
 }
@@ -147,9 +98,9 @@ function isFoundBy(text: string, { id, aliases = [], operator, purpose }: Crawle
   return text.split(/[\s_-]+/).every((word) => words.includes(word)) || text.includes(`${id}/`);
 }
 
-const Caveats: FC<{ policy: CompiledPolicy; sites: readonly SiteRobots[] }> = ({ policy, sites }) => (
+const Caveats: FC<{ sites: readonly SiteRobots[] }> = ({ sites }) => (
   <>
-    {policy.isMonitoring && (
+    {usePolicy().compiled.isMonitoring && (
       <Notice tone="warn">
         Monitor mode is on, so Block refuses nothing. It only asks in robots.txt, and counts what it would
         have refused. <a href={to("/")}>Start enforcing on the Overview.</a>
@@ -168,74 +119,34 @@ const Caveats: FC<{ policy: CompiledPolicy; sites: readonly SiteRobots[] }> = ({
   </>
 );
 
-export const CrawlerRow: FC<{
+const CrawlerRow: FC<{
   crawler: Crawler;
   hosts: readonly HostAccess[];
-  current: Current;
-  now: number;
-  isSeen: boolean;
+  seen: readonly string[];
   query: Readonly<Record<string, string>>;
-}> = ({ crawler, hosts, current: { compiled, revision }, now, isSeen, query }) => {
-  const { id, token, operator, purpose, ignoresRobots } = crawler;
-  const { isMonitoring } = compiled;
-  const isRefused = !isMonitoring && hosts.every(({ access }) => access === "block");
-  const limits =
-    isRefused || crawler.robotsOnly
-      ? []
-      : compiled.rules.filter(({ clauses }) => limitingClauses(clauses.slice(0, 1), id, now).length > 0);
-  const remarks = [
-    PURPOSE_WORDS[purpose],
-    operator.name,
-    isSeen && "seen here",
-    ignoresRobots && "may ignore robots.txt",
-  ];
+}> = ({ crawler, hosts, seen, query }) => {
+  const { id, operator, purpose, ignoresRobots } = crawler;
+  const { compiled } = usePolicy();
+  const isRefused = !compiled.isMonitoring && hosts.every(({ access }) => access === "block");
+  const traits = [seen.includes(id) && "seen here", ignoresRobots && "may ignore robots.txt"].filter(Boolean);
   return (
     <tr id={`crawler-${id}`}>
       <th scope="row">
-        <a href={crawlerPage(id)}>{token}</a>
-        <p class="hint">{remarks.filter(Boolean).join(" · ")}</p>
+        <CrawlerLink id={id} />
+        <p class="hint">{[PURPOSE_WORDS[purpose], operator.name, ...traits].join(" · ")}</p>
       </th>
-      <td data-label="Verified by">
-        <Checks crawler={crawler} />
-      </td>
-      <td data-label="Served now">
-        <div>
-          <ServedAccess hosts={hosts} revision={revision} isMonitoring={isMonitoring} />
-          <ServedAccess
-            hosts={otherHosts(compiled, crawler, hosts)}
-            revision={revision}
-            isMonitoring={isMonitoring}
-            namesHosts
-          />
-          {limits.slice(0, MAX_LIMITS).map((rule) => (
-            <Limit rule={rule} revision={revision} isMonitoring={isMonitoring} />
-          ))}
-          {limits.length > MAX_LIMITS && (
-            <p class="hint">and {count(limits.length - MAX_LIMITS, "more limit")}</p>
-          )}
-        </div>
-      </td>
+      <Cell label="Verified by">
+        <Proofs crawler={crawler} />
+      </Cell>
+      <Cell label="Served now">
+        <ServedAccess hosts={hosts} />
+        <ServedAccess hosts={otherHosts(compiled, crawler, hosts)} namesHosts />
+        {!isRefused && <Limits crawler={crawler} />}
+      </Cell>
       <td>
-        <AccessChoice crawler={crawler} hosts={hosts} revision={revision} query={query} />
+        <AccessChoice crawler={crawler} hosts={hosts} query={query} />
       </td>
     </tr>
-  );
-};
-
-const Limit: FC<{ rule: CompiledRule; revision: number; isMonitoring: boolean }> = ({
-  rule,
-  revision,
-  isMonitoring,
-}) => {
-  const { rateLimit, host } = rule.source;
-  return (
-    <p>
-      Slowed to {count(rateLimit?.perMinute ?? 0, "request")} a minute
-      {(host || !isForAllPaths(rule.source)) && ` on ${series(placesOf(rule.source), 2)}`}
-      {rateLimit?.until && ` until ${rateLimit.until}`} by{" "}
-      <a href={to(`/rules/${rule.index + 1}`, { revision })}>{ruleName(rule)}</a>
-      {isMonitoring && <span class="aside"> · no 429 in monitor mode</span>}
-    </p>
   );
 };
 
@@ -249,7 +160,7 @@ function otherHosts(policy: CompiledPolicy, crawler: Crawler, shown: readonly Ho
 }
 
 /** The ways in which a claim to be this crawler can be proved. */
-const Checks: FC<{ crawler: Crawler }> = ({ crawler }) => {
+const Proofs: FC<{ crawler: Crawler }> = ({ crawler }) => {
   const { feeds = [], hosts = [], ranges = [], signatureAgents = [], honestClients, robotsOnly } = crawler;
   if (robotsOnly) return <span class="aside">A robots.txt name only: it fetches nothing</span>;
   const checks = [

@@ -6,9 +6,20 @@ import { currentFeedStatuses, directoryStatuses, type FeedStatus, refreshFeed } 
 import { currentPolicy } from "../../admin/revisions.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { CrawlerTabs } from "../parts/access.tsx";
-import { Ago, ago, Badge, Card, Notice, Table } from "../parts/basics.tsx";
-import { PostForm } from "../parts/fields.tsx";
+import {
+  ACTIONS,
+  Ago,
+  Amount,
+  ago,
+  Badge,
+  Card,
+  Cell,
+  Notice,
+  numeric,
+  RowActions,
+  Table,
+} from "../parts/basics.tsx";
+import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 export const feedRoutes = new Hono<AdminEnv>()
@@ -16,20 +27,23 @@ export const feedRoutes = new Hono<AdminEnv>()
     const { catalogue } = currentPolicy(c.env).compiled;
     const feeds = await currentFeedStatuses(c.env, catalogue);
     const directories = await directoryStatuses(c.env, catalogue);
+    const refreshed = [...feeds, ...directories].find(({ id }) => id === c.req.query("refreshed"));
+    const lead =
+      "The operators' own lists, each fetched once an hour. One that stays the same is recorded every six hours.";
     return page(
       c,
-      {
-        title: "Address feeds",
-        section: "Crawlers",
-        lead: "The operators' own lists, each fetched once an hour. One that stays the same is recorded every six hours.",
-        actions: <CrawlerTabs current="Address feeds" />,
-      },
-      <Feeds
-        feeds={feeds}
-        directories={directories}
-        refreshed={c.req.query("refreshed")}
-        now={c.env.platform.now()}
-      />,
+      { title: "Address feeds", lead, notice: refreshed && <Refreshed {...refreshed} /> },
+      <>
+        <Card>
+          <FeedTable feeds={feeds} entries="Prefixes" />
+        </Card>
+        <Card title="Signing keys" note="The key directories of crawlers that sign their requests">
+          <details open={directories.some((directory) => directory.error || directory === refreshed)}>
+            <summary>Show {count(directories.length, "directory", "directories")}</summary>
+            <FeedTable feeds={directories} entries="Keys" />
+          </details>
+        </Card>
+      </>,
     );
   })
   .post("/:id/refresh", async (c) => {
@@ -37,64 +51,26 @@ export const feedRoutes = new Hono<AdminEnv>()
     return c.redirect(to("/crawlers/feeds", { refreshed: id }), 303);
   });
 
-/** `refreshed` is the id of a feed that the owner has just refreshed. */
-const Feeds: FC<{
-  feeds: readonly FeedStatus[];
-  directories: readonly FeedStatus[];
-  refreshed?: string;
-  now: number;
-}> = ({ feeds, directories, refreshed, now }) => {
-  const news = [...feeds, ...directories].find(({ id }) => id === refreshed);
+const Refreshed: FC<FeedStatus> = ({ id, error, keyCount, prefixCount }) => {
+  const contents = keyCount === undefined ? count(prefixCount, "prefix", "prefixes") : count(keyCount, "key");
   return (
-    <>
-      {news && (
-        <Notice tone={news.error ? "bad" : "good"} isUrgent>
-          {news.error
-            ? `${news.id} was not refreshed: ${news.error}`
-            : `${news.id} was refreshed, and has ${contentsOf(news)}.`}
-        </Notice>
-      )}
-      <Card>
-        <FeedTable feeds={feeds} entries="Prefixes" now={now} />
-      </Card>
-      <Card title="Signing keys" note="The key directories of crawlers that sign their requests">
-        <details open={directories.some(({ id, error }) => error || id === refreshed)}>
-          <summary>Show {count(directories.length, "directory", "directories")}</summary>
-          <FeedTable feeds={directories} entries="Keys" now={now} />
-        </details>
-      </Card>
-    </>
+    <Notice tone={error ? "bad" : "good"} isUrgent>
+      {error ? `${id} was not refreshed: ${error}` : `${id} was refreshed, and has ${contents}.`}
+    </Notice>
   );
 };
 
-function contentsOf({ keyCount, prefixCount }: FeedStatus): string {
-  return keyCount === undefined ? count(prefixCount, "prefix", "prefixes") : count(keyCount, "key");
-}
-
-const FeedTable: FC<{ feeds: readonly FeedStatus[]; entries: string; now: number }> = ({
-  feeds,
-  entries,
-  now,
-}) => (
-  <Table
-    columns={[
-      "Feed",
-      "State",
-      { label: entries, isNumeric: true },
-      "Confirmed",
-      "Last change",
-      { label: "Actions", isHidden: true },
-    ]}
-    stacks
-  >
+const FeedTable: FC<{ feeds: readonly FeedStatus[]; entries: string }> = ({ feeds, entries }) => (
+  <Table columns={["Feed", "State", numeric(entries), "Confirmed", "Last change", ACTIONS]} stacks>
     {feeds.map((feed) => (
-      <FeedRow feed={feed} entries={entries} now={now} />
+      <FeedRow feed={feed} entries={entries} />
     ))}
   </Table>
 );
 
-const FeedRow: FC<{ feed: FeedStatus; entries: string; now: number }> = ({ feed, entries, now }) => {
+const FeedRow: FC<{ feed: FeedStatus; entries: string }> = ({ feed, entries }) => {
   const { id, source, prefixCount, keyCount, age, error, skipped, lastChange, isCustom } = feed;
+  const formats = isCustom || keyCount !== undefined ? [] : ["json", "txt"];
   return (
     <tr id={`feed-${id}`}>
       <th scope="row">
@@ -105,47 +81,31 @@ const FeedRow: FC<{ feed: FeedStatus; entries: string; now: number }> = ({ feed,
           </a>
         </p>
       </th>
-      <td data-label="State">
-        <div>
-          <State feed={feed} />
-          {error && <p class="hint">{error}</p>}
-          {skipped.length > 0 && <p class="hint">Left out: {skipped.join("; ")}</p>}
-        </div>
-      </td>
-      <td data-label={entries} class="number">
-        {figure(keyCount ?? prefixCount)}
-      </td>
+      <Cell label="State">
+        <State feed={feed} />
+        {error && <p class="hint">{error}</p>}
+        {skipped.length > 0 && <p class="hint">Left out: {skipped.join("; ")}</p>}
+      </Cell>
+      <Amount label={entries} of={keyCount ?? prefixCount} />
       <td data-label="Confirmed" class="tight">
         {age === null ? "Never" : ago(age * SECOND)}
       </td>
-      <td data-label="Last change" class="tight">
-        {lastChange ? (
-          <span>
-            <Ago at={lastChange.at} now={now} />{" "}
-            <span class="aside">
-              +{figure(lastChange.added)} −{figure(lastChange.removed)}
-            </span>
-          </span>
-        ) : (
-          "None"
+      <Cell label="Last change" class="tight">
+        {lastChange ? <Ago at={lastChange.at} /> : "None"}
+        {lastChange && (
+          <span class="aside">{` +${figure(lastChange.added)} −${figure(lastChange.removed)}`}</span>
         )}
-      </td>
-      <td>
-        <div class="row-actions">
-          {!isCustom &&
-            keyCount === undefined &&
-            ["json", "txt"].map((format) => (
-              <a href={to(`/ranges/${id}.${format}`)}>
-                <span class="unseen">{id}</span>.{format}
-              </a>
-            ))}
-          <PostForm action={to(`/crawlers/feeds/${encodeURIComponent(id)}/refresh`)}>
-            <button type="submit">
-              Refresh now<span class="unseen">: {id}</span>
-            </button>
-          </PostForm>
-        </div>
-      </td>
+      </Cell>
+      <RowActions>
+        {formats.map((format) => (
+          <a href={to(`/ranges/${id}.${format}`)}>
+            <span class="unseen">{id}</span>.{format}
+          </a>
+        ))}
+        <PostButton action={to(`/crawlers/feeds/${encodeURIComponent(id)}/refresh`)}>
+          Refresh now<span class="unseen">: {id}</span>
+        </PostButton>
+      </RowActions>
     </tr>
   );
 };

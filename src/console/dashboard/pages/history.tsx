@@ -11,9 +11,19 @@ import {
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { Ago, Badge, Card, formatTime, Table } from "../parts/basics.tsx";
+import {
+  ACTIONS,
+  Ago,
+  Badge,
+  Card,
+  formatTime,
+  LinkButton,
+  RowActions,
+  Table,
+  usePolicy,
+} from "../parts/basics.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { Hidden, PostForm } from "../parts/fields.tsx";
+import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 export const historyRoutes = new Hono<AdminEnv>()
@@ -21,47 +31,35 @@ export const historyRoutes = new Hono<AdminEnv>()
     const current = currentPolicy(c.env);
     const entries = historyPage(c.env, c.req.query("before"));
     const hasOlder = entries.length === HISTORY_PAGE;
+    const shown = hasOlder ? entries : [...entries, DEFAULT_SUMMARY];
+    const lead = "Every save is kept. Restoring an old revision saves it again as the newest.";
     return page(
       c,
-      {
-        title: "History",
-        section: "History",
-        lead: "Every save is kept. Restoring an old revision saves it again as the newest.",
-      },
+      { title: "History", current, lead },
       <Card>
-        <Table
-          columns={["No.", "Change", "By", "When", { label: "Actions", isHidden: true }]}
-          stacks
-          class="rules"
-        >
-          {(hasOlder ? entries : [...entries, DEFAULT_SUMMARY]).map(
-            ({ revision, summary, message, author, savedAt }) => (
-              <tr>
-                <th scope="row" class="aside">
-                  {revision}
-                </th>
-                <td>
-                  <a href={to(`/history/${revision}`)}>{summary}</a>
-                  {message && <p class="hint">{message}</p>}
-                </td>
-                <td data-label="By">{author}</td>
-                <td data-label="When" class="tight">
-                  {savedAt ? <Ago at={savedAt} now={c.env.platform.now()} /> : "At the start"}
-                </td>
-                <td>
-                  <div class="row-actions">
-                    <Restore revision={revision} newest={current.revision} />
-                  </div>
-                </td>
-              </tr>
-            ),
-          )}
+        <Table columns={["No.", "Change", "By", "When", ACTIONS]} stacks class="rules">
+          {shown.map(({ revision, summary, message, author, savedAt }) => (
+            <tr>
+              <th scope="row" class="aside">
+                {revision}
+              </th>
+              <td>
+                <a href={to(`/history/${revision}`)}>{summary}</a>
+                {message && <p class="hint">{message}</p>}
+              </td>
+              <td data-label="By">{author}</td>
+              <td data-label="When" class="tight">
+                {savedAt ? <Ago at={savedAt} /> : "At the start"}
+              </td>
+              <RowActions>
+                <Restore revision={revision} />
+              </RowActions>
+            </tr>
+          ))}
         </Table>
         {hasOlder && (
           <nav class="pager" aria-label="Pages of history">
-            <a class="button" href={to("/history", { before: entries.at(-1)?.revision })}>
-              Older
-            </a>
+            <LinkButton href={to("/history", { before: entries.at(-1)?.revision })}>Older</LinkButton>
           </nav>
         )}
       </Card>,
@@ -75,12 +73,7 @@ export const historyRoutes = new Hono<AdminEnv>()
     const lead = savedAt ? `Saved by ${author} on ${formatTime(savedAt)}${source}.` : summary;
     return page(
       c,
-      {
-        title: `Revision ${revision}`,
-        section: "History",
-        lead,
-        actions: <Restore revision={revision} newest={current.revision} />,
-      },
+      { title: `Revision ${revision}`, current, lead, actions: <Restore revision={revision} /> },
       <Card title="What it changed">
         {restored !== undefined && (
           <p>
@@ -101,21 +94,18 @@ export const historyRoutes = new Hono<AdminEnv>()
     const { revision, policy } = revisionNumbered(c.env, c.req.param("revision"));
     return runEdit(c, await valuesOf(c), {
       title: `Restore revision ${revision}?`,
-      section: "History",
+
       doneAt: "/history",
       draft: () => ({ policy }),
-      details: () => ({ restored: revision }),
+      restored: revision,
     });
   });
 
-const Restore: FC<{ revision: number; newest: number }> = ({ revision, newest }) =>
-  revision === newest ? (
+const Restore: FC<{ revision: number }> = ({ revision }) =>
+  revision === usePolicy().revision ? (
     <Badge tone="good">Current</Badge>
   ) : (
-    <PostForm action={to(`/history/${revision}/restore`)}>
-      <Hidden values={[["revision", newest]]} />
-      <button type="submit">
-        Restore<span class="unseen"> revision {revision}</span>
-      </button>
-    </PostForm>
+    <PostButton action={to(`/history/${revision}/restore`)}>
+      Restore<span class="unseen"> revision {revision}</span>
+    </PostButton>
   );

@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import type { Check } from "../../../analysis/check.ts";
-import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
 import { DAY } from "../../../core/time.ts";
 import { count } from "../../../core/words.ts";
@@ -9,28 +8,26 @@ import { claimsIn } from "../../../gate/counting/tally.ts";
 import type { Admin } from "../../admin/admin.ts";
 import { alertsFor } from "../../admin/alerts.ts";
 import { periodWords } from "../../admin/period.ts";
-import type { Progress } from "../../admin/progress.ts";
-import { progressOf, trackerOf } from "../../admin/progress.ts";
-import { type Current, currentPolicy } from "../../admin/revisions.ts";
+import { type Progress, progressOf, trackerOf } from "../../admin/progress.ts";
+import { currentPolicy } from "../../admin/revisions.ts";
 import { checksOf } from "../../admin/status.ts";
 import { type Traffic, trafficOver } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { Ago, Badge, Card, Empty, Notice, Table } from "../parts/basics.tsx";
-import { Hidden, PostForm } from "../parts/fields.tsx";
+import { Ago, Badge, Card, Empty, Notice, numeric, Table, useNow, usePolicy } from "../parts/basics.tsx";
+import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { isUnderWay, ProgressList } from "../parts/progress.tsx";
+import type { Figure } from "../parts/traffic.tsx";
 import {
-  Amount,
   Chart,
-  crawlerPage,
-  FakeAndRefused,
+  CrawlerLink,
   Figures,
   MostFetched,
   PeriodTabs,
-  refusalFigures,
   VERDICT_FIGURES,
+  VerdictTable,
 } from "../parts/traffic.tsx";
 import { Alerts } from "./alerts.tsx";
 
@@ -42,7 +39,7 @@ export const overviewRoutes = new Hono<AdminEnv>()
     const current = currentPolicy(c.env);
     const traffic = trafficOver(c.env, c.req.query("period"));
     const isNew = traffic.hosts.length === 0;
-    const { isMonitoring, catalogue } = current.compiled;
+    const { isMonitoring } = current.compiled;
     const lead = (
       <>
         <Badge tone={isMonitoring ? "warn" : "good"}>{isMonitoring ? "Monitoring" : "Enforcing"}</Badge>{" "}
@@ -50,17 +47,17 @@ export const overviewRoutes = new Hono<AdminEnv>()
       </>
     );
     const actions = (
-      <ModeButton
-        mode={isMonitoring ? "enforce" : "monitor"}
-        revision={current.revision}
-        isPrimary={isNew !== isMonitoring}
+      <PostButton
+        action={to("/mode")}
+        fields={{ mode: isMonitoring ? "enforce" : "monitor", intent: "save" }}
+        look={isNew !== isMonitoring ? "primary" : undefined}
       >
         {isMonitoring ? "Start enforcing" : "Switch to monitor mode"}
-      </ModeButton>
+      </PostButton>
     );
     return page(
       c,
-      { title: "Overview", section: "Overview", lead, actions },
+      { title: "Overview", current, lead, actions },
       <>
         <Alerts alerts={alerts} />
         {alerts.length === 0 && !isNew && (
@@ -70,25 +67,25 @@ export const overviewRoutes = new Hono<AdminEnv>()
         )}
         <RecentChanges admin={c.env} />
         {isNew ? (
-          <FirstSteps current={current} checks={await checksOf(c.env, alerts)} />
+          <FirstSteps checks={await checksOf(c.env, alerts)} />
         ) : (
           <>
             <div class="split heading">
               <h2>Traffic</h2>
-              <PeriodTabs path="/" current={traffic.period} now={c.env.platform.now()} />
+              <PeriodTabs path="/" current={traffic.period} />
             </div>
-            {isMonitoring && <WouldRefuse traffic={traffic} />}
-            <Disobedient traffic={traffic} catalogue={catalogue} />
+            {isMonitoring && <WouldRefuse {...traffic} />}
+            <Disobedient {...traffic} />
             <Totals traffic={traffic} isMonitoring={isMonitoring} />
             <div class="columns">
-              <ByCrawler traffic={traffic} catalogue={catalogue} />
+              <ByCrawler {...traffic} />
               <div>
                 <Card title="Most fetched" note="By real crawlers">
                   <MostFetched paths={traffic.paths}>
                     Paths appear once a verified crawler has fetched them.
                   </MostFetched>
                 </Card>
-                <Hosts traffic={traffic} sites={c.env.deployment.sites} now={c.env.platform.now()} />
+                <Hosts hosts={traffic.hosts} sites={c.env.deployment.sites} />
               </div>
             </div>
           </>
@@ -96,32 +93,26 @@ export const overviewRoutes = new Hono<AdminEnv>()
       </>,
     );
   })
-  .post("/mode", async (c) => {
-    const values = await valuesOf(c);
-    return runEdit(c, values, {
+  .post("/mode", async (c) =>
+    runEdit(c, await valuesOf(c), {
       title: "Change the mode",
-      section: "Overview",
       doneAt: "/",
-      draft: ({ policy }) => validatePolicy({ ...policy, mode: values.get("mode") }),
-    });
-  });
+      draft: ({ policy }, values) => validatePolicy({ ...policy, mode: values.get("mode") }),
+    }),
+  );
 
 const MAX_CHANGES = 4;
 const RECENT_MS = 30 * DAY;
 
 /** The rules that are under way, and then those that have lately finished. */
 const RecentChanges: FC<{ admin: Admin }> = ({ admin }) => {
-  const now = admin.platform.now();
+  const now = useNow();
   const savedAt = ({ followed }: Progress): number => followed?.savedAt ?? 0;
-  const all = progressOf(trackerOf(admin), now).sort(
-    (a, b) => savedAt(b) - savedAt(a) || b.matched - a.matched,
-  );
+  const all = progressOf(trackerOf(admin), now);
+  all.sort((a, b) => savedAt(b) - savedAt(a) || b.matched - a.matched);
   const underWay = all.filter(isUnderWay);
   const finished = all.filter((each) => each.isFinished && now - savedAt(each) < RECENT_MS);
-  const shown = [...underWay.slice(0, MAX_CHANGES - Number(finished.length > 0)), ...finished].slice(
-    0,
-    MAX_CHANGES,
-  );
+  const shown = [...underWay.slice(0, MAX_CHANGES - Number(finished.length > 0)), ...finished];
   if (shown.length === 0) return null;
   const note = underWay.length > 0 && (
     <>
@@ -131,18 +122,13 @@ const RecentChanges: FC<{ admin: Admin }> = ({ admin }) => {
   );
   return (
     <Card title="How far your changes have got" note={note}>
-      <ProgressList rules={shown} />
+      <ProgressList rules={shown.slice(0, MAX_CHANGES)} />
     </Card>
   );
 };
 
 /** Just after the switch to monitor mode, nothing would have been refused yet, which alone reads as all clear. */
-const WouldRefuse: FC<{ traffic: Traffic }> = ({
-  traffic: {
-    totals: { refused, wouldRefuse },
-    period,
-  },
-}) => (
+const WouldRefuse: FC<Traffic> = ({ totals: { refused, wouldRefuse }, period }) => (
   <Notice tone="plain">
     {refused > 0 && (
       <p>
@@ -161,117 +147,80 @@ const WouldRefuse: FC<{ traffic: Traffic }> = ({
   </Notice>
 );
 
-const Disobedient: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
-  traffic: { crawlers, period },
-  catalogue,
-}) => {
-  const named = crawlers
-    .filter(({ disallowed }) => disallowed > 0)
-    .sort((a, b) => b.disallowed - a.disallowed);
+const Disobedient: FC<Traffic> = ({ crawlers, period }) => {
+  const { catalogue } = usePolicy().compiled;
+  const named = crawlers.filter(({ disallowed }) => disallowed > 0);
+  named.sort((a, b) => b.disallowed - a.disallowed);
   return named.length === 0 ? null : (
     <Notice tone="plain">
       <strong>Fetched what robots.txt disallows:</strong>
-      {named.slice(0, MAX_CRAWLERS).map(({ id, disallowed }) => {
-        const crawler = catalogue.crawlers.get(id);
-        return (
-          <>
-            {" "}
-            <a href={crawlerPage(id, period)}>{crawler?.token ?? id}</a>, {count(disallowed, "time")}
-            {crawler?.ignoresRobots &&
-              " (its operator states, or it has been shown, that it may not follow the file)"}
-            .
-          </>
-        );
-      })}
+      {named.slice(0, MAX_CRAWLERS).map(({ id, disallowed }) => (
+        <>
+          {" "}
+          <CrawlerLink id={id} period={period} />, {count(disallowed, "time")}
+          {catalogue.crawlers.get(id)?.ignoresRobots &&
+            " (its operator states, or it has been shown, that it may not follow the file)"}
+          .
+        </>
+      ))}
     </Notice>
   );
 };
 
+/** It has the refusals of the present mode, and those of the other if the period has any. */
 const Totals: FC<{ traffic: Traffic; isMonitoring: boolean }> = ({ traffic, isMonitoring }) => {
-  const { totals } = traffic;
+  const { spoofed, refused, wouldRefuse } = traffic.totals;
+  const figures: Figure[] = [["Crawler requests", claimsIn], ...VERDICT_FIGURES];
+  if (refused > 0 || !isMonitoring) figures.push(["Refused", (counts) => counts.refused]);
+  if (wouldRefuse > 0 || isMonitoring) figures.push(["Would be refused", (counts) => counts.wouldRefuse]);
   return (
     <Card>
-      <Figures
-        series={traffic}
-        figures={[
-          ["Crawler requests", claimsIn],
-          ...VERDICT_FIGURES,
-          ...refusalFigures(totals, isMonitoring),
-        ]}
-      />
-      <FakeAndRefused totals={totals} />
+      <Figures series={traffic} figures={figures} />
+      {spoofed !== refused && (
+        <p class="hint">
+          Fake and refused differ because anyone may read robots.txt, even a fake
+          {wouldRefuse > 0 && ", and monitor mode lets every fake through"}. Refusals also count crawlers that
+          your rules block, and those asked to come back later.
+        </p>
+      )}
       <Chart traffic={traffic} />
       <p class="hint">Counts are approximate, and times are UTC. Nothing is recorded about any person.</p>
     </Card>
   );
 };
 
-const ByCrawler: FC<{ traffic: Traffic; catalogue: Catalogue }> = ({
-  traffic: { crawlers, unknown, period },
-  catalogue,
-}) => (
-  <Card
-    title="Crawlers"
-    note={unknown.length > 0 && <a href={to("/crawlers/unknown")}>{count(unknown.length, "unknown bot")}</a>}
-  >
-    {crawlers.length === 0 ? (
-      <Empty title="None in this period">Try a longer one.</Empty>
-    ) : (
-      <Table
-        columns={[
-          "Claims to be",
-          { label: "Real", isNumeric: true },
-          { label: "Unverified", isNumeric: true },
-          { label: "Fake", isNumeric: true },
-        ]}
-      >
-        {crawlers.slice(0, MAX_CRAWLERS).map(({ id, verified, unverified, spoofed }) => (
-          <tr>
-            <th scope="row">
-              <a href={crawlerPage(id, period)}>{catalogue.crawlers.get(id)?.token ?? id}</a>
-            </th>
-            <Amount of={verified} />
-            <Amount of={unverified} />
-            <Amount of={spoofed} href={to("/activity", { crawler: id, verdict: "spoofed", period })} />
-          </tr>
-        ))}
-      </Table>
-    )}
-    {crawlers.length > MAX_CRAWLERS && (
-      <p class="hint">
-        <a href={to("/crawlers")}>and {count(crawlers.length - MAX_CRAWLERS, "more crawler")}</a>
-      </p>
-    )}
-  </Card>
-);
-
-const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = ({
-  traffic: { hosts },
-  sites,
-  now,
-}) => {
-  const unseen = sites
-    .map((site) => new URL(site).hostname)
-    .filter((name) => !hosts.some(({ host }) => host === name));
+const ByCrawler: FC<Traffic> = ({ crawlers, unknown, period }) => {
+  const rows = crawlers.slice(0, MAX_CRAWLERS).map((counts) => ({
+    ...counts,
+    name: <CrawlerLink id={counts.id} period={period} />,
+    fakesAt: to("/activity", { crawler: counts.id, verdict: "spoofed", period }),
+  }));
+  const others = <a href={to("/crawlers/unknown")}>{count(unknown.length, "unknown bot")}</a>;
   return (
-    <Card
-      title="Hosts"
-      note="If one is missing, no crawler has come to it, or Cloudflare does not send it through crawlgate."
-    >
-      <Table columns={["Host", { label: "Last crawler", isNumeric: true }]}>
-        {hosts.map(({ host, lastSeen }) => (
+    <Card title="Crawlers" note={unknown.length > 0 && others}>
+      {rows.length === 0 && <Empty title="None in this period">Try a longer one.</Empty>}
+      {rows.length > 0 && <VerdictTable heading="Claims to be" rows={rows} />}
+      {crawlers.length > MAX_CRAWLERS && (
+        <p class="hint">
+          <a href={to("/crawlers")}>and {count(crawlers.length - MAX_CRAWLERS, "more crawler")}</a>
+        </p>
+      )}
+    </Card>
+  );
+};
+
+const Hosts: FC<{ hosts: Traffic["hosts"]; sites: readonly string[] }> = ({ hosts, sites }) => {
+  const lastSeen = new Map(hosts.map(({ host, lastSeen }) => [host, <Ago at={lastSeen} />]));
+  const note =
+    "If one is missing, no crawler has come to it, or Cloudflare does not send it through crawlgate.";
+  return (
+    <Card title="Hosts" note={note}>
+      <Table columns={["Host", numeric("Last crawler")]}>
+        {[...new Set([...lastSeen.keys(), ...sites.map((site) => new URL(site).hostname)])].map((host) => (
           <tr>
             <th scope="row">{host}</th>
             <td class="number">
-              <Ago at={lastSeen} now={now} />
-            </td>
-          </tr>
-        ))}
-        {unseen.map((host) => (
-          <tr>
-            <th scope="row">{host}</th>
-            <td class="number">
-              <Badge tone="warn">Never: check its Route in Cloudflare</Badge>
+              {lastSeen.get(host) ?? <Badge tone="warn">Never: check its Route in Cloudflare</Badge>}
             </td>
           </tr>
         ))}
@@ -282,13 +231,10 @@ const Hosts: FC<{ traffic: Traffic; sites: readonly string[]; now: number }> = (
 
 const RESULT_LOOKS = { ok: ["good", "Yes"], failed: ["bad", "No"], unknown: ["plain", "Not yet"] } as const;
 
-const FirstSteps: FC<{ current: Current; checks: readonly Check[] }> = ({
-  current: { compiled },
-  checks,
-}) => (
+const FirstSteps: FC<{ checks: readonly Check[] }> = ({ checks }) => (
   <Card title="First steps" note="No crawler has come through yet.">
     <ol class="steps">
-      <li class={compiled.isMonitoring ? "yes" : undefined}>
+      <li class={usePolicy().compiled.isMonitoring ? "yes" : undefined}>
         <strong>Start in monitor mode.</strong>
         <p>Nothing is refused, and you see what would have been. The switch is at the top of this page.</p>
       </li>
@@ -300,7 +246,7 @@ const FirstSteps: FC<{ current: Current; checks: readonly Check[] }> = ({
           first, or it will be skipped.
         </p>
       </li>
-      <li class={compiled.rules.length ? "yes" : undefined}>
+      <li class={usePolicy().policy.rules?.length ? "yes" : undefined}>
         <strong>Say what crawlers may do.</strong>
         <p>
           <a href={to("/rules")}>Start from a preset</a>, then <a href={to("/inspect")}>inspect a URL</a> to
@@ -326,18 +272,4 @@ const FirstSteps: FC<{ current: Current; checks: readonly Check[] }> = ({
       site's address.
     </p>
   </Card>
-);
-
-const ModeButton: FC<{
-  mode: "enforce" | "monitor";
-  revision: number;
-  isPrimary?: boolean;
-  children: string;
-}> = ({ mode, revision, isPrimary, children }) => (
-  <PostForm action={to("/mode")}>
-    <Hidden values={Object.entries({ mode, revision, intent: "save" })} />
-    <button type="submit" class={isPrimary ? "primary" : undefined}>
-      {children}
-    </button>
-  </PostForm>
 );

@@ -1,9 +1,8 @@
 import type { Context } from "hono";
-import type { Problem, ProblemKind } from "../../admin/admin.ts";
-import { STATUS_OF } from "../../admin/admin.ts";
+import { type Problem, type ProblemKind, STATUS_OF } from "../../admin/admin.ts";
 import { to } from "../document.ts";
-import { Notice } from "../parts/basics.tsx";
-import { page, SECTIONS, sectionAt } from "../parts/layout.tsx";
+import { LinkButton, Notice } from "../parts/basics.tsx";
+import { type PageResponse, page, SECTIONS, sectionAt } from "../parts/layout.tsx";
 
 /** Where a kind of problem is looked into or mended, besides the section in which it came up. */
 const REMEDIES: Partial<Record<ProblemKind, readonly [words: string, path: string]>> = {
@@ -15,24 +14,22 @@ const REMEDIES: Partial<Record<ProblemKind, readonly [words: string, path: strin
   fault: ["Check crawlgate's health", "/health"],
 };
 
-export function showProblem(c: Context, { kind, message }: Problem): Response | Promise<Response> {
+export function showProblem(c: Context, { kind, message }: Problem): PageResponse {
   const section = sectionAt(c.req.path);
   const remedy = REMEDIES[kind];
   return page(
     c,
-    { title: kind === "not-found" ? "Not found" : "That did not work", section, status: STATUS_OF[kind] },
+    { title: kind === "not-found" ? "Not found" : "That did not work", status: STATUS_OF[kind] },
     <>
       <Notice tone="bad">
         {message} {c.req.method === "POST" && "Your browser's Back button leads to the page as you left it."}
       </Notice>
       <div class="actions">
-        <a class="button primary" href={to(SECTIONS[section])}>
+        <LinkButton href={to(SECTIONS[section])} isPrimary>
           Go to {section}
-        </a>
+        </LinkButton>
         {remedy && remedy[1] !== SECTIONS[section] && (
-          <a class="button" href={to(remedy[1])}>
-            {remedy[0]}
-          </a>
+          <LinkButton href={to(remedy[1])}>{remedy[0]}</LinkButton>
         )}
       </div>
     </>,

@@ -1,6 +1,5 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import { PURPOSES } from "../../../core/crawlers/crawler.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
 import { currentFeedStatuses } from "../../admin/feeds.ts";
@@ -20,9 +19,8 @@ import {
   selectRanges,
 } from "../../api/ranges.ts";
 import { to } from "../document.ts";
-import { CrawlerTabs } from "../parts/access.tsx";
 import { Card, Empty, Notice } from "../parts/basics.tsx";
-import { Choice, type Form, Group, Select } from "../parts/fields.tsx";
+import { Button, Checks, Group, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 const FORMAT_WORDS: Readonly<Record<RangeFormat, string>> = {
@@ -32,21 +30,10 @@ const FORMAT_WORDS: Readonly<Record<RangeFormat, string>> = {
   txt: "Text, a range on each line",
   json: "JSON",
 };
-const FOLDERS: Readonly<Record<RangeFormat, string>> = {
-  nginx: "/etc/nginx",
-  nft: "/etc",
-  csv: "/var/lib",
-  txt: "/var/lib",
-  json: "/var/lib",
-};
+const FAMILY_WORDS = { both: "IPv4 and IPv6", v4: "IPv4 only", v6: "IPv6 only" };
+const FOLDERS: Partial<Record<RangeFormat, string>> = { nginx: "/etc/nginx", nft: "/etc" };
 
-type Picked = Readonly<{
-  selection: Selection;
-  format: RangeFormat;
-  family: Family | undefined;
-  missingFeeds: readonly string[];
-  origin: string;
-}>;
+type Picked = Readonly<{ selection: Selection; format: RangeFormat; family: Family | undefined }>;
 
 export const rangeRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const asked = new URL(c.req.url).searchParams;
@@ -54,81 +41,49 @@ export const rangeRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const { catalogue } = currentPolicy(c.env).compiled;
   const selection = selectRanges(values.getAll("name"), catalogue);
   const format = values.get("format") ?? "";
-  const statuses = await currentFeedStatuses(c.env, catalogue);
-  const choice: Picked = {
-    selection,
-    format: isRangeFormat(format) ? format : "nginx",
-    family: FAMILIES.find((family) => `v${family}` === values.get("family")),
-    missingFeeds: statuses
-      .filter(({ id, prefixCount }) => prefixCount === 0 && selection.feeds.some((feed) => feed.id === id))
-      .map(({ id }) => id),
-    origin: c.env.openedAt,
-  };
+  const family = FAMILIES.find((each) => `v${each}` === values.get("family"));
+  const picked: Picked = { selection, format: isRangeFormat(format) ? format : "nginx", family };
+  const missingFeeds = (await currentFeedStatuses(c.env, catalogue))
+    .filter(({ id, prefixCount }) => prefixCount === 0 && selection.feeds.some((feed) => feed.id === id))
+    .map(({ id }) => id);
+  const lead = "Crawlers' addresses, merged into one file that your server or firewall can load.";
   return page(
     c,
-    {
-      title: "Firewall lists",
-      section: "Crawlers",
-      lead: "Crawlers' addresses, merged into one file that your server or firewall can load.",
-      actions: <CrawlerTabs current="Firewall lists" />,
-    },
+    { title: "Firewall lists", lead, form: { values } },
     <div class="columns">
-      <Choices form={{ values }} />
+      <Choices />
       <div id="list">
-        <Result {...choice} />
+        <Result {...picked} missingFeeds={missingFeeds} origin={c.env.openedAt} />
       </div>
     </div>,
   );
 });
 
-const Choices: FC<{ form: Form }> = ({ form }) => (
-  <Card title="What to list">
-    <form method="get" action={`${to("/crawlers/ranges")}#list`}>
-      <Group
-        form={form}
-        name="purposes"
-        label="Purposes"
-        hint="A purpose leaves out addresses from which anyone can have a request sent, such as those of a testing tool."
-      >
-        <div class="checks">
-          {PURPOSES.map((purpose) => (
-            <Choice form={form} name="name" value={purpose}>
-              {PURPOSE_WORDS[purpose]}
-            </Choice>
-          ))}
-        </div>
-      </Group>
-      <Group
-        form={form}
-        name="crawlers"
-        label="Crawlers"
-        hint="Those whose operators publish their addresses."
-      >
-        <div class="checks names">
-          {PUBLIC_CRAWLERS.filter(({ feeds, ranges }) => feeds?.length || ranges?.length)
-            .toSorted((a, b) => (a.id < b.id ? -1 : 1))
-            .map(({ id, token }) => (
-              <Choice form={form} name="name" value={id}>
-                {token}
-              </Choice>
-            ))}
-        </div>
-      </Group>
-      <Select form={form} name="format" label="Format" options={FORMAT_WORDS} />
-      <Select
-        form={form}
-        name="family"
-        label="Addresses"
-        options={{ both: "IPv4 and IPv6", v4: "IPv4 only", v6: "IPv6 only" }}
-      />
-      <button type="submit" class="primary">
-        Show the URL and script
-      </button>
-    </form>
-  </Card>
-);
+const Choices: FC = () => {
+  const listed = PUBLIC_CRAWLERS.filter(({ feeds, ranges }) => feeds?.length || ranges?.length);
+  const tokens = listed.sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ id, token }) => [id, token]);
+  const hint =
+    "A purpose leaves out addresses from which anyone can have a request sent, such as those of a testing tool.";
+  return (
+    <Card title="What to list">
+      <form method="get" action={`${to("/crawlers/ranges")}#list`}>
+        <Group name="purposes" label="Purposes" hint={hint}>
+          <Checks name="name" options={PURPOSE_WORDS} />
+        </Group>
+        <Group name="crawlers" label="Crawlers" hint="Those whose operators publish their addresses.">
+          <Checks name="name" options={Object.fromEntries(tokens)} class="checks names scrolls" />
+        </Group>
+        <Select name="format" label="Format" options={FORMAT_WORDS} />
+        <Select name="family" label="Addresses" options={FAMILY_WORDS} />
+        <Button look="primary">Show the URL and script</Button>
+      </form>
+    </Card>
+  );
+};
 
-const Result: FC<Picked> = ({ selection, format, family, missingFeeds, origin }) => {
+type ResultProps = Picked & Readonly<{ missingFeeds: readonly string[]; origin: string }>;
+
+const Result: FC<ResultProps> = ({ selection, format, family, missingFeeds, origin }) => {
   const { names, unknownNames, crawlers } = selection;
   if (unknownNames[0])
     return <Notice tone="bad">{quote(unknownNames[0])} is neither a crawler nor a purpose.</Notice>;
@@ -146,7 +101,9 @@ const Result: FC<Picked> = ({ selection, format, family, missingFeeds, origin })
   }
   const url = origin + to(`/ranges/crawlers/${encodeURI(names.join(","))}.${format}`, { family });
   const identifier = identifierOf(names, format);
-  const file = `${FOLDERS[format]}/${identifier}.${format}`;
+  const file = `${FOLDERS[format] ?? "/var/lib"}/${identifier}.${format}`;
+  const nftRule = (version: Family): string =>
+    `add rule inet ${DEFAULT_TABLE} input ${version === "4" ? "ip" : "ip6"} saddr @${identifier}_v${version} tcp dport 443 accept`;
   return (
     <>
       <Card title="Its URL" note={`${count(crawlers.length, "crawler")}. It needs no sign-in.`}>
@@ -168,7 +125,32 @@ const Result: FC<Picked> = ({ selection, format, family, missingFeeds, origin })
       >
         <pre id="script">{refreshScript(url, format, file)}</pre>
       </Card>
-      <RangeUsage format={format} identifier={identifier} file={file} family={family} />
+      {format === "nginx" && (
+        <Card title="Use it">
+          <p>
+            In the <code>http</code> block, this sets a variable to 1 for a listed address. Behind Cloudflare,
+            have <code>real_ip_header</code> restore the client's address first.
+          </p>
+          <pre id="usage">{`geo $${identifier} {\n  default 0;\n  include ${file};\n}`}</pre>
+        </Card>
+      )}
+      {format === "nft" && (
+        <Card title="Use it">
+          <p>
+            Put this at the end of <code>nftables.conf</code>. For a table other than{" "}
+            <code>inet {DEFAULT_TABLE}</code>, add <code>table=NAME</code> to the URL's query.
+          </p>
+          <pre id="usage">
+            {[`include "${file}"`, ...(family ? [family] : FAMILIES).map(nftRule)].join("\n")}
+          </pre>
+        </Card>
+      )}
+      {format === "csv" && (
+        <Card title="Use it">
+          In Cloudflare's dashboard, make a list of IP addresses and upload the file to it. The list does not
+          update itself.
+        </Card>
+      )}
     </>
   );
 };
@@ -205,62 +187,10 @@ function namesOf(ids: readonly string[]): string[] {
   return [...new Set(names)];
 }
 
-type Props = Readonly<{
-  format: RangeFormat;
-  family: Family | undefined;
-  identifier: string;
-  /** Where the refresh script keeps the list. */
-  file: string;
-}>;
-
-/** How to have a server or firewall use a list of addresses. */
-const RangeUsage: FC<Props> = ({ format, family, identifier, file }) => {
-  if (format === "txt" || format === "json") return null;
-  const rules = [
-    ...(family === "6"
-      ? []
-      : [`add rule inet ${DEFAULT_TABLE} input ip saddr @${identifier}_v4 tcp dport 443 accept`]),
-    ...(family === "4"
-      ? []
-      : [`add rule inet ${DEFAULT_TABLE} input ip6 saddr @${identifier}_v6 tcp dport 443 accept`]),
-  ];
-  return (
-    <Card title="Use it">
-      {format === "nginx" && (
-        <>
-          <p>
-            In the <code>http</code> block, this sets a variable to 1 for a listed address. Behind Cloudflare,
-            have <code>real_ip_header</code> restore the client's address first.
-          </p>
-          <pre id="usage">{`geo $${identifier} {\n  default 0;\n  include ${file};\n}`}</pre>
-        </>
-      )}
-      {format === "nft" && (
-        <>
-          <p>
-            Put this at the end of <code>nftables.conf</code>. For a table other than{" "}
-            <code>inet {DEFAULT_TABLE}</code>, add <code>table=NAME</code> to the URL's query.
-          </p>
-          <pre id="usage">{[`include "${file}"`, ...rules].join("\n")}</pre>
-        </>
-      )}
-      {format === "csv" && (
-        <p>
-          In Cloudflare's dashboard, make a list of IP addresses and upload the file to it. The list does not
-          update itself.
-        </p>
-      )}
-    </Card>
-  );
-};
-
 const REPLACE = 'mv "$new" "$file"';
 
 /** How a downloaded file, `$new`, takes the place of `$file`. Any command that fails ends the script. */
-const INSTALL: Readonly<Record<RangeFormat, string>> = {
-  txt: REPLACE,
-  json: REPLACE,
-  csv: REPLACE,
+const INSTALL: Partial<Record<RangeFormat, string>> = {
   nft: `nft -f "$new"\n${REPLACE}`,
   nginx: `[ ! -e "$file" ] || cp -p "$file" "$new.old"
 ${REPLACE}
@@ -289,6 +219,6 @@ esac
 if cmp -s "$new" "$file"; then exit 0; fi
 
 chmod 644 "$new"
-${INSTALL[format]}
+${INSTALL[format] ?? REPLACE}
 `;
 }

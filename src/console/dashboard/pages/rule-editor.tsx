@@ -8,27 +8,25 @@ import { crawlersSeen } from "../../admin/traffic.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
-import { valuesFromPreset } from "../editing/presets.ts";
+import type { Referenced } from "../editing/rule-edit.tsx";
 import {
   contextOf,
   DisputedRule,
   deletingRule,
   KEPT_FIELDS,
   rebaseRule,
+  referenceTo,
+  ruleAt,
+  ruleNow,
   savingRule,
   withTypedRule,
 } from "../editing/rule-edit.tsx";
-import { RuleFields } from "../editing/rule-fields.tsx";
-import { isBlank } from "../editing/rule-form.ts";
-import { type Referenced, referenceTo, ruleAt, ruleNow } from "../editing/rule-reference.ts";
-import { valuesFromRule } from "../editing/rule-values.ts";
-import { LinesRead } from "../editing/rule-where.tsx";
-import { Card, Notice } from "../parts/basics.tsx";
-import { Hidden, Input, PostForm } from "../parts/fields.tsx";
+import { LinesRead, RuleFields } from "../editing/rule-fields.tsx";
+import { isBlank, valuesFromPreset, valuesFromRule } from "../editing/rule-form.ts";
+import { Card, LinkButton, Notice } from "../parts/basics.tsx";
+import { Button, Input, PostForm } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { PreviewView } from "../parts/preview.tsx";
-
-const IN_RULES = { section: "Rules", doneAt: "/rules" } as const;
 
 export const ruleEditorRoutes = new Hono<AdminEnv>()
   .get("/new", async (c) => {
@@ -59,20 +57,20 @@ export const ruleEditorRoutes = new Hono<AdminEnv>()
     if (values.get("intent") === "find")
       return showEditor(c, { current: currentPolicy(c.env), form: { values } });
     return runEdit(c, values, {
-      ...IN_RULES,
+      doneAt: "/rules",
       ...savingRule(c.env),
       title: "Save this rule?",
       previewsItself: true,
-      showForm: (attempt) => showEditor(c, attempt),
+      showForm: showEditor,
     });
   })
   .post("/preview", async (c) => c.html(<div>{await previewFor(c, await valuesOf(c))}</div>))
   .post("/delete", async (c) =>
-    runEdit(c, await valuesOf(c), { ...IN_RULES, ...deletingRule(c.env), title: "Delete this rule?" }),
+    runEdit(c, await valuesOf(c), { doneAt: "/rules", ...deletingRule(c.env), title: "Delete this rule?" }),
   )
   .post("/recrawl", async (c) =>
     runEdit(c, await valuesOf(c), {
-      ...IN_RULES,
+      doneAt: "/rules",
       title: "Ask the engines to look again",
       draft: ({ policy }, values) =>
         validatePolicy({ ...policy, recrawl: values.has("recrawl") ? values.getAll("recrawl") : undefined }),
@@ -98,11 +96,8 @@ async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Chi
     return <p class="hint">Choose what crawlers should be told, and the effect shows here.</p>;
   try {
     const current = currentPolicy(c.env);
-    const { policy, issues, index } = withTypedRule(
-      c.env,
-      current,
-      rebaseRule(c.env, current, values).values,
-    );
+    const rebased = rebaseRule(c.env, current, values);
+    const { policy, issues, index } = withTypedRule(c.env, current, rebased.values);
     if (!policy) return <p class="hint">Not ready yet. {issues[0]?.message}</p>;
     const rule = policy.rules?.[index] ?? {};
     const preview = await previewOf(c.env, current.compiled, policy, { url: values.get("sample"), rule });
@@ -118,65 +113,36 @@ async function previewFor(c: AdminContext, values: URLSearchParams): Promise<Chi
   }
 }
 
-async function showEditor(c: AdminContext, { current, form, notice, status }: Attempt): Promise<Response> {
-  const kept = KEPT_FIELDS.flatMap((name) => form.values.getAll(name).map((value) => [name, value] as const));
-  const seen = crawlersSeen(c.env);
+async function showEditor(c: AdminContext, attempt: Attempt): Promise<Response> {
+  const { values } = attempt.form;
+  const kept = KEPT_FIELDS.flatMap((name) => values.getAll(name).map((value) => [name, value]));
   return page(
     c,
-    {
-      title: form.values.has("rule") ? "Edit a rule" : "Add a rule",
-      section: "Rules",
-      status,
-      holdsEdit: true,
-    },
-    <>
-      {notice}
-      <PostForm action={to("/rules/save")} data-preview={to("/rules/preview")}>
-        {/* Enter presses a form's first button. */}
-        <button type="submit" name="intent" value="enter" class="unseen" tabindex={-1}>
-          Continue
-        </button>
-        <Hidden values={kept} />
-        <DisputedRule admin={c.env} form={form} current={current} />
-        <div class="columns editor">
-          <RuleFields
-            form={form}
-            policy={current.compiled}
-            context={contextOf(c.env, form.values)}
-            seen={seen}
-          />
-          <Card title="What changes">
-            <div id="preview" aria-live="polite">
-              {await previewFor(c, form.values)}
-            </div>
-            <div class="filters">
-              <Input
-                form={form}
-                name="sample"
-                label="Show the headers for another path"
-                placeholder="/reports/2026.pdf"
-              />
-              <button type="submit" name="intent" value="edit">
-                Preview
-              </button>
-            </div>
-            <div class="actions">
-              <button
-                type="submit"
-                class="primary"
-                name="intent"
-                value="save"
-                disabled={!c.env.caller.mayChange}
-              >
-                Save rule
-              </button>
-              <a class="button" href={to("/rules")}>
-                Cancel
-              </a>
-            </div>
-          </Card>
-        </div>
-      </PostForm>
-    </>,
+    { ...attempt, title: values.has("rule") ? "Edit a rule" : "Add a rule", holdsEdit: true },
+    <PostForm action={to("/rules/save")} fields={kept} data-preview={to("/rules/preview")}>
+      {/* Enter presses a form's first button. */}
+      <button type="submit" name="intent" value="enter" class="unseen" tabindex={-1}>
+        Continue
+      </button>
+      <DisputedRule admin={c.env} values={values} />
+      <div class="columns editor">
+        <RuleFields context={contextOf(c.env, values)} seen={crawlersSeen(c.env)} />
+        <Card title="What changes">
+          <div id="preview" aria-live="polite">
+            {await previewFor(c, values)}
+          </div>
+          <div class="filters">
+            <Input name="sample" label="Show the headers for another path" placeholder="/reports/2026.pdf" />
+            <Button intent="edit">Preview</Button>
+          </div>
+          <div class="actions">
+            <Button look="primary" intent="save">
+              Save rule
+            </Button>
+            <LinkButton href={to("/rules")}>Cancel</LinkButton>
+          </div>
+        </Card>
+      </div>
+    </PostForm>,
   );
 }

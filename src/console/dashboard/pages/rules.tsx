@@ -1,15 +1,13 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
 import { lint } from "../../../analysis/lint/lint.ts";
-import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { locationOf } from "../../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../../core/policy/compile.ts";
 import { audienceWords, effectsOf, readablePath, typeWords } from "../../../core/policy/describe.ts";
 import { isOfTypes, kindOf, mediaTypeByName } from "../../../core/policy/file-type.ts";
 import { entriesOfRule } from "../../../core/policy/policy.ts";
 import { count } from "../../../core/words.ts";
-import type { Progress } from "../../admin/progress.ts";
-import { progressOf, trackerOf } from "../../admin/progress.ts";
+import { type Progress, progressOf, trackerOf } from "../../admin/progress.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
 import { sitesOf, unquoted } from "../../admin/typed-url.ts";
@@ -17,9 +15,20 @@ import { pageOf } from "../../admin/urls.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { PRESETS } from "../editing/presets.ts";
-import { Card, Empty, Pager, Table, Tabs } from "../parts/basics.tsx";
+import {
+  ACTIONS,
+  Card,
+  Cell,
+  Empty,
+  LinkButton,
+  Pager,
+  RowActions,
+  RuleLink,
+  Table,
+  usePolicy,
+} from "../parts/basics.tsx";
 import { Effects, Findings, Where } from "../parts/changes.tsx";
-import { Hidden, Input, PostForm } from "../parts/fields.tsx";
+import { Button, Input, PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 import { EngineBars, isUnderWay, ProgressList, RecrawlCard } from "../parts/progress.tsx";
 
@@ -27,75 +36,44 @@ const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */
 const SEARCH_FROM = 12;
 
-export const PolicyTabs: FC<{ current: "Rules" | "Canonicals" | "Settings" | "Import and export" }> = ({
-  current,
-}) => (
-  <Tabs
-    label="Policy"
-    current={current}
-    links={{
-      Rules: to("/rules"),
-      Canonicals: to("/canonicals"),
-      Settings: to("/settings"),
-      "Import and export": to("/import"),
-    }}
-  />
-);
-
 export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const sites = await robotsOfSites(c.env);
   const [current, now] = [currentPolicy(c.env), c.env.platform.now()];
   const { compiled, revision } = current;
   const q = c.req.query("q")?.trim() ?? "";
   const found = searchRules(compiled, unquoted(q), sitesOf(c.env)[0] ?? c.env.openedAt);
-  const { items: shown, page: number, pages } = pageOf(found, PAGE_SIZE, c.req.query("page"));
+  const { items: shown, ...paging } = pageOf(found, PAGE_SIZE, c.req.query("page"));
   const tracker = trackerOf(c.env);
   const progress = tracker.urls.length > 0 ? progressOf(tracker, now) : [];
   const others = progress.slice(compiled.rules.length).filter(isUnderWay);
   const findings = lint(compiled, sites, now);
   const actions = (
-    <>
-      <a class="button primary" href={to("/rules/new")}>
-        Add a rule
-      </a>
-      <PolicyTabs current="Rules" />
-    </>
+    <LinkButton href={to("/rules/new")} isPrimary>
+      Add a rule
+    </LinkButton>
   );
+  const lead = "Restrictions add up, in any order. An exception lifts only broader rules.";
+  const label = `Search ${count(compiled.rules.length, "rule")}`;
   return page(
     c,
-    {
-      title: "Rules",
-      section: "Rules",
-      actions,
-      lead: "Restrictions add up, in any order. An exception lifts only broader rules.",
-    },
+    { title: "Rules", current, actions, lead },
     <>
       <Card>
         {(q || compiled.rules.length >= SEARCH_FROM) && (
           <form method="get" action={to("/rules")} class="filters">
             <Input
-              form={{ values: new URLSearchParams({ q }) }}
               name="q"
               type="search"
+              label={label}
               placeholder="A URL, or words such as PDFs or Googlebot"
-              label={`Search ${count(compiled.rules.length, "rule")}`}
             />
-            <button type="submit">Search</button>
+            <Button>Search</Button>
           </form>
         )}
         {shown.length > 0 && (
-          <Table
-            columns={["No.", "What", "Where", "Who", { label: "Actions", isHidden: true }]}
-            stacks
-            class="rules"
-          >
+          <Table columns={["No.", "What", "Where", "Who", ACTIONS]} stacks class="rules">
             {shown.map((rule) => (
-              <RuleRow
-                rule={rule}
-                revision={revision}
-                catalogue={compiled.catalogue}
-                progress={progress[rule.index]}
-              />
+              <RuleRow rule={rule} progress={progress[rule.index]} />
             ))}
           </Table>
         )}
@@ -109,12 +87,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
             crawlgate checks crawlers and changes nothing else. Start from a preset below, or add a rule.
           </Empty>
         )}
-        <Pager
-          label="Pages of rules"
-          page={number}
-          pages={pages}
-          linkTo={(other) => to("/rules", { q, page: other })}
-        />
+        <Pager label="Pages of rules" {...paging} linkTo={(page) => to("/rules", { q, page })} />
       </Card>
       {others.length > 0 && (
         <Card title="Also under way" note="The engines go by what they last fetched.">
@@ -122,7 +95,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
         </Card>
       )}
       {(current.policy.recrawl || progress.some(isUnderWay)) && (
-        <RecrawlCard current={current} indexNow={c.env.ledger.indexNow.read()} now={now} />
+        <RecrawlCard indexNow={c.env.ledger.indexNow.read()} />
       )}
       {findings.length > 0 && (
         <Card title="Worth a look" note="From checking the rules with the site's robots.txt">
@@ -131,7 +104,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
       )}
       <Card title="Presets">
         <div class="presets">
-          {[...PRESETS].map(([preset, { title, about }]) => (
+          {Object.entries(PRESETS).map(([preset, { title, about }]) => (
             <a href={to("/rules/new", { preset })}>
               <strong>{title}</strong> <span>{about}</span>
             </a>
@@ -142,12 +115,8 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   );
 });
 
-const RuleRow: FC<{
-  rule: CompiledRule;
-  revision: number;
-  catalogue: Catalogue;
-  progress?: Progress;
-}> = ({ rule: { index, source }, revision, catalogue, progress }) => {
+const RuleRow: FC<{ rule: CompiledRule; progress?: Progress }> = ({ rule: { index, source }, progress }) => {
+  const { revision, compiled } = usePolicy();
   const number = index + 1;
   const name = <span class="unseen"> rule {number}</span>;
   return (
@@ -158,25 +127,18 @@ const RuleRow: FC<{
       <td>
         <Effects rule={source} />
       </td>
-      <td data-label="Where">
-        <div>
-          <Where rule={source} mostPaths={3} />
-          {progress && <Matches progress={progress} />}
-        </div>
-      </td>
-      <td data-label="Who">{audienceWords(source, catalogue)}</td>
-      <td>
-        <div class="row-actions">
-          <a href={to(`/rules/${number}`, { revision })}>Edit{name}</a>
-          <a href={to("/rules/new", { copy: number, revision })}>Duplicate{name}</a>
-          <PostForm action={to("/rules/delete")}>
-            <Hidden values={Object.entries({ revision, rule: `${revision}/${number}` })} />
-            <button type="submit" class="link">
-              Delete{name}
-            </button>
-          </PostForm>
-        </div>
-      </td>
+      <Cell label="Where">
+        <Where rule={source} mostPaths={3} />
+        {progress && <Matches progress={progress} />}
+      </Cell>
+      <td data-label="Who">{audienceWords(source, compiled.catalogue)}</td>
+      <RowActions>
+        <RuleLink index={index}>Edit{name}</RuleLink>
+        <a href={to("/rules/new", { copy: number, revision })}>Duplicate{name}</a>
+        <PostButton action={to("/rules/delete")} fields={{ rule: `${revision}/${number}` }} look="link">
+          Delete{name}
+        </PostButton>
+      </RowActions>
     </tr>
   );
 };
@@ -237,12 +199,6 @@ function rulesAt(policy: CompiledPolicy, typed: string, home: string): Set<Compi
   const url = new URL(text);
   const { host, target } = locationOf(url.href);
   const mediaType = mediaTypeByName(url.pathname) ?? "text/html";
-  const isOfType = ({ source: { types } }: CompiledRule): boolean =>
-    !types || isOfTypes(types, mediaType, target);
-  return new Set(
-    policy
-      .match(host, target)
-      .map(({ rule }) => rule)
-      .filter(isOfType),
-  );
+  const rules = policy.match(host, target).map(({ rule }) => rule);
+  return new Set(rules.filter(({ source: { types } }) => !types || isOfTypes(types, mediaType, target)));
 }

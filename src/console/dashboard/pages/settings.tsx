@@ -12,18 +12,19 @@ import { DisputedSettings, SETTINGS_EDIT, widenedRangesCaution } from "../editin
 import { type CrawlerRow, crawlerRows, valuesFromSettings } from "../editing/settings-values.ts";
 import { Card } from "../parts/basics.tsx";
 import {
+  Button,
   Choice,
-  type Form,
   Group,
-  Hidden,
   Input,
   PostForm,
+  Radios,
   Remarks,
   Select,
   TextArea,
+  useForm,
+  withCode,
 } from "../parts/fields.tsx";
-import { page } from "../parts/layout.tsx";
-import { PolicyTabs } from "./rules.tsx";
+import { type PageResponse, page } from "../parts/layout.tsx";
 
 export const settingsRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
@@ -37,134 +38,80 @@ export const settingsRoutes = new Hono<AdminEnv>()
       ...SETTINGS_EDIT,
       caution: () => widenedRangesCaution(values),
       title: "Save these settings?",
-      section: "Rules",
+
       doneAt: "/settings",
-      showForm: (attempt) => showSettings(c, attempt),
+      showForm: showSettings,
     });
   })
   .get("/save", (c) => c.redirect(to("/settings")));
 
-function showSettings(
-  c: AdminContext,
-  { current, form, notice, status }: Attempt,
-): Response | Promise<Response> {
-  const disputed = form.values.getAll("disputed").map((key) => ["disputed", key] as const);
+const MODES = {
+  enforce: withCode("Refuse impostors and blocked crawlers", "enforce"),
+  monitor: withCode("Refuse nothing, and count what would be", "monitor"),
+};
+
+function showSettings(c: AdminContext, attempt: Attempt): PageResponse {
+  const disputed = [...attempt.form.values].filter(([name]) => name === "disputed");
   return page(
     c,
-    {
-      title: "Settings",
-      section: "Rules",
-      status,
-      actions: <PolicyTabs current="Settings" />,
-      lead: "What holds for the whole site.",
-      holdsEdit: true,
-    },
-    <>
-      {notice}
-      <PostForm action={to("/settings/save")}>
-        <Hidden values={[["revision", current.revision], ...disputed]} />
-        <DisputedSettings form={form} current={current} />
-        <div class="columns">
-          <div>
-            <Enforcement form={form} />
-            <Signals form={form} />
-          </div>
-          <div>
-            <OwnCrawlers form={form} opened={c.req.query("crawler")} />
-            <MovedFeeds form={form} />
-            <Card title="Visits" id="visits">
-              <Choice form={form} name="referrals" value="true">
-                Count the visits that each search or AI company sends{" "}
-                <span class="aside">
-                  It is one number for each company and hour, with no address, page or browser.
-                </span>
-              </Choice>
-            </Card>
-          </div>
+    { ...attempt, title: "Settings", lead: "What holds for the whole site.", holdsEdit: true },
+    <PostForm action={to("/settings/save")} fields={disputed}>
+      <DisputedSettings />
+      <div class="columns">
+        <div>
+          <Card>
+            <Radios name="mode" label="Mode" options={MODES} />
+            <TextArea name="trustedIps" label="Trusted addresses" rows={5}>
+              These are never refused: use it for your own SEO tools and uptime checks. One address or range a
+              line, such as <code>203.0.113.0/24</code>. Here and for your own crawlers you can paste from a
+              spreadsheet or a firewall. Other columns and <code># comments</code> are passed over, and not
+              kept.
+            </TextArea>
+          </Card>
+          <Signals />
         </div>
-        <div class="actions">
-          <button type="submit" class="primary">
-            Review changes
-          </button>
+        <div>
+          <OwnCrawlers opened={c.req.query("crawler")} />
+          <Card>
+            <TextArea name="feedUrls" label="Feeds that have moved" rows={2}>
+              A feed's name and its new https URL, one a line:{" "}
+              <code>applebot https://mirror.example/applebot.json</code>.
+            </TextArea>
+          </Card>
+          <Card title="Visits" id="visits">
+            <Choice name="referrals" value="true">
+              Count the visits that each search or AI company sends{" "}
+              <span class="aside">
+                It is one number for each company and hour, with no address, page or browser.
+              </span>
+            </Choice>
+          </Card>
         </div>
-      </PostForm>
-    </>,
+      </div>
+      <Button look="primary">Review changes</Button>
+    </PostForm>,
   );
 }
 
-const Enforcement: FC<{ form: Form }> = ({ form }) => (
-  <Card>
-    <Group form={form} name="mode" label="Mode">
-      <Choice form={form} type="radio" name="mode" value="enforce" code="enforce">
-        Refuse impostors and blocked crawlers
-      </Choice>
-      <Choice form={form} type="radio" name="mode" value="monitor" code="monitor">
-        Refuse nothing, and count what would be
-      </Choice>
-    </Group>
-    <TextArea
-      form={form}
-      name="trustedIps"
-      label="Trusted addresses"
-      rows={5}
-      hint={
-        <>
-          These are never refused: use it for your own SEO tools and uptime checks. One address or range a
-          line, such as <code>203.0.113.0/24</code>. Here and for your own crawlers you can paste from a
-          spreadsheet or a firewall. Other columns and <code># comments</code> are passed over, and not kept.
-        </>
-      }
-    />
-  </Card>
-);
-
-const Signals: FC<{ form: Form }> = ({ form }) => (
+const Signals: FC = () => (
   <Card title="Reserving your rights">
     <Group
-      form={form}
       name="signals"
       label="Also say the rules for AI training and AI answers in these ways"
       hint="They speak to crawlers that nobody has named. No large operator has promised to read them."
     >
       {SIGNAL_NAMES.map((name) => (
-        <Choice form={form} name="signals" value={name}>
+        <Choice name="signals" value={name}>
           {SIGNALS[name].label} <span class="aside">{SIGNALS[name].description}</span>
         </Choice>
       ))}
     </Group>
-    <Input
-      form={form}
-      name="licenseUrl"
-      label="Licence URL"
-      hint={
-        <>
-          Your RSL licence, for a <code>License:</code> line in robots.txt.
-        </>
-      }
-    />
-    <Input
-      form={form}
-      name="tdmPolicyUrl"
-      label="TDM policy URL"
-      hint="Your terms for text and data mining. It is sent only with TDMRep."
-    />
-  </Card>
-);
-
-const MovedFeeds: FC<{ form: Form }> = ({ form }) => (
-  <Card>
-    <TextArea
-      form={form}
-      name="feedUrls"
-      label="Feeds that have moved"
-      rows={2}
-      hint={
-        <>
-          A feed's name and its new https URL, one a line:{" "}
-          <code>applebot https://mirror.example/applebot.json</code>.
-        </>
-      }
-    />
+    <Input name="licenseUrl" label="Licence URL">
+      Your RSL licence, for a <code>License:</code> line in robots.txt.
+    </Input>
+    <Input name="tdmPolicyUrl" label="TDM policy URL">
+      Your terms for text and data mining. It is sent only with TDMRep.
+    </Input>
   </Card>
 );
 
@@ -179,7 +126,8 @@ const CHECK_WORDS = {
 } as const;
 
 /** Each own crawler is one folded line. It opens when it is new, wrong or disputed, or when its id is `opened`. */
-const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
+const OwnCrawlers: FC<{ opened?: string }> = ({ opened }) => {
+  const form = useForm();
   const rows = crawlerRows(form.values);
   const wrongRows = new Set(
     [...(form.errors?.keys() ?? [])].map((name) => /^(?!keep)\w+-(\d+)$/.exec(name)?.[1]),
@@ -191,7 +139,7 @@ const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
     form.values.has("disputed", `customCrawlers:${was.toLowerCase()}`);
   return (
     <Card title="Your own crawlers" note="Any one check proves a claim." id="customCrawlers">
-      <Remarks form={form} name="customCrawlers" />
+      <Remarks name="customCrawlers" />
       {rows.length >= SEARCH_FROM && (
         <div class="field" hidden>
           <label for="own-search">Search {count(rows.length, "crawler")}</label>
@@ -199,11 +147,11 @@ const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
         </div>
       )}
       {rows.length > 0 && (
-        <div id="own-crawlers" class={rows.length >= SEARCH_FROM ? "folds long" : "folds"}>
+        <div id="own-crawlers" class={rows.length >= SEARCH_FROM ? "scrolls" : undefined}>
           {rows.map((row) => (
             <details open={isOpen(row)} id={row.was && `own-${row.was.toLowerCase()}`}>
               <Summary {...row} />
-              <Fields form={form} row={row.row} was={row.was} />
+              <Fields row={row.row} was={row.was} />
             </details>
           ))}
         </div>
@@ -211,7 +159,7 @@ const OwnCrawlers: FC<{ form: Form; opened?: string }> = ({ form, opened }) => {
       {rows.length < LIMITS.customCrawlers && (
         <details open={rows.length === 0}>
           <summary>Add a crawler</summary>
-          <Fields form={form} row={Math.max(-1, ...rows.map(({ row }) => row)) + 1} />
+          <Fields row={Math.max(-1, ...rows.map(({ row }) => row)) + 1} />
         </details>
       )}
     </Card>
@@ -228,36 +176,28 @@ const Summary: FC<CrawlerRow> = ({ was, typed }) => {
   );
 };
 
-const Fields: FC<{ form: Form; row: number; was?: string }> = ({ form, row, was }) => (
+const Fields: FC<{ row: number; was?: string }> = ({ row, was }) => (
   <fieldset class="boxed">
     <legend class="unseen">{was ?? "New crawler"}</legend>
-    {was && <Hidden values={[[`was-${row}`, was]]} />}
+    {was && <input type="hidden" name={`was-${row}`} value={was} />}
     <div class="pairs">
-      <Input form={form} name={`token-${row}`} label="Name in its user agent" />
-      <Select form={form} name={`purpose-${row}`} label="Purpose" options={PURPOSE_WORDS} />
-      <TextArea form={form} name={`ranges-${row}`} label="Addresses or ranges" rows={2} hint="One a line." />
-      <TextArea
-        form={form}
-        name={`dnsDomains-${row}`}
-        label="Reverse DNS domains"
-        rows={2}
-        hint="One a line."
-      />
-      <Input
-        form={form}
-        name={`feedUrl-${row}`}
-        label="URL of its address feed"
-        hint="JSON, CSV or plain text."
-      />
-      <Input
-        form={form}
-        name={`signatureAgent-${row}`}
-        label="URL of its signing keys"
-        hint="Its Signature-Agent, if it signs its requests."
-      />
+      <Input name={`token-${row}`} label="Name in its user agent" />
+      <Select name={`purpose-${row}`} label="Purpose" options={PURPOSE_WORDS} />
+      <TextArea name={`ranges-${row}`} label="Addresses or ranges" rows={2}>
+        One a line.
+      </TextArea>
+      <TextArea name={`dnsDomains-${row}`} label="Reverse DNS domains" rows={2}>
+        One a line.
+      </TextArea>
+      <Input name={`feedUrl-${row}`} label="URL of its address feed">
+        JSON, CSV or plain text.
+      </Input>
+      <Input name={`signatureAgent-${row}`} label="URL of its signing keys">
+        Its Signature-Agent, if it signs its requests.
+      </Input>
     </div>
     {was && (
-      <Choice form={form} name={`remove-${row}`} value="yes">
+      <Choice name={`remove-${row}`} value="yes">
         Remove {was}
       </Choice>
     )}

@@ -13,9 +13,8 @@ import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { type Attempt, type Edit, runEdit, valuesOf } from "../editing/edit.tsx";
 import { Card } from "../parts/basics.tsx";
-import { Hidden, Input, PostForm, TextArea } from "../parts/fields.tsx";
-import { page } from "../parts/layout.tsx";
-import { PolicyTabs } from "./rules.tsx";
+import { Button, Input, PostForm, TextArea } from "../parts/fields.tsx";
+import { type PageResponse, page } from "../parts/layout.tsx";
 
 export const transferRoutes = new Hono<AdminEnv>()
   .get("/export", async (c) => {
@@ -43,14 +42,12 @@ export const transferRoutes = new Hono<AdminEnv>()
     }
     values.delete("file");
     values.delete("shown");
+    const isServerFile = isConfiguration(values.get("json") ?? "", values.get("name") ?? "");
     return runEdit(c, values, {
-      ...(isConfiguration(values.get("json") ?? "", values.get("name") ?? "")
-        ? importEdit(values)
-        : replacement),
+      ...(isServerFile ? importEdit(values) : replacement),
       ...(hasBoth && { draft: () => refused("", bothGiven(file.name)) }),
-      section: "Rules",
       doneAt: "/rules",
-      showForm: (attempt) => showTransfer(c, attempt),
+      showForm: showTransfer,
     });
   });
 
@@ -69,75 +66,39 @@ const replacement: Pick<Edit, "title" | "draft" | "fieldOf"> = {
   fieldOf: () => "json",
 };
 
-function showTransfer(
-  c: AdminContext,
-  { current, form, notice, status }: Attempt,
-): Response | Promise<Response> {
+function showTransfer(c: AdminContext, attempt: Attempt): PageResponse {
+  const lead = "Bring in the rules that your server has, or move a whole policy.";
+  const shown = digestOf(attempt.form.values.get("json"));
   return page(
     c,
-    {
-      title: "Import and export",
-      section: "Rules",
-      status,
-      holdsEdit: true,
-      actions: <PolicyTabs current="Import and export" />,
-      lead: "Bring in the rules that your server has, or move a whole policy.",
-    },
-    <>
-      {notice}
-      <div class="columns">
-        <Card title="Import" note="You see the difference before anything is saved.">
-          <PostForm action={to("/import")} enctype="multipart/form-data">
-            <Hidden
-              values={[
-                ["revision", form.values.get("revision") ?? current.revision],
-                ["shown", digestOf(form.values.get("json"))],
-              ]}
-            />
-            <p class="field">
-              A policy file replaces the whole policy. The <code>X-Robots-Tag</code> lines of nginx
-              configuration, an <code>.htaccess</code> or a <code>_headers</code> file become rules that are
-              added to it.
-            </p>
-            <Input
-              form={form}
-              name="file"
-              type="file"
-              label="Choose a policy file, or a server's configuration"
-            />
-            <TextArea
-              form={form}
-              name="json"
-              label="Or paste one"
-              rows={12}
-              hint={
-                <>
-                  If nginx includes other files, paste what <code>nginx -T</code> prints.
-                </>
-              }
-            />
-            <Input
-              form={form}
-              name="folder"
-              label="Folder of the .htaccess"
-              placeholder="/"
-              hint="Only for one that is not in the site's root folder, as in /docs/."
-            />
-            <button type="submit" class="primary">
-              Review changes
-            </button>
-          </PostForm>
-        </Card>
-        <Card title="Export">
-          <p>Revision {current.revision}, to keep in version control or to move to another site.</p>
-          <div class="actions">
-            <a class="button" href={to("/export")} download="policy.json">
-              Download policy.json
-            </a>
-          </div>
-        </Card>
-      </div>
-    </>,
+    { ...attempt, title: "Import and export", lead, holdsEdit: true },
+    <div class="columns">
+      <Card title="Import" note="You see the difference before anything is saved.">
+        <PostForm action={to("/import")} fields={{ shown }} enctype="multipart/form-data">
+          <p class="field">
+            A policy file replaces the whole policy. The <code>X-Robots-Tag</code> lines of nginx
+            configuration, an <code>.htaccess</code> or a <code>_headers</code> file become rules that are
+            added to it.
+          </p>
+          <Input name="file" type="file" label="Choose a policy file, or a server's configuration" />
+          <TextArea name="json" label="Or paste one" rows={12}>
+            If nginx includes other files, paste what <code>nginx -T</code> prints.
+          </TextArea>
+          <Input name="folder" label="Folder of the .htaccess" placeholder="/">
+            Only for one that is not in the site's root folder, as in /docs/.
+          </Input>
+          <Button look="primary">Review changes</Button>
+        </PostForm>
+      </Card>
+      <Card title="Export">
+        <p>Revision {attempt.current.revision}, to keep in version control or to move to another site.</p>
+        <div class="actions">
+          <a class="button" href={to("/export")} download="policy.json">
+            Download policy.json
+          </a>
+        </div>
+      </Card>
+    </div>,
   );
 }
 
@@ -151,6 +112,9 @@ function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "ca
     .replace(/\.htaccess\/$/, "")
     .replace(/[/\\]+/g, "/");
   const result = importRules([{ name, bytes: new TextEncoder().encode(values.get("json") ?? ""), folder }]);
+  // The output of `nginx -T` is several files.
+  const sentenceFor = ({ file, line, reason }: Skipped): string =>
+    `Line ${line}${file === name ? "" : ` of ${file}`}: ${reason}`;
   return {
     title: "Add the imported rules?",
     fieldOf: ({ path }) => (path === "folder" ? "folder" : "json"),
@@ -166,7 +130,7 @@ function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "ca
         result.rules.length > 0
           ? "The policy has these rules already."
           : "No X-Robots-Tag line was found that a rule can stand for.";
-      const skipped = result.skipped.map((each) => ({ path: "", message: sentenceFor(each, name) }));
+      const skipped = result.skipped.map((each) => ({ path: "", message: sentenceFor(each) }));
       return { issues: [{ path: "", message: why }, ...skipped] };
     },
     caution({ policy }, draft) {
@@ -174,28 +138,17 @@ function importEdit(values: URLSearchParams): Pick<Edit, "title" | "draft" | "ca
       const { skipped, differences } = result;
       const lifted = interference(draft, policy.rules?.length ?? 0);
       if (skipped.length + differences.length + lifted.length === 0) return undefined;
+      const skips = skipped.map(sentenceFor);
+      const unlike = differences.map((each) => sentenceFor({ ...each, reason: describeDifference(each) }));
       return (
         <>
-          <Folded
-            title={`${count(skipped.length, "line")} skipped, in whole or in part`}
-            items={skipped.map((each) => sentenceFor(each, name))}
-          />
-          <Folded
-            title={`${count(differences.length, "difference")} from your server`}
-            items={differences.map((each) =>
-              sentenceFor({ ...each, reason: describeDifference(each) }, name),
-            )}
-          />
+          <Folded title={`${count(skips.length, "line")} skipped, in whole or in part`} items={skips} />
+          <Folded title={`${count(unlike.length, "difference")} from your server`} items={unlike} />
           <Folded title="Imported rules and your own affect each other" items={lifted} />
         </>
       );
     },
   };
-}
-
-/** The output of `nginx -T` is several files. */
-function sentenceFor({ file, line, reason }: Skipped, name: string): string {
-  return `Line ${line}${file === name ? "" : ` of ${file}`}: ${reason}`;
 }
 
 /** One item takes a line, so only a longer list is folded away. */

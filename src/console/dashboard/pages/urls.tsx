@@ -1,6 +1,5 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { ENGINE_NAMES, ENGINES } from "../../../core/known-url.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
@@ -17,10 +16,11 @@ import { findUrls, isTypeUnknown, pageOf, type UrlReport } from "../../admin/url
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import type { SitemapImport } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
-import { Hidden, Input, PostForm, Select } from "../parts/fields.tsx";
+import { Ago, Badge, Card, Cell, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
+import { Button, Input, PostButton, Select } from "../parts/fields.tsx";
 import { UrlMarks, UsualMarks, usualMarks } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
+import { useToken } from "../parts/traffic.tsx";
 
 const FILTER_WORDS: Readonly<Record<UrlFilter | "", string>> = {
   "": "All URLs",
@@ -47,17 +47,17 @@ export const urlRoutes = new Hono<AdminEnv>()
     const { known, isFull, urls, report } = await findUrls(c.env, query);
     const { items, ...paging } = pageOf(urls, PAGE_SIZE, c.req.query("page"));
     const shown = items.map(report);
+    const untyped = urls.filter(isTypeUnknown).length;
     const unanswered = Number(c.req.query("unanswered"));
-    const [last, now] = [c.env.ledger.sitemapImport.read(), c.env.platform.now()];
-    const { catalogue } = currentPolicy(c.env).compiled;
+    const last = c.env.ledger.sitemapImport.read();
     const usual = usualMarks(shown);
     const lead = "What search and AI crawlers have fetched, and what your sitemaps and rules list.";
     return page(
       c,
-      { title: "URLs", section: "URLs", lead, actions: <SitemapButton last={last} /> },
+      { title: "URLs", current: currentPolicy(c.env), lead, actions: <SitemapButton last={last} /> },
       <>
         {last && (c.req.query("read") || last.pending.length + last.failures.length > 0) && (
-          <SitemapResult last={last} now={now} />
+          <SitemapResult {...last} />
         )}
         {isFull && (
           <Notice tone="plain">
@@ -70,19 +70,12 @@ export const urlRoutes = new Hono<AdminEnv>()
           </Notice>
         )}
         <Card>
-          {known > 0 && (
-            <Filters
-              query={query}
-              known={known}
-              matching={urls.length}
-              untyped={urls.filter(isTypeUnknown).length}
-            />
-          )}
+          {known > 0 && <Filters query={query} known={known} matching={urls.length} untyped={untyped} />}
           <UsualMarks usual={usual} />
           {shown.length > 0 && (
             <Table columns={["URL", "Your rules send", "Last fetched"]} stacks class="urls">
               {shown.map((url) => (
-                <UrlRow url={url} usual={usual} catalogue={catalogue} now={now} />
+                <UrlRow url={url} usual={usual} />
               ))}
             </Table>
           )}
@@ -136,65 +129,47 @@ function queryOf(c: AdminContext): UrlQuery {
   return { q, filter, rule, engine };
 }
 
-const Filters: FC<{ query: UrlQuery; known: number; matching: number; untyped: number }> = ({
-  query,
-  known,
-  matching,
-  untyped,
-}) => {
-  const { rule } = query;
-  const form = { values: new URLSearchParams(Object.entries(query).filter(([, value]) => value)) };
-  return (
-    <>
-      <form method="get" action={to("/urls")} class="filters">
-        <Hidden values={rule ? [["rule", rule]] : []} />
-        <Input form={form} name="q" type="search" label="URL or part of one" />
-        <Select form={form} name="filter" label="Show" options={FILTER_WORDS} />
-        <Select form={form} name="engine" label="Fetched by" options={ENGINE_WORDS} />
-        <button type="submit">Filter</button>
-      </form>
-      <div class="split">
-        <p>
-          {matching < known && `${figure(matching)} of `}
-          {count(known, "known URL")}
-          {rule && (
-            <>
-              , matched by{" "}
-              {/^\d+$/.test(rule)
-                ? `rule ${Number(rule) + 1}`
-                : rule === "canonicals"
-                  ? "the canonicals"
-                  : "a removed rule"}
-              . <a href={to("/urls")}>Show all</a>
-            </>
-          )}
-        </p>
-        <div class="row-actions">
-          {untyped > 0 && (
-            <PostForm action={to("/urls/types", query)}>
-              <button type="submit" class="link">
-                Check {count(Math.min(untyped, MAX_STEPS * FETCHES_PER_STEP), "unknown type")}
-              </button>
-            </PostForm>
-          )}
-          <a href={to("/api/urls.txt", query)} download="urls.txt">
-            Download as text
-          </a>
-          <a href={to("/api/urls.csv", query)} download="urls.csv">
-            Export as CSV
-          </a>
-        </div>
-      </div>
-    </>
-  );
-};
+type FiltersProps = Readonly<{ query: UrlQuery; known: number; matching: number; untyped: number }>;
 
-const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogue; now: number }> = ({
-  url,
-  usual,
-  catalogue,
-  now,
-}) => {
+const Filters: FC<FiltersProps> = ({ query, known, matching, untyped }) => (
+  <>
+    <form method="get" action={to("/urls")} class="filters">
+      {query.rule && <input type="hidden" name="rule" value={query.rule} />}
+      <Input name="q" type="search" label="URL or part of one" />
+      <Select name="filter" label="Show" options={FILTER_WORDS} />
+      <Select name="engine" label="Fetched by" options={ENGINE_WORDS} />
+      <Button>Filter</Button>
+    </form>
+    <div class="split">
+      <p>
+        {matching < known && `${figure(matching)} of `}
+        {count(known, "known URL")}
+        {query.rule && `, matched by ${ruleWords(query.rule)}. `}
+        {query.rule && <a href={to("/urls")}>Show all</a>}
+      </p>
+      <div class="row-actions">
+        {untyped > 0 && (
+          <PostButton action={to("/urls/types", query)} look="link">
+            Check {count(Math.min(untyped, MAX_STEPS * FETCHES_PER_STEP), "unknown type")}
+          </PostButton>
+        )}
+        <a href={to("/api/urls.txt", query)} download="urls.txt">
+          Download as text
+        </a>
+        <a href={to("/api/urls.csv", query)} download="urls.csv">
+          Export as CSV
+        </a>
+      </div>
+    </div>
+  </>
+);
+
+function ruleWords(key: string): string {
+  if (/^\d+$/.test(key)) return `rule ${Number(key) + 1}`;
+  return key === "canonicals" ? "the canonicals" : "a removed rule";
+}
+
+const UrlRow: FC<{ url: UrlReport; usual: readonly string[] }> = ({ url, usual }) => {
   const { mediaType, isTypeGuessed, inSitemap } = url;
   const type = !mediaType ? "Type not known yet" : isTypeGuessed ? `Probably ${mediaType}` : mediaType;
   const fetches = Object.entries(url.fetches).sort(
@@ -210,50 +185,52 @@ const UrlRow: FC<{ url: UrlReport; usual: readonly string[]; catalogue: Catalogu
       <td data-label="Sends">
         <UrlMarks url={url} usual={usual} />
       </td>
-      <td data-label="Fetched">
-        <div>
-          {fetches.length === 0 && <span class="aside">Never</span>}
-          {fetches.slice(0, MAX_FETCHES).map(([id, { at, status, isCurrent }]) => (
-            <p>
-              {catalogue.crawlers.get(id)?.token ?? id}{" "}
-              <span class="aside">
-                <Ago at={at} now={now} /> · {status}
-              </span>{" "}
-              {!isCurrent && <Badge tone="plain">Has not seen the latest rules</Badge>}
-            </p>
-          ))}
-          {fetches.length > MAX_FETCHES && (
-            <p class="hint">
-              <a href={inspection}>and {count(fetches.length - MAX_FETCHES, "more crawler")}</a>
-            </p>
-          )}
-        </div>
-      </td>
+      <Cell label="Fetched">
+        {fetches.length === 0 && <span class="aside">Never</span>}
+        {fetches.slice(0, MAX_FETCHES).map(([id, { at, status, isCurrent }]) => (
+          <p>
+            {useToken(id)}{" "}
+            <span class="aside">
+              <Ago at={at} /> · {status}
+            </span>{" "}
+            {!isCurrent && <Badge tone="plain">Has not seen the latest rules</Badge>}
+          </p>
+        ))}
+        {fetches.length > MAX_FETCHES && (
+          <p class="hint">
+            <a href={inspection}>and {count(fetches.length - MAX_FETCHES, "more crawler")}</a>
+          </p>
+        )}
+      </Cell>
     </tr>
   );
 };
 
-const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => (
-  <PostForm action={to(last?.pending.length ? "/urls/sitemaps/continue" : "/urls/sitemaps")}>
-    <button type="submit" class={last && last.pending.length === 0 ? undefined : "primary"}>
-      {last
-        ? last.pending.length
-          ? "Continue reading sitemaps"
-          : "Read sitemaps again"
-        : "Add the site's sitemaps"}
-    </button>
-  </PostForm>
-);
+const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => {
+  if (last?.pending.length === 0)
+    return <PostButton action={to("/urls/sitemaps")}>Read sitemaps again</PostButton>;
+  return (
+    <PostButton action={to(last ? "/urls/sitemaps/continue" : "/urls/sitemaps")} look="primary">
+      {last ? "Continue reading sitemaps" : "Add the site's sitemaps"}
+    </PostButton>
+  );
+};
 
-const SitemapResult: FC<{ last: SitemapImport; now: number }> = ({
-  last: { startedAt, pending, read, listed, foreign, skipped, failed, failures },
-  now,
+const SitemapResult: FC<SitemapImport> = ({
+  startedAt,
+  pending,
+  read,
+  listed,
+  foreign,
+  skipped,
+  failed,
+  failures,
 }) => (
   <Notice tone={failures.length || pending.length ? "warn" : "good"}>
     <strong>
       {count(listed, "URL")} found in {count(read.length - failed, "sitemap")}
     </strong>
-    , <Ago at={startedAt} now={now} />.
+    , <Ago at={startedAt} />.
     {pending.length > 0 && ` There is more to read: ${count(pending.length, "sitemap")}.`}
     {foreign > 0 && ` Left out: ${count(foreign, "URL")} on other hosts.`}
     {skipped > 0 &&

@@ -1,17 +1,14 @@
 import type { FC } from "hono/jsx";
-import { siteWideClauses } from "../../../analysis/lint/out-of-search.ts";
 import type { Crawler } from "../../../core/crawlers/crawler.ts";
-import { CompiledPolicy } from "../../../core/policy/compile.ts";
-import { ruleName } from "../../../core/policy/describe.ts";
-import { excepts, type Policy, type Rule, SWITCH_DEFINITIONS } from "../../../core/policy/policy.ts";
-import { restrictionsInForce } from "../../../core/policy/precedence.ts";
-import { switchesFor } from "../../../core/policy/robots-rules.ts";
+import { placesOf } from "../../../core/policy/describe.ts";
+import { isForAllPaths, type Rule } from "../../../core/policy/policy.ts";
+import { limitingClauses } from "../../../core/policy/precedence.ts";
 import { formatRule } from "../../../core/robots/match.ts";
-import { clip, count } from "../../../core/words.ts";
-import { type Access, accessOnHost, type HostAccess } from "../../admin/served-robots.ts";
+import { clip, count, series } from "../../../core/words.ts";
+import type { Access, HostAccess } from "../../admin/served-robots.ts";
 import { to } from "../document.ts";
-import { Tabs } from "./basics.tsx";
-import { Hidden, PostForm } from "./fields.tsx";
+import { RuleLink, useNow, usePolicy } from "./basics.tsx";
+import { PostForm } from "./fields.tsx";
 
 export const ACCESS_CHOICES: Readonly<Record<Access, string>> = {
   allow: "Allow",
@@ -25,16 +22,19 @@ const STATES: Readonly<Record<Access, string>> = {
   block: "Blocked",
 };
 const MAX_HOSTS = 8;
+const MAX_LIMITS = 3;
 
 /** The three buttons. One shows as pressed only if every host serves that. `query` is the search to return to. */
 export const AccessChoice: FC<{
   crawler: Crawler;
   hosts: readonly HostAccess[];
-  revision: number;
-  query?: Readonly<Record<string, string>>;
-}> = ({ crawler: { id, token }, hosts, revision, query }) => (
-  <PostForm action={to("/crawlers/access")} class="choice">
-    <Hidden values={Object.entries({ ...query, crawler: id, revision, intent: "quick" })} />
+  query: Readonly<Record<string, string>>;
+}> = ({ crawler: { id, token }, hosts, query }) => (
+  <PostForm
+    action={to("/crawlers/access")}
+    fields={{ ...query, crawler: id, intent: "quick" }}
+    class="choice"
+  >
     <span class="tabs">
       {Object.entries(ACCESS_CHOICES).map(([choice, words]) => (
         <button
@@ -52,12 +52,10 @@ export const AccessChoice: FC<{
 );
 
 /** What is served and where it comes from: in one line if the hosts agree, and otherwise in one for each. */
-export const ServedAccess: FC<{
-  hosts: readonly HostAccess[];
-  revision: number;
-  isMonitoring: boolean;
-  namesHosts?: boolean;
-}> = ({ hosts, namesHosts, ...props }) => {
+export const ServedAccess: FC<{ hosts: readonly HostAccess[]; namesHosts?: true }> = ({
+  hosts,
+  namesHosts,
+}) => {
   const causes = hosts.map(({ access, rule, line, hasExceptions }) =>
     [access, rule?.index, line?.line, hasExceptions].join(),
   );
@@ -66,7 +64,7 @@ export const ServedAccess: FC<{
   return (
     <>
       {shown.map((served) => (
-        <Line served={served} host={isOneLine ? served.rule?.source.host : served.host} {...props} />
+        <Line served={served} host={isOneLine ? served.rule?.source.host : served.host} />
       ))}
       {!isOneLine && hosts.length > MAX_HOSTS && (
         <p class="hint">and {count(hosts.length - MAX_HOSTS, "more host")}</p>
@@ -75,28 +73,20 @@ export const ServedAccess: FC<{
   );
 };
 
-const Line: FC<{ served: HostAccess; host?: string; revision: number; isMonitoring: boolean }> = ({
-  served: { access, isDisallowed, rule, line, hasExceptions, host: robotsHost },
-  host,
-  revision,
-  isMonitoring,
-}) => {
-  const isOnlyCounted = access === "block" && isMonitoring;
+const Line: FC<{ served: HostAccess; host?: string }> = ({ served, host }) => {
+  const { access, isDisallowed, rule, line, hasExceptions } = served;
+  const isOnlyCounted = access === "block" && usePolicy().compiled.isMonitoring;
   return (
     <p>
       {STATES[isOnlyCounted && isDisallowed ? "disallow" : access]}
       {host && ` on ${host}`}
-      {rule && (
-        <>
-          {access === "allow" ? ", since robots.txt has no room for " : " by "}
-          <a href={to(`/rules/${rule.index + 1}`, { revision })}>{ruleName(rule)}</a>
-        </>
-      )}
+      {rule && (access === "allow" ? ", since robots.txt has no room for " : " by ")}
+      {rule && <RuleLink index={rule.index} />}
       {line && (
         <>
           {rule ? ", and disallowed by " : " by "}
-          <a href={to("/inspect/robots", { url: robotsHost })}>the site's own robots.txt</a>, line {line.line}
-          : <code>{clip(formatRule(line), 60)}</code>
+          <a href={to("/inspect/robots", { url: served.host })}>the site's own robots.txt</a>, line{" "}
+          {line.line}: <code>{clip(formatRule(line), 60)}</code>
         </>
       )}
       {hasExceptions && <span class="aside"> except for some paths</span>}
@@ -105,53 +95,30 @@ const Line: FC<{ served: HostAccess; host?: string; revision: number; isMonitori
   );
 };
 
-/**
- * The policy with one crawler's access to the whole site changed, by as few rules as that takes. The rules that
- * these buttons make are replaced. Any other rule is left alone, and may keep the crawler as it was.
- */
-export function withAccess(policy: Policy, crawler: Crawler, access: Access): Policy {
-  const before = policy.rules ?? [];
-  const isReplaced = (rule: Rule): boolean => setsOnlyAccessOf(crawler, rule);
-  const rules = before.flatMap((rule) => {
-    if (!isReplaced(rule)) return [rule];
-    const crawlers = rule.crawlers?.filter((id) => id !== crawler.id) ?? [];
-    return crawlers.length ? [{ ...rule, crawlers }] : [];
-  });
-  const rest = new CompiledPolicy({ ...policy, rules });
-  const place = before.findIndex((rule) => isReplaced(rule) && rule.crawlers?.length === 1);
-  const note = before[place]?.note;
-  if (accessOnHost(rest, "", crawler).access === access && (access === "allow" || !note)) return rest.source;
-
-  const closedBy = switchesFor(crawler).filter(
-    (setting) => restrictionsInForce(siteWideClauses(rest), setting, crawler.id).length > 0,
+/** The rules that slow a crawler. */
+export const Limits: FC<{ crawler: Crawler }> = ({ crawler: { id, robotsOnly } }) => {
+  const [{ compiled }, now] = [usePolicy(), useNow()];
+  if (robotsOnly) return null;
+  const limits = compiled.rules.filter(
+    ({ clauses }) => limitingClauses(clauses.slice(0, 1), id, now).length > 0,
   );
-  const exceptions = closedBy.map((setting) => [setting, SWITCH_DEFINITIONS[setting].exception]);
-  const rule: Rule = {
-    ...(note && { note }),
-    crawlers: [crawler.id],
-    ...(access === "allow" ? Object.fromEntries(exceptions) : { access }),
-  };
-  return { ...policy, rules: rules.toSpliced(place < 0 ? rules.length : place, 0, rule) };
-}
-
-/** Whether a rule names the crawler, and does nothing but open or close the whole site to it. */
-function setsOnlyAccessOf(crawler: Crawler, rule: Rule): boolean {
-  const { crawlers, note: _, path = "/", access: __, ...settings } = rule;
-  const exceptions: string[] = switchesFor(crawler).filter((setting) => excepts(rule, setting));
   return (
-    path === "/" &&
-    crawlers?.includes(crawler.id) === true &&
-    Object.keys(settings).every((key) => exceptions.includes(key))
+    <>
+      {limits.slice(0, MAX_LIMITS).map(({ index, source }) => (
+        <p>
+          {limitWords(source)} by <RuleLink index={index} />
+          {compiled.isMonitoring && <span class="aside"> · no 429 in monitor mode</span>}
+        </p>
+      ))}
+      {limits.length > MAX_LIMITS && (
+        <p class="hint">and {count(limits.length - MAX_LIMITS, "more limit")}</p>
+      )}
+    </>
   );
-}
-
-const LINKS = {
-  Crawlers: to("/crawlers"),
-  "Unknown bots": to("/crawlers/unknown"),
-  "Address feeds": to("/crawlers/feeds"),
-  "Firewall lists": to("/crawlers/ranges"),
 };
 
-export const CrawlerTabs: FC<{ current: keyof typeof LINKS }> = ({ current }) => (
-  <Tabs label="Crawlers" current={current} links={LINKS} />
-);
+function limitWords(rule: Rule): string {
+  const { perMinute = 0, until } = rule.rateLimit ?? {};
+  const where = rule.host || !isForAllPaths(rule) ? ` on ${series(placesOf(rule), 2)}` : "";
+  return `Slowed to ${count(perMinute, "request")} a minute${where}${until ? ` until ${until}` : ""}`;
+}

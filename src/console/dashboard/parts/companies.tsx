@@ -1,13 +1,10 @@
 import type { FC } from "hono/jsx";
-import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
-import type { CompiledPolicy } from "../../../core/policy/compile.ts";
 import { figure } from "../../../core/words.ts";
-import type { Company, WeighedPurpose } from "../../admin/companies.ts";
-import { WEIGHED_PURPOSES } from "../../admin/companies.ts";
+import { type Company, WEIGHED_PURPOSES, type WeighedPurpose } from "../../admin/companies.ts";
 import { periodWords } from "../../admin/period.ts";
 import { to } from "../document.ts";
-import { Card, Empty, Table } from "./basics.tsx";
-import { crawlerPage, PeriodTabs } from "./traffic.tsx";
+import { Card, Cell, Empty, numeric, Table, usePolicy } from "./basics.tsx";
+import { CrawlerLink, PeriodTabs } from "./traffic.tsx";
 
 const HEADINGS: Readonly<Record<WeighedPurpose, string>> = {
   search: "Search",
@@ -15,40 +12,25 @@ const HEADINGS: Readonly<Record<WeighedPurpose, string>> = {
   "ai-search": "AI answers",
   "user-fetch": "Users",
 };
+const COLUMNS = ["Company", ...Object.values(HEADINGS).map(numeric), numeric("Visits sent"), "Allowed now"];
 const MAX_COMPANIES = 25;
 const MAX_CRAWLERS = 5;
 
-export const Companies: FC<{
-  companies: readonly Company[];
-  period: string;
-  policy: CompiledPolicy;
-  now: number;
-}> = ({ companies, period, policy, now }) => (
+export const Companies: FC<{ companies: readonly Company[]; period: string }> = ({ companies, period }) => (
   <Card title="What each company takes and sends back">
-    <PeriodTabs path="/crawlers" current={period} now={now} />
+    <PeriodTabs path="/crawlers" current={period} />
     {companies.length === 0 ? (
       <Empty title={`No search or AI company came in ${periodWords(period)}`}>Try a longer period.</Empty>
     ) : (
-      <Table
-        columns={[
-          "Company",
-          ...[...Object.values(HEADINGS), "Visits sent"].map((label) => ({
-            label,
-            isNumeric: true as const,
-          })),
-          "Allowed now",
-        ]}
-        stacks
-        class="companies"
-      >
+      <Table columns={COLUMNS} stacks class="companies">
         {companies.slice(0, MAX_COMPANIES).map((company) => (
-          <CompanyRow company={company} period={period} catalogue={policy.catalogue} />
+          <CompanyRow company={company} period={period} />
         ))}
       </Table>
     )}
     <p class="hint">
       Requests go by each crawler's main purpose, and fakes are left out.{" "}
-      {policy.source.referrals ? (
+      {usePolicy().policy.referrals ? (
         "Visits are a floor, since many apps do not say where a person came from."
       ) : (
         <>
@@ -62,10 +44,9 @@ export const Companies: FC<{
   </Card>
 );
 
-const CompanyRow: FC<{ company: Company; period: string; catalogue: Catalogue }> = ({
+const CompanyRow: FC<{ company: Company; period: string }> = ({
   company: { name, requests, unverified, visits, previous, allowed, crawlers },
   period,
-  catalogue,
 }) => (
   <tr>
     <th scope="row">
@@ -74,7 +55,7 @@ const CompanyRow: FC<{ company: Company; period: string; catalogue: Catalogue }>
         {crawlers.slice(0, MAX_CRAWLERS).map(({ id, requests }, index) => (
           <>
             {index > 0 && " · "}
-            <a href={crawlerPage(id, period)}>{catalogue.crawlers.get(id)?.token}</a> {figure(requests)}
+            <CrawlerLink id={id} period={period} /> {figure(requests)}
           </>
         ))}
         {unverified > 0 && ` (${figure(unverified)} unverified)`}
@@ -92,17 +73,11 @@ const CompanyRow: FC<{ company: Company; period: string; catalogue: Catalogue }>
   </tr>
 );
 
-const Compared: FC<{ label: string; amount: number | null; before?: number | null }> = ({
-  label,
-  amount,
-  before,
-}) => (
-  <td data-label={label} class={amount ? "number" : "number zero"}>
-    <div>
-      {amount === null ? "Unknown" : figure(amount)}
-      {typeof before === "number" && before + (amount ?? 0) > 0 && (
-        <p class="hint">{figure(before)} before</p>
-      )}
-    </div>
-  </td>
+type ComparedProps = Readonly<{ label: string; amount: number | null; before?: number | null }>;
+
+const Compared: FC<ComparedProps> = ({ label, amount, before }) => (
+  <Cell label={label} class={amount ? "number" : "number zero"}>
+    {amount === null ? "Unknown" : figure(amount)}
+    {typeof before === "number" && before + (amount ?? 0) > 0 && <p class="hint">{figure(before)} before</p>}
+  </Cell>
 );

@@ -1,5 +1,6 @@
 import { type Child, createContext, type FC, type JSX, useContext } from "hono/jsx";
 import { FORM_TOKEN } from "../../api/site-scripts.ts";
+import { PageContext } from "./basics.tsx";
 
 /** A form as it was typed, with what is wrong in it by field name. Fields show exactly this, so nothing is lost. */
 export type Form = Readonly<{
@@ -7,90 +8,101 @@ export type Form = Readonly<{
   errors?: ReadonlyMap<string, readonly Child[]>;
 }>;
 
-type FieldProps = Readonly<{
-  form: Form;
-  name: string;
-  label: Child;
-  hint?: Child;
-  placeholder?: string;
-}>;
+export const FormContext = createContext<Form>({ values: new URLSearchParams() });
 
-function controlOf({ form, name, hint }: FieldProps): Record<string, string | undefined> {
+/** The form that the page's fields show. */
+export function useForm(): Form {
+  return useContext(FormContext);
+}
+
+/** Each value with its words. */
+type Options = Readonly<Record<string, Child>>;
+
+/** A field's children are its hint. `form` is for one that does not show the page's. */
+type FieldProps = Readonly<{ name: string; label: Child; id?: string; form?: Form; children?: Child }>;
+
+function controlOf({
+  name,
+  id = name,
+  form = useForm(),
+  children: hint,
+}: FieldProps): Record<string, string | undefined> {
   const isWrong = form.errors?.has(name) ?? false;
   const describedBy = [hint && `${name}-hint`, isWrong && `${name}-error`].filter(Boolean).join(" ");
   return {
-    id: name,
+    id,
     name,
     "aria-invalid": isWrong ? "true" : undefined,
     "aria-describedby": describedBy || undefined,
   };
 }
 
-export const Remarks: FC<Pick<FieldProps, "form" | "name" | "hint">> = ({ form, name, hint }) => (
-  <>
-    {hint && (
-      <p class="hint" id={`${name}-hint`}>
-        {hint}
-      </p>
-    )}
-    {form.errors?.has(name) && (
-      <p class="error" id={`${name}-error`}>
-        {form.errors
-          .get(name)
-          ?.slice(0, 5)
-          .map((error) => (
-            <span>{error} </span>
-          ))}
-      </p>
-    )}
-  </>
-);
+function typedIn({ name, form = useForm() }: FieldProps): string | undefined {
+  return form.values.get(name) ?? undefined;
+}
 
-const Field: FC<FieldProps & { children: Child }> = ({ form, name, label, hint, children }) => (
+export const Remarks: FC<Omit<FieldProps, "label">> = ({ name, form = useForm(), children: hint }) => {
+  const errors = form.errors?.get(name)?.slice(0, 5);
+  return (
+    <>
+      {hint && (
+        <p class="hint" id={`${name}-hint`}>
+          {hint}
+        </p>
+      )}
+      {errors && (
+        <p class="error" id={`${name}-error`}>
+          {errors.map((error) => [error, " "])}
+        </p>
+      )}
+    </>
+  );
+};
+
+const Field: FC<{ of: FieldProps; children: Child }> = ({ of: field, children: control }) => (
   <div class="field">
-    <label for={name}>{label}</label>
-    {children}
-    <Remarks form={form} name={name} hint={hint} />
+    <label for={field.id ?? field.name}>{field.label}</label>
+    {control}
+    <Remarks {...field} />
   </div>
 );
 
+const VERBATIM = { autocapitalize: "none", spellcheck: false } as const;
+
+type InputProps = Pick<JSX.IntrinsicElements["input"], "type" | "placeholder" | "list" | "autofocus">;
+
 /** It never says `autocomplete="off"`, since browsers empty such a field on Back while they keep the others. */
-export const Input: FC<
-  FieldProps & { type?: "text" | "password" | "search" | "file"; autocomplete?: "current-password" }
-> = (props) => (
-  <Field {...props}>
+export const Input: FC<FieldProps & InputProps> = ({
+  type = "text",
+  placeholder,
+  list,
+  autofocus,
+  ...field
+}) => (
+  <Field of={field}>
     <input
-      {...controlOf(props)}
-      type={props.type ?? "text"}
-      value={props.form.values.get(props.name) ?? undefined}
-      placeholder={props.placeholder}
-      autocomplete={props.autocomplete}
-      autocapitalize="none"
-      spellcheck={false}
+      {...controlOf(field)}
+      {...VERBATIM}
+      {...{ type, placeholder, list, autofocus }}
+      value={typedIn(field)}
     />
   </Field>
 );
 
-export const TextArea: FC<FieldProps & { rows: number }> = (props) => (
-  <Field {...props}>
+export const TextArea: FC<FieldProps & { rows: number; placeholder?: string }> = (props) => (
+  <Field of={props}>
     {/* Browsers drop a textarea's first line break, so one is given for them to drop. */}
-    <textarea
-      {...controlOf(props)}
-      rows={props.rows}
-      placeholder={props.placeholder}
-      autocapitalize="none"
-      spellcheck={false}
-    >
-      {`\n${props.form.values.get(props.name) ?? ""}`}
+    <textarea {...controlOf(props)} {...VERBATIM} rows={props.rows} placeholder={props.placeholder}>
+      {`\n${typedIn(props) ?? ""}`}
     </textarea>
   </Field>
 );
 
-export const Select: FC<FieldProps & { options: Readonly<Record<string, string>> }> = (props) => (
-  <Field {...props}>
-    <select {...controlOf(props)}>
+export const Select: FC<FieldProps & { options: Options; required?: true }> = (props) => (
+  <Field of={props}>
+    <select {...controlOf(props)} required={props.required}>
       {Object.entries(props.options).map(([value, words]) => (
-        <option value={value} selected={props.form.values.get(props.name) === value}>
+        <option value={value} selected={typedIn(props) === value}>
           {words}
         </option>
       ))}
@@ -98,57 +110,103 @@ export const Select: FC<FieldProps & { options: Readonly<Record<string, string>>
   </Field>
 );
 
-export const Group: FC<FieldProps & { children: Child }> = ({ children, ...props }) => (
-  <fieldset id={props.name} aria-describedby={controlOf(props)["aria-describedby"]}>
-    <legend>{props.label}</legend>
-    <Remarks {...props} />
+type GroupProps = Readonly<{ name: string; label: string; hint?: Child }>;
+
+export const Group: FC<GroupProps & { children: Child }> = ({ name, label, hint, children }) => (
+  <fieldset id={name} aria-describedby={controlOf({ name, label, children: hint })["aria-describedby"]}>
+    <legend>{label}</legend>
+    <Remarks name={name}>{hint}</Remarks>
     {children}
   </fieldset>
 );
 
-export const Choice: FC<{
-  form: Form;
-  name: string;
-  value: string;
-  type?: "radio";
-  code?: string;
-  children: Child;
-}> = (props) => (
+type ChoiceProps = Readonly<{ name: string; value: string; type?: "radio"; children: Child }>;
+
+export const Choice: FC<ChoiceProps> = ({ name, value, type, children }) => (
   <label class="check">
-    <input
-      type={props.type ?? "checkbox"}
-      name={props.name}
-      value={props.value}
-      checked={props.form.values.getAll(props.name).includes(props.value)}
-    />
-    <span>
-      {props.children} {props.code && <code>{props.code}</code>}
-    </span>
+    <input type={type ?? "checkbox"} name={name} value={value} checked={useForm().values.has(name, value)} />
+    <span>{children}</span>
   </label>
 );
 
-export const FormToken = createContext<string | undefined>(undefined);
+/** Tick boxes in columns. */
+export const Checks: FC<{ name: string; options: Options; class?: string }> = (props) => (
+  <div class={props.class ?? "checks"}>
+    {Object.entries(props.options).map(([value, words]) => (
+      <Choice name={props.name} value={value}>
+        {words}
+      </Choice>
+    ))}
+  </div>
+);
+
+export const Radios: FC<GroupProps & { options: Options }> = ({ options, ...group }) => (
+  <Group {...group}>
+    {Object.entries(options).map(([value, words]) => (
+      <Choice type="radio" name={group.name} value={value}>
+        {words}
+      </Choice>
+    ))}
+  </Group>
+);
+
+/** Plain words, and then the technical name. */
+export function withCode(words: Child, code: string): Child {
+  return [words, " ", <code>{code}</code>];
+}
+
+type ButtonProps = Readonly<{
+  look?: "primary" | "danger" | "link" | "quiet";
+  intent?: string;
+  children: Child;
+}>;
+
+/** `intent` is as for `runEdit`. A button that would save is off for the read-only token. */
+export const Button: FC<ButtonProps> = ({ look, intent, children }) => {
+  const isOff = (intent === "save" || intent === "confirm") && !useContext(PageContext).caller?.mayChange;
+  return (
+    <button type="submit" class={look} name={intent && "intent"} value={intent} disabled={isOff}>
+      {children}
+    </button>
+  );
+};
 
 export const FORM_ID = "form-id";
 
-/**
- * A form that changes something. Its token shows that it is the dashboard's own, and its id tells when it is sent again.
- * To carry on an earlier form, as a review does, put that one's id among the children: the last id counts.
- */
-export const PostForm: FC<JSX.IntrinsicElements["form"]> = ({ children, ...attributes }) => (
-  <form method="post" {...attributes}>
-    <input type="hidden" name={FORM_TOKEN} value={useContext(FormToken)} />
-    <input type="hidden" name={FORM_ID} value={crypto.randomUUID()} />
-    {children}
-  </form>
-);
+/** `fields` are hidden ones. */
+type PostProps = Readonly<{ action: string; fields?: Readonly<Record<string, string>> | string[][] }>;
 
-export const Hidden: FC<{ values: Iterable<readonly [string, string | number]> }> = ({ values }) => (
-  <>
-    {[...values].map(([name, value]) => (
-      <input type="hidden" name={name} value={value} />
-    ))}
-  </>
+/**
+ * A form that changes something. Its token shows that it is the dashboard's own, its id tells when it is sent again,
+ * and its revision is the page's. To carry on an earlier form, as a review does, have that one's among the `fields`.
+ */
+export const PostForm: FC<PostProps & JSX.IntrinsicElements["form"]> = ({
+  fields,
+  children,
+  ...attributes
+}) => {
+  const { caller, current } = useContext(PageContext);
+  const given = new URLSearchParams(fields);
+  const own = {
+    [FORM_TOKEN]: caller?.formToken,
+    [FORM_ID]: crypto.randomUUID(),
+    revision: current?.revision,
+  };
+  return (
+    <form method="post" {...attributes}>
+      {[...Object.entries(own).filter(([name]) => !given.has(name)), ...given].map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+      {children}
+    </form>
+  );
+};
+
+/** A form that is one button. */
+export const PostButton: FC<PostProps & ButtonProps> = ({ action, fields, ...button }) => (
+  <PostForm action={action} fields={fields}>
+    <Button {...button} />
+  </PostForm>
 );
 
 /** The lines of a pasted list. */

@@ -4,9 +4,10 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { VERSION } from "../../../core/platform.ts";
 import { MINUTE } from "../../../core/time.ts";
 import type { Admin } from "../../admin/admin.ts";
+import type { Current } from "../../admin/revisions.ts";
 import { documentOf, logo, to } from "../document.ts";
-import { Notice, type Tone } from "./basics.tsx";
-import { FormToken } from "./fields.tsx";
+import { Notice, PageContext, Tabs, type Tone, useNow } from "./basics.tsx";
+import { Button, type Form, FormContext } from "./fields.tsx";
 
 export const SECTIONS = {
   Overview: "/",
@@ -18,13 +19,29 @@ export const SECTIONS = {
   History: "/history",
 } as const;
 
-export type Section = keyof typeof SECTIONS;
+type Section = keyof typeof SECTIONS;
+
+/** The sections that have several pages, each by its title. */
+const TABS: Partial<Record<Section, Readonly<Record<string, string>>>> = {
+  Rules: {
+    Rules: to("/rules"),
+    Canonicals: to("/canonicals"),
+    Settings: to("/settings"),
+    "Import and export": to("/import"),
+  },
+  Crawlers: {
+    Crawlers: to("/crawlers"),
+    "Unknown bots": to("/crawlers/unknown"),
+    "Address feeds": to("/crawlers/feeds"),
+    "Firewall lists": to("/crawlers/ranges"),
+  },
+};
 
 /** The section that a dashboard URL's path belongs to. */
 export function sectionAt(path: string): Section {
-  const first = `/${path.split("/")[2]}`;
-  if (first === "/settings" || first === "/import") return "Rules";
-  return (Object.keys(SECTIONS) as Section[]).find((name) => SECTIONS[name] === first) ?? "Overview";
+  const first = to(`/${path.split("/")[2]}`);
+  const hasIt = (name: Section): boolean => Object.values(TABS[name] ?? [to(SECTIONS[name])]).includes(first);
+  return (Object.keys(SECTIONS) as Section[]).find(hasIt) ?? "Overview";
 }
 
 export type Frame = Readonly<{
@@ -34,22 +51,29 @@ export type Frame = Readonly<{
   lead?: Child;
   /** Controls beside the title. */
   actions?: Child;
+  /** What has to be read before the page. */
+  notice?: Child;
   status?: ContentfulStatusCode;
+  /** The revision that the page shows, which its links and forms name. */
+  current?: Current;
+  /** What the page's fields show, if that is not the URL's query. */
+  form?: Form;
   /** The page has a form to type in, which Back must bring back as it was left. */
   holdsEdit?: true;
 }>;
 
-export function page(
-  c: Context,
-  { title, section, lead, actions, status = 200, holdsEdit }: Frame,
-  content: Child,
-): Response | Promise<Response> {
+export type PageResponse = Response | Promise<Response>;
+
+export function page(c: Context, frame: Frame, content: Child): PageResponse {
+  const { title, section = sectionAt(c.req.path), lead, actions, notice, status = 200, current } = frame;
+  const links = TABS[section];
+  const tabs = links && Object.hasOwn(links, title) && <Tabs label={section} current={title} links={links} />;
   // A page that the Worker answers by itself has no caller, and no ledger to ask.
   const admin: Admin | undefined = "caller" in c.env ? c.env : undefined;
   // Back shows a stored copy without asking. With `no-store`, it would lose the form or ask to send it again.
-  if (holdsEdit || c.req.method === "POST") c.header("cache-control", "private, no-cache");
+  if (frame.holdsEdit || c.req.method === "POST") c.header("cache-control", "private, no-cache");
   const body = (
-    <FormToken.Provider value={admin?.caller.formToken}>
+    <PageContext value={{ now: c.env.platform.now(), caller: admin?.caller, current }}>
       <a class="skip" href="#main">
         Skip to content
       </a>
@@ -60,22 +84,28 @@ export function page(
             <h1>{title}</h1>
             {lead && <p class="lead">{lead}</p>}
           </div>
-          {actions && <div class="actions">{actions}</div>}
+          {(actions || tabs) && <div class="actions">{[actions, tabs]}</div>}
         </div>
-        {admin?.caller.mayChange === false && <ReadOnlyNotice />}
+        {admin?.caller.mayChange === false && (
+          <Notice tone="plain">
+            You are signed in with the read-only token. You can look at everything and preview a change, but
+            not save it.
+          </Notice>
+        )}
         {admin && <SaveNotice admin={admin} saved={c.req.query("saved")} />}
-        {content}
+        {notice}
+        <FormContext value={frame.form ?? { values: new URL(c.req.url).searchParams }}>{content}</FormContext>
       </main>
       <footer>
         crawlgate {VERSION} · <a href={to("/ranges")}>Crawler addresses</a> ·{" "}
         <a href={to("/health")}>Health</a>
       </footer>
-    </FormToken.Provider>
+    </PageContext>
   );
   return c.html(documentOf(title, body), status);
 }
 
-const TopBar: FC<{ section: Section | undefined }> = ({ section }) => (
+const TopBar: FC<{ section: Section }> = ({ section }) => (
   <header class="top">
     <div>
       <a href={to("/")}>{logo()}</a>
@@ -87,9 +117,7 @@ const TopBar: FC<{ section: Section | undefined }> = ({ section }) => (
         ))}
       </nav>
       <form method="post" action={to("/sign-out")}>
-        <button type="submit" class="quiet">
-          Sign out
-        </button>
+        <Button look="quiet">Sign out</Button>
       </form>
     </div>
   </header>
@@ -101,23 +129,36 @@ export const NOTHING_SAVED = "nothing";
 /** How long a published policy takes to reach every isolate: KV's cache, and then the isolate's own. */
 const SPREADS_IN_MS = 2 * MINUTE;
 
-const ReadOnlyNotice: FC = () => (
-  <Notice tone="plain">
-    You are signed in with the read-only token. You can look at everything and preview a change, but not save
-    it.
-  </Notice>
-);
-
 /** What became of the save that `?saved=` names. Anyone can type that number, so the ledger is asked. */
-const SaveNotice: FC<{ admin: Admin; saved: string | undefined }> = ({ admin, saved }) => {
+const SaveNotice: FC<{ admin: Admin; saved: string | undefined }> = ({ admin: { ledger }, saved }) => {
   if (saved === NOTHING_SAVED)
     return <Outcome tone="plain">Nothing needed saving: the policy already says this.</Outcome>;
   const revision = Number(saved);
-  if (!Number.isSafeInteger(revision) || !admin.ledger.history.get(revision)) return null;
-  const [tone, words] = progressOf(admin, revision);
+  if (!Number.isSafeInteger(revision) || !ledger.history.get(revision)) return null;
+  const { revision: published, failures, error, triedAt } = ledger.publisher.state;
+  const newest = ledger.history.latestNumber();
+  const link = <a href={to(`/history/${revision}`)}>revision {revision}</a>;
+  if (published < revision && failures > 0) {
+    return (
+      <Outcome tone="bad">
+        Saved as {link}. <strong>It is not live yet</strong>, since it could not be published to KV: {error}.
+        crawlgate keeps trying, and the <a href={to("/")}>Overview</a> has an alert until that works.
+      </Outcome>
+    );
+  }
+  if (revision < newest) {
+    return (
+      <Outcome tone="plain">
+        Saved as {link}. It is no longer the newest: <a href={to(`/history/${newest}`)}>revision {newest}</a>{" "}
+        is.
+      </Outcome>
+    );
+  }
+  const live = `It is live everywhere${useNow() - triedAt > SPREADS_IN_MS ? "" : " in about two minutes"}.`;
   return (
-    <Outcome tone={tone}>
-      Saved as <a href={to(`/history/${revision}`)}>revision {revision}</a>. {words}
+    <Outcome tone="good">
+      Saved as {link}.{" "}
+      {published < revision ? "It is being published. Reload this page to see whether that worked." : live}
     </Outcome>
   );
 };
@@ -127,29 +168,3 @@ const Outcome: FC<{ tone: Tone; children: Child }> = ({ tone, children }) => (
     <Notice tone={tone}>{children}</Notice>
   </div>
 );
-
-function progressOf({ ledger, platform }: Admin, revision: number): [Tone, Child] {
-  const { revision: published, failures, error, triedAt } = ledger.publisher.state;
-  const newest = ledger.history.latestNumber();
-  if (published < revision && failures > 0) {
-    return [
-      "bad",
-      <>
-        <strong>It is not live yet</strong>, since it could not be published to KV: {error}. crawlgate keeps
-        trying, and the <a href={to("/")}>Overview</a> has an alert until that works.
-      </>,
-    ];
-  }
-  if (revision < newest) {
-    return [
-      "plain",
-      <>
-        It is no longer the newest: <a href={to(`/history/${newest}`)}>revision {newest}</a> is.
-      </>,
-    ];
-  }
-  if (published < revision)
-    return ["good", "It is being published. Reload this page to see whether that worked."];
-  const hasSpread = platform.now() - triedAt > SPREADS_IN_MS;
-  return ["good", hasSpread ? "It is live everywhere." : "It is live everywhere in about two minutes."];
-}
