@@ -30,7 +30,7 @@ export const RuleFields: FC<{ context: RuleContext; seen: readonly string[] }> =
   const typed = useForm();
   const values = filledIn(typed.values, usePolicy().compiled.catalogue, context.now);
   return (
-    <div class="rule-fields">
+    <div>
       <FormContext value={{ ...typed, values }}>
         <What />
         <Where context={context} />
@@ -202,12 +202,12 @@ const Who: FC<{ seen: readonly string[]; isSearching: boolean }> = ({ seen, isSe
       <Group name="crawlers" label="Crawlers" hint="Tick none for all crawlers.">
         <Checks name="crawlers" options={PURPOSE_WORDS} />
         <h3>By name{seen.length > 0 && ", starting with those seen on this site"}</h3>
-        <Checks name="crawlers" options={tokensById(listed)} class="checks names" />
+        <Checks name="crawlers" options={tokensById(listed)} class="names" />
       </Group>
       <Search crawlers={[...catalogue.crawlers.values()]} hasFocus={isSearching} />
       {found.length > 0 && (
         <Group name="found" label={`${count(found.length, "crawler")} found`} hint={cut}>
-          <Checks name="crawlers" options={tokensById(shownFound)} class="checks names" />
+          <Checks name="crawlers" options={tokensById(shownFound)} class="names" />
         </Group>
       )}
       {unknown.map(({ text }) => (
@@ -226,7 +226,7 @@ function tokensById(crawlers: readonly Crawler[]): Record<string, string> {
 
 /** The browser suggests names from the datalist as the owner types, and Find asks the server. Neither needs a script. */
 const Search: FC<{ crawlers: readonly Crawler[]; hasFocus: boolean }> = ({ crawlers, hasFocus }) => (
-  <div class="filters crawler-search">
+  <div class="filters">
     <Input
       name="crawlerSearch"
       type="search"

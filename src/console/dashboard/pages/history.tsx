@@ -58,7 +58,7 @@ export const historyRoutes = new Hono<AdminEnv>()
           ))}
         </Table>
         {hasOlder && (
-          <nav class="pager" aria-label="Pages of history">
+          <nav class="actions pager" aria-label="Pages of history">
             <LinkButton href={to("/history", { before: entries.at(-1)?.revision })}>Older</LinkButton>
           </nav>
         )}

@@ -71,7 +71,7 @@ const Choices: FC = () => {
           <Checks name="name" options={PURPOSE_WORDS} />
         </Group>
         <Group name="crawlers" label="Crawlers" hint="Those whose operators publish their addresses.">
-          <Checks name="name" options={Object.fromEntries(tokens)} class="checks names scrolls" />
+          <Checks name="name" options={Object.fromEntries(tokens)} class="names scrolls" />
         </Group>
         <Select name="format" label="Format" options={FORMAT_WORDS} />
         <Select name="family" label="Addresses" options={FAMILY_WORDS} />

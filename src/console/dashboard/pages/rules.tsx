@@ -106,7 +106,7 @@ export const ruleListRoutes = new Hono<AdminEnv>().get("/", async (c) => {
         <div class="presets">
           {Object.entries(PRESETS).map(([preset, { title, about }]) => (
             <a href={to("/rules/new", { preset })}>
-              <strong>{title}</strong> <span>{about}</span>
+              <strong>{title}</strong> <p class="hint">{about}</p>
             </a>
           ))}
         </div>

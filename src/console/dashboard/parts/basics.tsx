@@ -29,9 +29,9 @@ type CardProps = Readonly<{ title?: string; note?: Child; id?: string; children:
 export const Card: FC<CardProps> = ({ title, note, id, children }) => (
   <section class="card" id={id}>
     {title && (
-      <div class="card-head">
+      <div class="split card-head">
         <h2>{title}</h2>
-        {note && <p>{note}</p>}
+        {note && <p class="hint">{note}</p>}
       </div>
     )}
     {children}
@@ -159,7 +159,7 @@ type PagerProps = Readonly<{ label: string; page: number; pages: number; linkTo:
 
 export const Pager: FC<PagerProps> = ({ label, page, pages, linkTo }) =>
   pages > 1 ? (
-    <nav class="pager" aria-label={label}>
+    <nav class="actions pager" aria-label={label}>
       {page > 1 && <LinkButton href={linkTo(page - 1)}>Previous</LinkButton>}
       <span>
         Page {page} of {pages}

@@ -79,7 +79,7 @@ export function page(c: Context, frame: Frame, content: Child): PageResponse {
       </a>
       <TopBar section={section} />
       <main id="main">
-        <div class="heading">
+        <div class="split heading">
           <div>
             <h1>{title}</h1>
             {lead && <p class="lead">{lead}</p>}
@@ -96,7 +96,7 @@ export function page(c: Context, frame: Frame, content: Child): PageResponse {
         {notice}
         <FormContext value={frame.form ?? { values: new URL(c.req.url).searchParams }}>{content}</FormContext>
       </main>
-      <footer>
+      <footer class="aside">
         crawlgate {VERSION} · <a href={to("/ranges")}>Crawler addresses</a> ·{" "}
         <a href={to("/health")}>Health</a>
       </footer>

@@ -22,7 +22,7 @@ export const Figures: FC<{ figures: readonly Figure[]; series: Series }> = ({ fi
   <dl class="totals">
     {figures.map(([words, amountIn, key]) => (
       <div>
-        <dt class={key && `key ${key}`}>{words}</dt>
+        <dt class={key ? `hint key ${key}` : "hint"}>{words}</dt>
         <dd>{figure(amountIn(series.totals))}</dd>
         {series.previous && <dd class="hint">{figure(amountIn(series.previous))} before</dd>}
       </div>
