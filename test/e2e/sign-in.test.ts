@@ -3,7 +3,7 @@ import { buildSync } from "esbuild";
 import { sign } from "hono/jwt";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
-import { referenceTo } from "../../src/console/dashboard/editing/rule-edit.tsx";
+import { referenceTo } from "../../src/console/dashboard/editing/rule-reference.ts";
 import { answer, freshGate, HOST, sharedGate, TOKEN } from "../support/gate.ts";
 
 const FORM = { "content-type": "application/x-www-form-urlencoded", origin: `http://${HOST}` };

@@ -38,14 +38,10 @@ function whenFormsAreRestored(run: () => void): void {
 }
 
 function isEdited(control: Element): boolean {
-  if (control instanceof HTMLSelectElement)
-    return (
-      control.selectedIndex !==
-      Math.max(
-        0,
-        [...control.options].findIndex((option) => option.defaultSelected),
-      )
-    );
+  if (control instanceof HTMLSelectElement) {
+    const served = [...control.options].findIndex((option) => option.defaultSelected);
+    return control.selectedIndex !== Math.max(0, served);
+  }
   if (control instanceof HTMLTextAreaElement) return control.value !== control.defaultValue;
   if (!(control instanceof HTMLInputElement)) return false;
   return /^(?:checkbox|radio)$/.test(control.type)

@@ -24,10 +24,12 @@ import { sitesOf } from "../../admin/typed-url.ts";
 import type { AdminContext } from "../../api/answers.ts";
 import { FORM_TOKEN } from "../../api/site-scripts.ts";
 import { to } from "../document.ts";
-import { Card, LinkButton, Notice, usePolicy } from "../parts/basics.tsx";
+import { Card, Notice } from "../parts/basics.tsx";
+import { Button, FORM_ID, LinkButton, PostForm } from "../parts/buttons.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { Button, FORM_ID, type Form, PostForm, Radios } from "../parts/fields.tsx";
+import { type Form, Radios } from "../parts/fields.tsx";
 import { NOTHING_SAVED, type PageResponse, page } from "../parts/layout.tsx";
+import { usePolicy } from "../parts/page-context.tsx";
 import { PreviewView } from "../parts/preview.tsx";
 
 /** A form to show again, with what has to be said above it. */
@@ -53,7 +55,6 @@ export interface Refusal {
 /** A change to the policy that a form asks for. */
 export type Edit = Readonly<{
   title: string;
-
   /** The dashboard path to go to afterwards. */
   doneAt: string;
   doneQuery?: Readonly<Record<string, string | undefined>>;

@@ -117,12 +117,8 @@ function cellsIn(line: string, delimiter: string): string[] {
 function pathColumn(rows: readonly string[][]): string[] {
   const first = rows.findIndex((row) => row.some(isRooted));
   // In a list of bare names, `pages` may well be a folder.
-  const titles =
-    first < 0
-      ? /^urls?$/i.test(rows[0]?.[0] ?? "")
-        ? 0
-        : -1
-      : rows.slice(0, first).findLastIndex(isTitleRow);
+  const loneTitle = /^urls?$/i.test(rows[0]?.[0] ?? "") ? 0 : -1;
+  const titles = first < 0 ? loneTitle : rows.slice(0, first).findLastIndex(isTitleRow);
   const column = Math.max(0, rows[first]?.findIndex(isRooted) ?? 0);
   return rows.map((row, index) => {
     const isTitle = index <= titles || row.join() === rows[titles]?.join();

@@ -7,9 +7,9 @@ import { FLAGS, readDate, VALUED_DIRECTIVES } from "../../../core/policy/directi
 import { SWITCH_DEFINITIONS } from "../../../core/policy/policy.ts";
 import { clip, count, figure, quote } from "../../../core/words.ts";
 import { to } from "../document.ts";
-import { Card, numeric, Table, useNow, usePolicy } from "../parts/basics.tsx";
+import { Card } from "../parts/basics.tsx";
+import { Button } from "../parts/buttons.tsx";
 import {
-  Button,
   Checks,
   Choice,
   FormContext,
@@ -21,6 +21,8 @@ import {
   useForm,
   withCode,
 } from "../parts/fields.tsx";
+import { useNow, usePolicy } from "../parts/page-context.tsx";
+import { numeric, Table } from "../parts/table.tsx";
 import { AI_PURPOSES, presetNamed } from "./presets.ts";
 import { crawlerChoice, defaultEnd, namesSearchEngine, type RuleContext } from "./rule-form.ts";
 import { type PathField, PathsReading } from "./rule-paths.ts";

@@ -129,10 +129,8 @@ export class PathsReading {
     const stored = pathLines(this.#context.opened ?? {}, field);
     const lines = linesIn(this.#values.get(field));
     if (lines.length > 2 * LIMITS.patterns) {
-      this.#refuse(
-        field,
-        `There are ${count(lines.length, "line")}, and the limit is ${figure(LIMITS.patterns)}.`,
-      );
+      const limit = figure(LIMITS.patterns);
+      this.#refuse(field, `There are ${count(lines.length, "line")}, and the limit is ${limit}.`);
       return;
     }
     for (const typed of lines) {
@@ -280,10 +278,8 @@ export class PathsReading {
     const paths = [...new Set(others.filter(({ host }) => hostCovers(this.#typedHost, host)).map(pathOf))];
     if (paths.length === 0) return;
     const text = `${listed(paths.map(readablePath))} may be the same ${pictures.length > 1 ? "pictures" : "picture"} in other sizes.`;
-    if (
-      this.#ask(first.field, "sizes", text, { add: "Add them to Exact pages", leave: "Leave them out" }) ===
-      "add"
-    )
+    const answers = { add: "Add them to Exact pages", leave: "Leave them out" };
+    if (this.#ask(first.field, "sizes", text, answers) === "add")
       this.entries.push(...paths.map((path) => ({ field: "urls" as const, typed: "", path })));
   }
 
@@ -306,12 +302,8 @@ export class PathsReading {
       .filter((each) => !given.has(each));
     if (working.length === 0) return;
     const text = "As typed, this cannot lift a rule that covers it, since that rule's path is longer.";
-    if (
-      this.#ask("path", "lift", text, {
-        add: `Add ${listed(working)}, which will`,
-        keep: "Keep as typed",
-      }) === "add"
-    )
+    const answers = { add: `Add ${listed(working)}, which will`, keep: "Keep as typed" };
+    if (this.#ask("path", "lift", text, answers) === "add")
       this.entries.push(...working.map((each) => ({ field: "path" as const, typed: "", path: each })));
   }
 
@@ -319,10 +311,9 @@ export class PathsReading {
   #ask(field: PathField, topic: string, text: string, answers: Question["answers"]): string | undefined {
     const name = `${topic}-${field}`;
     const answer = this.#values.get(name) ?? "";
-    const isAnswered = Object.hasOwn(answers, answer);
     if (!this.questions.some((asked) => asked.name === name))
       this.questions.push({ field, name, text, answers });
-    return isAnswered ? answer : undefined;
+    return Object.hasOwn(answers, answer) ? answer : undefined;
   }
 
   #refuse(field: PathField, message: string): void {

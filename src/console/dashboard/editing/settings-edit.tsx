@@ -16,9 +16,9 @@ import type { Policy } from "../../../core/policy/policy.ts";
 import { formatPrefix, parsePrefix } from "../../../core/prefix.ts";
 import { count, quote } from "../../../core/words.ts";
 import type { Current } from "../../admin/revisions.ts";
-import { RuleLink, usePolicy } from "../parts/basics.tsx";
 import { FIELD_WORDS, PartsDiff } from "../parts/changes.tsx";
 import { useForm } from "../parts/fields.tsx";
+import { RuleLink, usePolicy } from "../parts/page-context.tsx";
 import { CHOOSE_A_VERSION, type Edit, type Rebased, type Refusal, VersionChoice } from "./edit.tsx";
 import {
   addressesIn,

@@ -47,21 +47,14 @@ export function crawlerRows(values: URLSearchParams): CrawlerRow[] {
       token: text("token"),
       ranges: addressesIn(text("ranges")),
       feedUrl: text("feedUrl"),
-      dnsDomains: uncommentedLines(text("dnsDomains")).flatMap((line) =>
-        line.split(/[\s,;]+/).filter(Boolean),
-      ),
+      dnsDomains: uncommentedLines(text("dnsDomains")).flatMap((line) => line.match(/[^\s,;]+/g) ?? []),
       signatureAgent: text("signatureAgent"),
     });
+    const was = text("was") || undefined;
     const isFilled = Object.keys(given).length > 0;
+    if (!isFilled && !was) return [];
     const typed = { token: "", purpose: text("purpose") || undefined, ...given };
-    if (!isFilled && !text("was")) return [];
-    return [
-      {
-        row: Number(row),
-        was: text("was") || undefined,
-        typed: isFilled && !text("remove") ? typed : undefined,
-      },
-    ];
+    return { row: Number(row), was, typed: isFilled && !text("remove") ? typed : undefined };
   });
 }
 

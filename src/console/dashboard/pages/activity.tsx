@@ -11,21 +11,12 @@ import { activity } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import {
-  ACTIONS,
-  Ago,
-  Badge,
-  Card,
-  Cell,
-  Empty,
-  RowActions,
-  Table,
-  usePolicy,
-  VERDICT_LOOKS,
-} from "../parts/basics.tsx";
-import { Button, Input, PostButton, Select } from "../parts/fields.tsx";
+import { Ago, Badge, Card, Empty, VERDICT_LOOKS } from "../parts/basics.tsx";
+import { Button, PostButton } from "../parts/buttons.tsx";
+import { Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { useToken } from "../parts/traffic.tsx";
+import { usePolicy, useToken } from "../parts/page-context.tsx";
+import { ACTIONS, Cell, RowActions, Table } from "../parts/table.tsx";
 
 const VERDICTS = { "": "Any", spoofed: "Fake", unverified: "Unverified", verified: "Real" };
 const OUTCOMES: Readonly<Record<Action | "refused" | "would-refuse" | "", string>> = {

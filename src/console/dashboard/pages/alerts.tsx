@@ -10,7 +10,7 @@ import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { valuesOf } from "../editing/edit.tsx";
 import { Card, Notice } from "../parts/basics.tsx";
-import { PostButton } from "../parts/fields.tsx";
+import { PostButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
 
 export const alertRoutes = new Hono<AdminEnv>()

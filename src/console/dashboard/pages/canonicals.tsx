@@ -16,7 +16,8 @@ import { to } from "../document.ts";
 import { type Attempt, type Edit, knownHosts, type Refusal, runEdit, valuesOf } from "../editing/edit.tsx";
 import { isRooted, rowsIn } from "../editing/pasted-list.ts";
 import { Card } from "../parts/basics.tsx";
-import { Button, PostForm, TextArea } from "../parts/fields.tsx";
+import { Button, PostForm } from "../parts/buttons.tsx";
+import { TextArea } from "../parts/fields.tsx";
 import { type PageResponse, page } from "../parts/layout.tsx";
 
 const FIELD = "canonicals";
@@ -33,7 +34,6 @@ function editOn(c: AdminContext): Edit {
   const read = (values: URLSearchParams) => pastedCanonicals(values.get(FIELD) ?? "", knownHosts(c.env));
   return {
     title: "Save these canonicals?",
-
     doneAt: "/canonicals",
     draft({ policy }, values) {
       const typed = read(values);

@@ -25,7 +25,8 @@ import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { ACCESS_CHOICES, ServedAccess } from "../parts/access.tsx";
-import { LinkButton, Notice } from "../parts/basics.tsx";
+import { Notice } from "../parts/basics.tsx";
+import { LinkButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
 
 /** One press of Allow, Disallow or Block. */
@@ -39,13 +40,11 @@ export const crawlerAccessRoutes = new Hono<AdminEnv>()
     const report = await crawlerReport(c.env, crawler, values.get("period") ?? undefined);
     return runEdit(c, values, {
       title: `Refuse ${crawler.token} where it disobeys?`,
-
       doneAt: "/rules",
-      draft: ({ policy, compiled }) =>
-        validatePolicy({
-          ...policy,
-          rules: [...(policy.rules ?? []), ...refusalRules(c.env, compiled, crawler, report)],
-        }),
+      draft({ policy, compiled }) {
+        const refusals = refusalRules(c.env, compiled, crawler, report);
+        return validatePolicy({ ...policy, rules: [...(policy.rules ?? []), ...refusals] });
+      },
     });
   })
   .post("/", async (c) => {
@@ -58,9 +57,8 @@ export const crawlerAccessRoutes = new Hono<AdminEnv>()
       throw new Problem("invalid-policy", "There is no such crawler or choice.");
     const press = { crawler, access, sites };
     const title = `${ACCESS_CHOICES[access]} ${crawler.token} on the whole site?`;
-    const doneQuery = Object.fromEntries(
-      ["q", "purpose", "page"].map((name) => [name, values.get(name) ?? ""]),
-    );
+    const { q, purpose, page: number } = Object.fromEntries(values);
+    const doneQuery = { q, purpose, page: number };
 
     const attempted = draftFor(current, press);
     const obstacles = isFutile(press, current, attempted) && obstaclesTo(press, current, attempted);
@@ -75,7 +73,6 @@ export const crawlerAccessRoutes = new Hono<AdminEnv>()
     }
     return runEdit(c, values, {
       title,
-
       doneAt: "/crawlers",
       doneQuery,
       anchor: `crawler-${crawler.id}`,

@@ -12,20 +12,11 @@ import { refusalRules } from "../../admin/served-robots.ts";
 import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import {
-  Ago,
-  Amount,
-  Badge,
-  Card,
-  Cell,
-  Empty,
-  numeric,
-  RuleLink,
-  Table,
-  usePolicy,
-} from "../parts/basics.tsx";
-import { PostButton } from "../parts/fields.tsx";
+import { Ago, Badge, Card, Empty } from "../parts/basics.tsx";
+import { PostButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
+import { RuleLink, usePolicy } from "../parts/page-context.tsx";
+import { Amount, Cell, numeric, Table } from "../parts/table.tsx";
 import { Chart, type Figure, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
 
 const STATUS_WORDS = {

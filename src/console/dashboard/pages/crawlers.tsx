@@ -16,13 +16,16 @@ import { pageOf } from "../../admin/urls.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { AccessChoice, Limits, ServedAccess } from "../parts/access.tsx";
-import { Card, Cell, Empty, Notice, numeric, Pager, Table, usePolicy } from "../parts/basics.tsx";
+import { Card, Empty, Notice } from "../parts/basics.tsx";
+import { Button } from "../parts/buttons.tsx";
 import { Companies } from "../parts/companies.tsx";
-import { Button, Input, Select } from "../parts/fields.tsx";
+import { Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { CrawlerLink } from "../parts/traffic.tsx";
+import { CrawlerLink, usePolicy } from "../parts/page-context.tsx";
+import { Cell, numeric, Pager, Table } from "../parts/table.tsx";
 
 const PAGE_SIZE = 25;
+const COLUMNS = ["Crawler", "Verified by", "Served now", numeric("Access")];
 
 export const crawlerRoutes = new Hono<AdminEnv>().get("/", async (c) => {
   const sites = await robotsOfSites(c.env);
@@ -57,11 +60,7 @@ export const crawlerRoutes = new Hono<AdminEnv>().get("/", async (c) => {
             Try its company's name, or <a href={to("/settings")}>add it as a crawler of your own</a>.
           </Empty>
         ) : (
-          <Table
-            columns={["Crawler", "Verified by", "Served now", numeric("Access")]}
-            stacks
-            class="catalogue"
-          >
+          <Table columns={COLUMNS} stacks class="catalogue">
             {items.map((crawler) => (
               <CrawlerRow crawler={crawler} hosts={accessOf(crawler)} seen={seen} query={query} />
             ))}
@@ -175,9 +174,9 @@ const Proofs: FC<{ crawler: Crawler }> = ({ crawler }) => {
     (honestClients === true || !canBeDisproved(crawler)) && "never refused as a fake",
   ];
   return (
-    <div>
+    <>
       {checks.join(" · ")}
       <p class="hint">{remarks.filter(Boolean).join(" · ")}</p>
-    </div>
+    </>
   );
 };

@@ -6,21 +6,10 @@ import { currentFeedStatuses, directoryStatuses, type FeedStatus, refreshFeed } 
 import { currentPolicy } from "../../admin/revisions.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import {
-  ACTIONS,
-  Ago,
-  Amount,
-  ago,
-  Badge,
-  Card,
-  Cell,
-  Notice,
-  numeric,
-  RowActions,
-  Table,
-} from "../parts/basics.tsx";
-import { PostButton } from "../parts/fields.tsx";
+import { Ago, ago, Badge, Card, Notice } from "../parts/basics.tsx";
+import { PostButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
+import { ACTIONS, Amount, Cell, numeric, RowActions, Table } from "../parts/table.tsx";
 
 export const feedRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {

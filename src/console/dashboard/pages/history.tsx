@@ -11,20 +11,12 @@ import {
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import {
-  ACTIONS,
-  Ago,
-  Badge,
-  Card,
-  formatTime,
-  LinkButton,
-  RowActions,
-  Table,
-  usePolicy,
-} from "../parts/basics.tsx";
+import { Ago, Badge, Card, formatTime } from "../parts/basics.tsx";
+import { LinkButton, PostButton } from "../parts/buttons.tsx";
 import { Changes } from "../parts/changes.tsx";
-import { PostButton } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { usePolicy } from "../parts/page-context.tsx";
+import { ACTIONS, RowActions, Table } from "../parts/table.tsx";
 
 export const historyRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
@@ -94,7 +86,6 @@ export const historyRoutes = new Hono<AdminEnv>()
     const { revision, policy } = revisionNumbered(c.env, c.req.param("revision"));
     return runEdit(c, await valuesOf(c), {
       title: `Restore revision ${revision}?`,
-
       doneAt: "/history",
       draft: () => ({ policy }),
       restored: revision,

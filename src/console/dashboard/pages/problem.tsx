@@ -1,7 +1,8 @@
 import type { Context } from "hono";
 import { type Problem, type ProblemKind, STATUS_OF } from "../../admin/admin.ts";
 import { to } from "../document.ts";
-import { LinkButton, Notice } from "../parts/basics.tsx";
+import { Notice } from "../parts/basics.tsx";
+import { LinkButton } from "../parts/buttons.tsx";
 import { type PageResponse, page, SECTIONS, sectionAt } from "../parts/layout.tsx";
 
 /** Where a kind of problem is looked into or mended, besides the section in which it came up. */

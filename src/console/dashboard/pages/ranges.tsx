@@ -20,7 +20,8 @@ import {
 } from "../../api/ranges.ts";
 import { to } from "../document.ts";
 import { Card, Empty, Notice } from "../parts/basics.tsx";
-import { Button, Checks, Group, Select } from "../parts/fields.tsx";
+import { Button } from "../parts/buttons.tsx";
+import { Checks, Group, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
 
 const FORMAT_WORDS: Readonly<Record<RangeFormat, string>> = {

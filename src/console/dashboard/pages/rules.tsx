@@ -15,22 +15,14 @@ import { pageOf } from "../../admin/urls.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { PRESETS } from "../editing/presets.ts";
-import {
-  ACTIONS,
-  Card,
-  Cell,
-  Empty,
-  LinkButton,
-  Pager,
-  RowActions,
-  RuleLink,
-  Table,
-  usePolicy,
-} from "../parts/basics.tsx";
+import { Card, Empty } from "../parts/basics.tsx";
+import { Button, LinkButton, PostButton } from "../parts/buttons.tsx";
 import { Effects, Findings, Where } from "../parts/changes.tsx";
-import { Button, Input, PostButton } from "../parts/fields.tsx";
+import { Input } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { RuleLink, usePolicy } from "../parts/page-context.tsx";
 import { EngineBars, isUnderWay, ProgressList, RecrawlCard } from "../parts/progress.tsx";
+import { ACTIONS, Cell, Pager, RowActions, Table } from "../parts/table.tsx";
 
 const PAGE_SIZE = 50;
 /** A shorter list is quicker to read than to search. */

@@ -11,12 +11,11 @@ import { type Attempt, runEdit, valuesOf } from "../editing/edit.tsx";
 import { DisputedSettings, SETTINGS_EDIT, widenedRangesCaution } from "../editing/settings-edit.tsx";
 import { type CrawlerRow, crawlerRows, valuesFromSettings } from "../editing/settings-values.ts";
 import { Card } from "../parts/basics.tsx";
+import { Button, PostForm } from "../parts/buttons.tsx";
 import {
-  Button,
   Choice,
   Group,
   Input,
-  PostForm,
   Radios,
   Remarks,
   Select,
@@ -38,7 +37,6 @@ export const settingsRoutes = new Hono<AdminEnv>()
       ...SETTINGS_EDIT,
       caution: () => widenedRangesCaution(values),
       title: "Save these settings?",
-
       doneAt: "/settings",
       showForm: showSettings,
     });

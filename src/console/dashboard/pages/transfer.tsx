@@ -13,7 +13,8 @@ import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { type Attempt, type Edit, runEdit, valuesOf } from "../editing/edit.tsx";
 import { Card } from "../parts/basics.tsx";
-import { Button, Input, PostForm, TextArea } from "../parts/fields.tsx";
+import { Button, PostForm } from "../parts/buttons.tsx";
+import { Input, TextArea } from "../parts/fields.tsx";
 import { type PageResponse, page } from "../parts/layout.tsx";
 
 export const transferRoutes = new Hono<AdminEnv>()

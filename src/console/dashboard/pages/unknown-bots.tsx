@@ -11,9 +11,11 @@ import { crawlerPath, trafficOver } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
-import { ACTIONS, Amount, Card, Empty, numeric, Table } from "../parts/basics.tsx";
-import { Button, PostForm, Select } from "../parts/fields.tsx";
+import { Card, Empty } from "../parts/basics.tsx";
+import { Button, PostForm } from "../parts/buttons.tsx";
+import { Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
+import { ACTIONS, Amount, numeric, Table } from "../parts/table.tsx";
 
 export const unknownBotRoutes = new Hono<AdminEnv>()
   .get("/", (c) => {
@@ -50,7 +52,6 @@ export const unknownBotRoutes = new Hono<AdminEnv>()
     const id = token.toLowerCase();
     return runEdit(c, values, {
       title: "Add this bot to your own crawlers?",
-
       doneAt: crawlerPath(id),
       draft({ policy, compiled }) {
         const customCrawlers = [...(policy.customCrawlers ?? []), { token, purpose }];

@@ -11,16 +11,18 @@ import {
   FETCHES_PER_STEP,
   startSitemapImport,
 } from "../../admin/sitemaps.ts";
-import type { UrlFilter, UrlQuery } from "../../admin/urls.ts";
-import { findUrls, isTypeUnknown, pageOf, type UrlReport } from "../../admin/urls.ts";
+import type { UrlFilter, UrlQuery, UrlReport } from "../../admin/urls.ts";
+import { findUrls, isTypeUnknown, pageOf } from "../../admin/urls.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import type { SitemapImport } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Cell, Empty, Notice, Pager, Table } from "../parts/basics.tsx";
-import { Button, Input, PostButton, Select } from "../parts/fields.tsx";
+import { Ago, Badge, Card, Empty, Notice } from "../parts/basics.tsx";
+import { Button, PostButton } from "../parts/buttons.tsx";
+import { Input, Select } from "../parts/fields.tsx";
 import { UrlMarks, UsualMarks, usualMarks } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
-import { useToken } from "../parts/traffic.tsx";
+import { useToken } from "../parts/page-context.tsx";
+import { Cell, Pager, Table } from "../parts/table.tsx";
 
 const FILTER_WORDS: Readonly<Record<UrlFilter | "", string>> = {
   "": "All URLs",
@@ -216,41 +218,35 @@ const SitemapButton: FC<{ last: SitemapImport | null }> = ({ last }) => {
   );
 };
 
-const SitemapResult: FC<SitemapImport> = ({
-  startedAt,
-  pending,
-  read,
-  listed,
-  foreign,
-  skipped,
-  failed,
-  failures,
-}) => (
-  <Notice tone={failures.length || pending.length ? "warn" : "good"}>
-    <strong>
-      {count(listed, "URL")} found in {count(read.length - failed, "sitemap")}
-    </strong>
-    , <Ago at={startedAt} />.
-    {pending.length > 0 && ` There is more to read: ${count(pending.length, "sitemap")}.`}
-    {foreign > 0 && ` Left out: ${count(foreign, "URL")} on other hosts.`}
-    {skipped > 0 &&
-      ` Left out: ${count(skipped, "entry that is not a whole URL", "entries that are not whole URLs")}.`}
-    {failed > failures.length && ` ${count(failed, "sitemap")} could not be read. These are the first:`}
-    {failures.length > 0 && (
-      <ul>
-        {failures.map(({ url, error }) => (
-          <li>
-            <code>{url}</code> was not read. {error}
-          </li>
-        ))}
-      </ul>
-    )}
-    {failures.length > 0 && <p>No URL is dropped from the list until all of them can be read.</p>}
-    {listed === 0 && (
-      <p>
-        Sitemaps are found through lines such as <code>Sitemap: https://example.com/sitemap.xml</code> in the
-        site's robots.txt.
-      </p>
-    )}
-  </Notice>
-);
+const SitemapResult: FC<SitemapImport> = (last) => {
+  const { startedAt, pending, read, listed, foreign, skipped, failed, failures } = last;
+  return (
+    <Notice tone={failures.length || pending.length ? "warn" : "good"}>
+      <strong>
+        {count(listed, "URL")} found in {count(read.length - failed, "sitemap")}
+      </strong>
+      , <Ago at={startedAt} />.
+      {pending.length > 0 && ` There is more to read: ${count(pending.length, "sitemap")}.`}
+      {foreign > 0 && ` Left out: ${count(foreign, "URL")} on other hosts.`}
+      {skipped > 0 &&
+        ` Left out: ${count(skipped, "entry that is not a whole URL", "entries that are not whole URLs")}.`}
+      {failed > failures.length && ` ${count(failed, "sitemap")} could not be read. These are the first:`}
+      {failures.length > 0 && (
+        <ul>
+          {failures.map(({ url, error }) => (
+            <li>
+              <code>{url}</code> was not read. {error}
+            </li>
+          ))}
+        </ul>
+      )}
+      {failures.length > 0 && <p>No URL is dropped from the list until all of them can be read.</p>}
+      {listed === 0 && (
+        <p>
+          Sitemaps are found through lines such as <code>Sitemap: https://example.com/sitemap.xml</code> in
+          the site's robots.txt.
+        </p>
+      )}
+    </Notice>
+  );
+};

@@ -7,8 +7,8 @@ import { formatRule } from "../../../core/robots/match.ts";
 import { clip, count, series } from "../../../core/words.ts";
 import type { Access, HostAccess } from "../../admin/served-robots.ts";
 import { to } from "../document.ts";
-import { RuleLink, useNow, usePolicy } from "./basics.tsx";
-import { PostForm } from "./fields.tsx";
+import { PostForm } from "./buttons.tsx";
+import { RuleLink, useNow, usePolicy } from "./page-context.tsx";
 
 export const ACCESS_CHOICES: Readonly<Record<Access, string>> = {
   allow: "Allow",

@@ -1,28 +1,11 @@
-import { type Child, createContext, type FC, useContext } from "hono/jsx";
-import { ruleName } from "../../../core/policy/describe.ts";
+import type { Child, FC } from "hono/jsx";
 import { DAY, HOUR, MINUTE } from "../../../core/time.ts";
-import { count, figure } from "../../../core/words.ts";
-import type { Caller } from "../../admin/admin.ts";
-import type { Current } from "../../admin/revisions.ts";
-import { to } from "../document.ts";
+import { count } from "../../../core/words.ts";
+import { useNow } from "./page-context.tsx";
+
+export { Table } from "./table.tsx";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
-
-/** What all parts of a page may ask for, so that it need not be handed down to each. */
-export const PageContext = createContext<Readonly<{ now: number; caller?: Caller; current?: Current }>>({
-  now: 0,
-});
-
-/** The revision that the page shows. */
-export function usePolicy(): Current {
-  const { current } = useContext(PageContext);
-  if (!current) throw new Error("This page was not given the revision that it shows.");
-  return current;
-}
-
-export function useNow(): number {
-  return useContext(PageContext).now;
-}
 
 type CardProps = Readonly<{ title?: string; note?: Child; id?: string; children: Child }>;
 
@@ -59,67 +42,6 @@ export const Empty: FC<{ title: string; children: Child }> = ({ title, children 
   </div>
 );
 
-/** A plain string is a column of text. A hidden label is for screen readers. */
-type Column = string | Readonly<{ label: string; isNumeric?: true; isHidden?: true }>;
-
-export const ACTIONS: Column = { label: "Actions", isHidden: true };
-
-export function numeric(label: string): Column {
-  return { label, isNumeric: true };
-}
-
-const Heading: FC<Exclude<Column, string>> = ({ label, isNumeric, isHidden }) => (
-  <th scope="col" class={isNumeric && "number"}>
-    {isHidden ? <span class="unseen">{label}</span> : label}
-  </th>
-);
-
-type TableProps = Readonly<{ columns: readonly Column[]; stacks?: boolean; class?: string; children: Child }>;
-
-/** On a narrow screen, a table that `stacks` shows each row as a block, with its cells' labels. */
-export const Table: FC<TableProps> = (props) => (
-  <table class={[props.stacks && "stacks", props.class].filter(Boolean).join(" ") || undefined}>
-    <thead>
-      <tr>
-        {props.columns.map((column) => Heading(typeof column === "string" ? { label: column } : column))}
-      </tr>
-    </thead>
-    <tbody>{props.children}</tbody>
-  </table>
-);
-
-export const Cell: FC<{ label: string; class?: string; children: Child }> = (props) => (
-  <td data-label={props.label} class={props.class}>
-    <div>{props.children}</div>
-  </td>
-);
-
-/** A cell with a number, which links to the requests behind it if there are any. */
-export const Amount: FC<{ of: number; label?: string; href?: string }> = ({ of, label, href }) => (
-  <td data-label={label} class={of ? "number" : "number zero"}>
-    {of && href ? <a href={href}>{figure(of)}</a> : figure(of)}
-  </td>
-);
-
-export const RowActions: FC<{ children: Child }> = ({ children }) => (
-  <td>
-    <div class="row-actions">{children}</div>
-  </td>
-);
-
-export const LinkButton: FC<{ href: string; isPrimary?: boolean; children: Child }> = (props) => (
-  <a class={props.isPrimary ? "button primary" : "button"} href={props.href}>
-    {props.children}
-  </a>
-);
-
-/** `index` is the rule's place in the revision that the page shows. */
-export const RuleLink: FC<{ index: number; children?: Child }> = ({ index, children }) => (
-  <a href={to(`/rules/${index + 1}`, { revision: usePolicy().revision })}>
-    {children ?? ruleName({ index })}
-  </a>
-);
-
 type TabsProps = Readonly<{ label: string; current: string; links: Readonly<Record<string, string>> }>;
 
 export const Tabs: FC<TabsProps> = ({ label, current, links }) => (
@@ -154,16 +76,3 @@ export const VERDICT_LOOKS = {
   spoofed: { tone: "bad", words: "Fake" },
   visitor: { tone: "plain", words: "Not a crawler" },
 } as const;
-
-type PagerProps = Readonly<{ label: string; page: number; pages: number; linkTo: (page: number) => string }>;
-
-export const Pager: FC<PagerProps> = ({ label, page, pages, linkTo }) =>
-  pages > 1 ? (
-    <nav class="actions pager" aria-label={label}>
-      {page > 1 && <LinkButton href={linkTo(page - 1)}>Previous</LinkButton>}
-      <span>
-        Page {page} of {pages}
-      </span>
-      {page < pages && <LinkButton href={linkTo(page + 1)}>Next</LinkButton>}
-    </nav>
-  ) : null;

@@ -3,8 +3,10 @@ import { figure } from "../../../core/words.ts";
 import { type Company, WEIGHED_PURPOSES, type WeighedPurpose } from "../../admin/companies.ts";
 import { periodWords } from "../../admin/period.ts";
 import { to } from "../document.ts";
-import { Card, Cell, Empty, numeric, Table, usePolicy } from "./basics.tsx";
-import { CrawlerLink, PeriodTabs } from "./traffic.tsx";
+import { Card, Empty } from "./basics.tsx";
+import { CrawlerLink, usePolicy } from "./page-context.tsx";
+import { Cell, numeric, Table } from "./table.tsx";
+import { PeriodTabs } from "./traffic.tsx";
 
 const HEADINGS: Readonly<Record<WeighedPurpose, string>> = {
   search: "Search",

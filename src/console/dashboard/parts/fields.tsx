@@ -1,6 +1,4 @@
 import { type Child, createContext, type FC, type JSX, useContext } from "hono/jsx";
-import { FORM_TOKEN } from "../../api/site-scripts.ts";
-import { PageContext } from "./basics.tsx";
 
 /** A form as it was typed, with what is wrong in it by field name. Fields show exactly this, so nothing is lost. */
 export type Form = Readonly<{
@@ -21,20 +19,20 @@ type Options = Readonly<Record<string, Child>>;
 /** A field's children are its hint. `form` is for one that does not show the page's. */
 type FieldProps = Readonly<{ name: string; label: Child; id?: string; form?: Form; children?: Child }>;
 
-function controlOf({
+function describedBy({
   name,
-  id = name,
   form = useForm(),
   children: hint,
-}: FieldProps): Record<string, string | undefined> {
-  const isWrong = form.errors?.has(name) ?? false;
-  const describedBy = [hint && `${name}-hint`, isWrong && `${name}-error`].filter(Boolean).join(" ");
-  return {
-    id,
-    name,
-    "aria-invalid": isWrong ? "true" : undefined,
-    "aria-describedby": describedBy || undefined,
-  };
+}: Omit<FieldProps, "label">): string | undefined {
+  return (
+    [hint && `${name}-hint`, form.errors?.has(name) && `${name}-error`].filter(Boolean).join(" ") || undefined
+  );
+}
+
+function controlOf(field: FieldProps): Record<string, string | undefined> {
+  const { name, id = name, form = useForm() } = field;
+  const isWrong = form.errors?.has(name);
+  return { id, name, "aria-invalid": isWrong ? "true" : undefined, "aria-describedby": describedBy(field) };
 }
 
 function typedIn({ name, form = useForm() }: FieldProps): string | undefined {
@@ -72,22 +70,15 @@ const VERBATIM = { autocapitalize: "none", spellcheck: false } as const;
 type InputProps = Pick<JSX.IntrinsicElements["input"], "type" | "placeholder" | "list" | "autofocus">;
 
 /** It never says `autocomplete="off"`, since browsers empty such a field on Back while they keep the others. */
-export const Input: FC<FieldProps & InputProps> = ({
-  type = "text",
-  placeholder,
-  list,
-  autofocus,
-  ...field
-}) => (
-  <Field of={field}>
-    <input
-      {...controlOf(field)}
-      {...VERBATIM}
-      {...{ type, placeholder, list, autofocus }}
-      value={typedIn(field)}
-    />
-  </Field>
-);
+export const Input: FC<FieldProps & InputProps> = (props) => {
+  const { type = "text", placeholder, list, autofocus } = props;
+  const attributes = { ...controlOf(props), ...VERBATIM, type, placeholder, list, autofocus };
+  return (
+    <Field of={props}>
+      <input {...attributes} value={typedIn(props)} />
+    </Field>
+  );
+};
 
 export const TextArea: FC<FieldProps & { rows: number; placeholder?: string }> = (props) => (
   <Field of={props}>
@@ -113,7 +104,7 @@ export const Select: FC<FieldProps & { options: Options; required?: true }> = (p
 type GroupProps = Readonly<{ name: string; label: string; hint?: Child }>;
 
 export const Group: FC<GroupProps & { children: Child }> = ({ name, label, hint, children }) => (
-  <fieldset id={name} aria-describedby={controlOf({ name, label, children: hint })["aria-describedby"]}>
+  <fieldset id={name} aria-describedby={describedBy({ name, children: hint })}>
     <legend>{label}</legend>
     <Remarks name={name}>{hint}</Remarks>
     {children}
@@ -154,60 +145,6 @@ export const Radios: FC<GroupProps & { options: Options }> = ({ options, ...grou
 export function withCode(words: Child, code: string): Child {
   return [words, " ", <code>{code}</code>];
 }
-
-type ButtonProps = Readonly<{
-  look?: "primary" | "danger" | "link" | "quiet";
-  intent?: string;
-  children: Child;
-}>;
-
-/** `intent` is as for `runEdit`. A button that would save is off for the read-only token. */
-export const Button: FC<ButtonProps> = ({ look, intent, children }) => {
-  const isOff = (intent === "save" || intent === "confirm") && !useContext(PageContext).caller?.mayChange;
-  return (
-    <button type="submit" class={look} name={intent && "intent"} value={intent} disabled={isOff}>
-      {children}
-    </button>
-  );
-};
-
-export const FORM_ID = "form-id";
-
-/** `fields` are hidden ones. */
-type PostProps = Readonly<{ action: string; fields?: Readonly<Record<string, string>> | string[][] }>;
-
-/**
- * A form that changes something. Its token shows that it is the dashboard's own, its id tells when it is sent again,
- * and its revision is the page's. To carry on an earlier form, as a review does, have that one's among the `fields`.
- */
-export const PostForm: FC<PostProps & JSX.IntrinsicElements["form"]> = ({
-  fields,
-  children,
-  ...attributes
-}) => {
-  const { caller, current } = useContext(PageContext);
-  const given = new URLSearchParams(fields);
-  const own = {
-    [FORM_TOKEN]: caller?.formToken,
-    [FORM_ID]: crypto.randomUUID(),
-    revision: current?.revision,
-  };
-  return (
-    <form method="post" {...attributes}>
-      {[...Object.entries(own).filter(([name]) => !given.has(name)), ...given].map(([name, value]) => (
-        <input type="hidden" name={name} value={value} />
-      ))}
-      {children}
-    </form>
-  );
-};
-
-/** A form that is one button. */
-export const PostButton: FC<PostProps & ButtonProps> = ({ action, fields, ...button }) => (
-  <PostForm action={action} fields={fields}>
-    <Button {...button} />
-  </PostForm>
-);
 
 /** The lines of a pasted list. */
 export function linesIn(text: string | null): string[] {

@@ -6,8 +6,10 @@ import { MINUTE } from "../../../core/time.ts";
 import type { Admin } from "../../admin/admin.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { documentOf, logo, to } from "../document.ts";
-import { Notice, PageContext, Tabs, type Tone, useNow } from "./basics.tsx";
-import { Button, type Form, FormContext } from "./fields.tsx";
+import { Notice, Tabs, type Tone } from "./basics.tsx";
+import { Button } from "./buttons.tsx";
+import { type Form, FormContext } from "./fields.tsx";
+import { PageContext, useNow } from "./page-context.tsx";
 
 export const SECTIONS = {
   Overview: "/",

@@ -5,9 +5,11 @@ import { count, figure } from "../../../core/words.ts";
 import type { EngineProgress, Progress } from "../../admin/progress.ts";
 import type { HostSubmissions, IndexNowState } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, formatTime, Notice, usePolicy } from "./basics.tsx";
+import { Ago, Badge, Card, formatTime, Notice } from "./basics.tsx";
+import { Button, PostForm } from "./buttons.tsx";
 import { Where } from "./changes.tsx";
-import { Button, Choice, FormContext, PostForm } from "./fields.tsx";
+import { Choice, FormContext } from "./fields.tsx";
+import { usePolicy } from "./page-context.tsx";
 
 /** A bar for each engine that a rule speaks to. Each leads to the URLs that the engine has still to fetch. */
 export const EngineBars: FC<{ progress: Progress }> = ({ progress: { key, audience, engines } }) => (

@@ -3,9 +3,11 @@ import { readablePath } from "../../../core/policy/describe.ts";
 import { figure } from "../../../core/words.ts";
 import { type Counts, claimsIn } from "../../../gate/counting/tally.ts";
 import { monthsKept, periodWords, RECENT_PERIODS } from "../../admin/period.ts";
-import { crawlerPath, type FetchedPath, type Series } from "../../admin/traffic.ts";
+import type { FetchedPath, Series } from "../../admin/traffic.ts";
 import { to } from "../document.ts";
-import { Amount, Empty, numeric, Table, Tabs, useNow, usePolicy, VERDICT_LOOKS } from "./basics.tsx";
+import { Empty, Tabs, VERDICT_LOOKS } from "./basics.tsx";
+import { useNow } from "./page-context.tsx";
+import { Amount, numeric, Table } from "./table.tsx";
 
 const STACK = ["verified", "unverified", "spoofed"] as const;
 type Verdicts = Pick<Counts, (typeof STACK)[number]>;
@@ -67,15 +69,6 @@ export const MostFetched: FC<{ paths: readonly FetchedPath[]; children: Child }>
     </ol>
   );
 };
-
-export const CrawlerLink: FC<{ id: string; period?: string }> = ({ id, period }) => (
-  <a href={to(crawlerPath(id), { period })}>{useToken(id)}</a>
-);
-
-/** A crawler's name. One that has left the catalogue goes by its id. */
-export function useToken(id: string): string {
-  return usePolicy().compiled.catalogue.crawlers.get(id)?.token ?? id;
-}
 
 const GRID_LINES = 4;
 
