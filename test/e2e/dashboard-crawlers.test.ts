@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { dashboardOf } from "../support/forms.ts";
-import { answer, freshGate, sharedGate, siteOf } from "../support/gate.ts";
+import { answer, freshGate, HOST, sharedGate, siteOf } from "../support/gate.ts";
 
 const gate = await sharedGate({
   variables: { ORIGIN: "https://origin.example", SITE: "https://site.example,https://shop.example" },
@@ -129,6 +129,35 @@ test("a slowed crawler's row says so, where, and by which rule", async () => {
   expect((await rowOf("AhrefsBot"))[1]).toContain("no 429 in monitor mode");
   await gate.save([rule, { crawlers: ["ahrefsbot"], access: "block" }]);
   expect((await rowOf("AhrefsBot"))[1]).not.toContain("Slowed");
+});
+
+test("a block by type or header is shown in the crawler's row and on its page, unless it is lifted", async () => {
+  const byType = { crawlers: ["ai-training"], path: "/docs/", types: ["pdf"], access: "block" };
+  const byHeader = { crawlers: ["gptbot"], header: { "x-paywall": "1" }, access: "block" };
+  await gate.save([byType, byHeader, { crawlers: ["ccbot"], path: "/docs/", access: "allow" }]);
+  const words =
+    "Blocked on PDFs in /docs/ by Rule 1Blocked on the whole site where your server sends x-paywall: 1, by Rule 2";
+  expect(await rowOf("GPTBot")).toEqual(["allow", expect.stringContaining(words)]);
+  expect((await open("/crawlers/gptbot")).text).toContain(words);
+  for (const token of ["CCBot", "Googlebot"]) expect((await rowOf(token))[1]).not.toContain("Blocked");
+  await gate.save({ mode: "monitor", rules: [byType] });
+  expect((await rowOf("GPTBot"))[1]).toContain("by Rule 1 · not refused in monitor mode");
+});
+
+test("a line that is not refused, since its exception would open another block, is named with the reason", async () => {
+  const robots = "User-agent: *\nDisallow: /archive/\nAllow: /archive/free/\nDisallow: /search\n";
+  const own = await freshGate({ site: answer(200, {}, robots) });
+  const crawlerPage = () => dashboardOf(own)("/crawlers/gptbot");
+  for (const path of ["/robots.txt", "/archive/a", "/search"])
+    await own.send(path, { ua: "GPTBot/1.4", ip: "192.0.2.17" });
+  expect((await crawlerPage()).text).not.toContain("leaves out");
+
+  await own.save([{ header: { "x-members": "1" }, crawlers: ["gptbot"], access: "block" }]);
+  const reason = `leaves out ${HOST}/archive/. robots.txt allows a part of that, and an exception for that part would also open what another of your rules closes.`;
+  const page = await crawlerPage();
+  const review = await page.press("Refuse it on just these lines");
+  await review.press("Confirm and save");
+  for (const { text } of [page, review, await crawlerPage()]) expect(text).toContain(reason);
 });
 
 test("a rate limit that has ended reads so wherever its rule is described", async () => {

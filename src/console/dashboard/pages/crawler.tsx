@@ -12,12 +12,14 @@ import { refusalRules } from "../../admin/served-robots.ts";
 import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Empty } from "../parts/basics.tsx";
+import { Limits } from "../parts/access.tsx";
+import { Ago, Badge, Card, Empty, Notice } from "../parts/basics.tsx";
 import { PostButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
 import { RuleLink, usePolicy } from "../parts/page-context.tsx";
 import { Amount, Cell, numeric, Table } from "../parts/table.tsx";
 import { Chart, type Figure, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
+import { leftOutCaution } from "./crawler-access.tsx";
 
 const STATUS_WORDS = {
   "2xx": "Served",
@@ -42,6 +44,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       : ["Disallowed claims", ({ disallowedClaims }) => disallowedClaims];
   const figures: Figure[] = [...VERDICT_FIGURES, disobeyed, ["Slowed (429)", ({ throttled }) => throttled]];
   const refusals = refusalRules(c.env, current.compiled, crawler, report);
+  const leftOut = leftOutCaution(c.env, current.compiled, crawler, report);
   return page(
     c,
     { title: crawler.token, current, lead, actions },
@@ -56,6 +59,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       </Card>
       <Card title="Disallowed fetches">
         <Disallowed crawler={crawler} report={report} />
+        {leftOut && <Notice tone="plain">{leftOut}</Notice>}
         <Actions crawler={crawler} refusalOver={refusals.length > 0 ? report.period : undefined} />
       </Card>
       <div class="columns">
@@ -154,19 +158,22 @@ const Actions: FC<{ crawler: Crawler; refusalOver?: string }> = ({ crawler, refu
       {compiled.isMonitoring ? ", but in monitor mode nothing is refused." : "."}
     </p>
   ) : (
-    <div class="actions">
-      {refusalOver && (
-        <PostButton
-          action={to("/crawlers/access/lines")}
-          fields={{ crawler: id, period: refusalOver }}
-          look="primary"
-        >
-          Refuse it on just these lines
+    <>
+      <Limits crawler={crawler} />
+      <div class="actions">
+        {refusalOver && (
+          <PostButton
+            action={to("/crawlers/access/lines")}
+            fields={{ crawler: id, period: refusalOver }}
+            look="primary"
+          >
+            Refuse it on just these lines
+          </PostButton>
+        )}
+        <PostButton action={to("/crawlers/access")} fields={{ crawler: id, access: "block" }}>
+          Block {token}
         </PostButton>
-      )}
-      <PostButton action={to("/crawlers/access")} fields={{ crawler: id, access: "block" }}>
-        Block {token}
-      </PostButton>
-    </div>
+      </div>
+    </>
   );
 };

@@ -1,8 +1,9 @@
-import type { FC } from "hono/jsx";
+import type { Child, FC } from "hono/jsx";
 import type { Crawler } from "../../../core/crawlers/crawler.ts";
+import type { CompiledRule } from "../../../core/policy/compile.ts";
 import { placesOf } from "../../../core/policy/describe.ts";
-import { isForAllPaths, type Rule } from "../../../core/policy/policy.ts";
-import { limitingClauses } from "../../../core/policy/precedence.ts";
+import { isForAllPaths, isForResponses, type Rule } from "../../../core/policy/policy.ts";
+import { limitingClauses, reaches, shutsOut } from "../../../core/policy/precedence.ts";
 import { formatRule } from "../../../core/robots/match.ts";
 import { clip, count, series } from "../../../core/words.ts";
 import type { Access, HostAccess } from "../../admin/served-robots.ts";
@@ -95,29 +96,38 @@ const Line: FC<{ served: HostAccess; host?: string }> = ({ served, host }) => {
   );
 };
 
-/** The rules that slow a crawler. */
+/** What robots.txt does not tell: the rules that refuse a crawler by type or header, and those that slow it. */
 export const Limits: FC<{ crawler: Crawler }> = ({ crawler: { id, robotsOnly } }) => {
   const [{ compiled }, now] = [usePolicy(), useNow()];
-  if (robotsOnly) return null;
-  const limits = compiled.rules.filter(
-    ({ clauses }) => limitingClauses(clauses.slice(0, 1), id, now).length > 0,
+  const lineOf = ({ index }: CompiledRule, words: string, ifMonitoring: string): Child => (
+    <p>
+      {words} by <RuleLink index={index} />
+      {compiled.isMonitoring && <span class="aside"> · {ifMonitoring} in monitor mode</span>}
+    </p>
   );
+  const rules = robotsOnly ? [] : compiled.rules.filter((rule) => reaches(rule, id));
+  const blocks = rules
+    .filter(({ source }) => source.access === "block" && isForResponses(source))
+    .filter((rule) => shutsOut(rule, id, compiled))
+    .map((rule) => lineOf(rule, blockWords(rule.source), "not refused"));
+  const rates = rules
+    .filter(({ clauses }) => limitingClauses(clauses.slice(0, 1), id, now).length > 0)
+    .map((rule) => lineOf(rule, rateWords(rule.source), "no 429"));
+  const lines = [...blocks, ...rates];
   return (
     <>
-      {limits.slice(0, MAX_LIMITS).map(({ index, source }) => (
-        <p>
-          {limitWords(source)} by <RuleLink index={index} />
-          {compiled.isMonitoring && <span class="aside"> · no 429 in monitor mode</span>}
-        </p>
-      ))}
-      {limits.length > MAX_LIMITS && (
-        <p class="hint">and {count(limits.length - MAX_LIMITS, "more limit")}</p>
-      )}
+      {lines.slice(0, MAX_LIMITS)}
+      {lines.length > MAX_LIMITS && <p class="hint">and {count(lines.length - MAX_LIMITS, "more limit")}</p>}
     </>
   );
 };
 
-function limitWords(rule: Rule): string {
+function blockWords({ header = {}, ...rule }: Rule): string {
+  const sent = series(Object.entries(header).map(([name, value]) => `${name}: ${value}`));
+  return `Blocked on ${series(placesOf(rule), 2)}${sent && ` where your server sends ${sent},`}`;
+}
+
+function rateWords(rule: Rule): string {
   const { perMinute = 0, until } = rule.rateLimit ?? {};
   const where = rule.host || !isForAllPaths(rule) ? ` on ${series(placesOf(rule), 2)}` : "";
   return `Slowed to ${count(perMinute, "request")} a minute${where}${until ? ` until ${until}` : ""}`;
