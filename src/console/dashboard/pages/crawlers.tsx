@@ -21,8 +21,9 @@ import { Button } from "../parts/buttons.tsx";
 import { Companies } from "../parts/companies.tsx";
 import { Input, Select } from "../parts/fields.tsx";
 import { page } from "../parts/layout.tsx";
-import { CrawlerLink, usePolicy } from "../parts/page-context.tsx";
+import { usePolicy } from "../parts/page-context.tsx";
 import { Cell, numeric, Pager, Table } from "../parts/table.tsx";
+import { CrawlerLink } from "../parts/traffic.tsx";
 
 const PAGE_SIZE = 25;
 const COLUMNS = ["Crawler", "Verified by", "Served now", numeric("Access")];

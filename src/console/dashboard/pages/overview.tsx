@@ -18,11 +18,19 @@ import { runEdit, valuesOf } from "../editing/edit.tsx";
 import { Ago, Badge, Card, Empty, Notice } from "../parts/basics.tsx";
 import { PostButton } from "../parts/buttons.tsx";
 import { page } from "../parts/layout.tsx";
-import { CrawlerLink, useNow, usePolicy } from "../parts/page-context.tsx";
+import { useNow, usePolicy } from "../parts/page-context.tsx";
 import { isUnderWay, ProgressList } from "../parts/progress.tsx";
 import { numeric, Table } from "../parts/table.tsx";
 import type { Figure } from "../parts/traffic.tsx";
-import { Chart, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES, VerdictTable } from "../parts/traffic.tsx";
+import {
+  Chart,
+  CrawlerLink,
+  Figures,
+  MostFetched,
+  PeriodTabs,
+  VERDICT_FIGURES,
+  VerdictTable,
+} from "../parts/traffic.tsx";
 import { Alerts } from "./alerts.tsx";
 
 const MAX_CRAWLERS = 15;

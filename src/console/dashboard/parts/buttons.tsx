@@ -42,9 +42,10 @@ export const PostForm: FC<PostProps & JSX.IntrinsicElements["form"]> = (props) =
     [FORM_ID]: crypto.randomUUID(),
     revision: current?.revision,
   };
+  const added = Object.entries(own).filter(([name, value]) => value !== undefined && !given.has(name));
   return (
     <form method="post" {...attributes}>
-      {[...Object.entries(own).filter(([name]) => !given.has(name)), ...given].map(([name, value]) => (
+      {[...added, ...given].map(([name, value]) => (
         <input type="hidden" name={name} value={value} />
       ))}
       {children}

@@ -4,9 +4,9 @@ import { type Company, WEIGHED_PURPOSES, type WeighedPurpose } from "../../admin
 import { periodWords } from "../../admin/period.ts";
 import { to } from "../document.ts";
 import { Card, Empty } from "./basics.tsx";
-import { CrawlerLink, usePolicy } from "./page-context.tsx";
+import { usePolicy } from "./page-context.tsx";
 import { Cell, numeric, Table } from "./table.tsx";
-import { PeriodTabs } from "./traffic.tsx";
+import { CrawlerLink, PeriodTabs } from "./traffic.tsx";
 
 const HEADINGS: Readonly<Record<WeighedPurpose, string>> = {
   search: "Search",

@@ -2,7 +2,6 @@ import { type Child, createContext, type FC, useContext } from "hono/jsx";
 import { ruleName } from "../../../core/policy/describe.ts";
 import type { Caller } from "../../admin/admin.ts";
 import type { Current } from "../../admin/revisions.ts";
-import { crawlerPath } from "../../admin/traffic.ts";
 import { to } from "../document.ts";
 
 /** What all parts of a page may ask for, so that it need not be handed down to each. */
@@ -26,10 +25,6 @@ export const RuleLink: FC<{ index: number; children?: Child }> = ({ index, child
   <a href={to(`/rules/${index + 1}`, { revision: usePolicy().revision })}>
     {children ?? ruleName({ index })}
   </a>
-);
-
-export const CrawlerLink: FC<{ id: string; period?: string }> = ({ id, period }) => (
-  <a href={to(crawlerPath(id), { period })}>{useToken(id)}</a>
 );
 
 /** A crawler's name. One that has left the catalogue goes by its id. */

@@ -3,10 +3,10 @@ import { readablePath } from "../../../core/policy/describe.ts";
 import { figure } from "../../../core/words.ts";
 import { type Counts, claimsIn } from "../../../gate/counting/tally.ts";
 import { monthsKept, periodWords, RECENT_PERIODS } from "../../admin/period.ts";
-import type { FetchedPath, Series } from "../../admin/traffic.ts";
+import { crawlerPath, type FetchedPath, type Series } from "../../admin/traffic.ts";
 import { to } from "../document.ts";
 import { Empty, Tabs, VERDICT_LOOKS } from "./basics.tsx";
-import { useNow } from "./page-context.tsx";
+import { useNow, useToken } from "./page-context.tsx";
 import { Amount, numeric, Table } from "./table.tsx";
 
 const STACK = ["verified", "unverified", "spoofed"] as const;
@@ -69,6 +69,10 @@ export const MostFetched: FC<{ paths: readonly FetchedPath[]; children: Child }>
     </ol>
   );
 };
+
+export const CrawlerLink: FC<{ id: string; period?: string }> = ({ id, period }) => (
+  <a href={to(crawlerPath(id), { period })}>{useToken(id)}</a>
+);
 
 const GRID_LINES = 4;
 
