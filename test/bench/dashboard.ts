@@ -1,12 +1,22 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { median, report } from "./figures.ts";
 import { asOwner, startWorkerd } from "./workerd.ts";
 import { policyOf, robotsOf, startWorld } from "./world.ts";
 
-/** The Worker with a door by which batches reach the ledger as fast as it takes them. */
+/** The Worker with doors to the recrawl sitemap and the cron, and one by which batches reach the ledger as fast as it takes them. */
 const FILLER = `import worker from "./worker.js";
 export { Ledger } from "./worker.js";
 export default { async fetch(request, env, context) {
   const { pathname, searchParams } = new URL(request.url);
+  if (pathname === "/recrawl")
+    return new Response(await env.LEDGER.getByName("ledger").recrawlSitemap("google", "http://127.0.0.1"));
+  if (pathname === "/cron") {
+    // IndexNow hears of a save only once that is served everywhere.
+    const now = Date.now;
+    Date.now = () => now() + 600_000;
+    await worker.scheduled({ scheduledTime: 0 }, env, context).finally(() => (Date.now = now));
+    return new Response();
+  }
   if (pathname !== "/batches") return worker.fetch(request, env, context);
   const [batches, size] = ["batches", "size"].map((name) => Number(searchParams.get(name)));
   const host = "127.0.0.1";
@@ -25,6 +35,9 @@ export default { async fetch(request, env, context) {
   return new Response();
 } };`;
 
+/** The ledger leaves 1.1 seconds between two writes to KV. */
+const PUBLISHED_IN_MS = 2500;
+
 /** The CPU time of admin requests and batches, nearly all of which is the ledger's. */
 export async function benchDashboard(worker) {
   for (const [rules, urls] of [
@@ -40,8 +53,19 @@ export async function benchDashboard(worker) {
       await (await send()).arrayBuffer();
       return (server.requestCpu() - before) / 1000;
     };
-    const batches = (count, size) => () =>
-      fetch(`http://127.0.0.1:${port}/batches?batches=${count}&size=${size}`);
+    const door = (path) => () => fetch(`http://127.0.0.1:${port}${path}`);
+    const batches = (count, size) => door(`/batches?batches=${count}&size=${size}`);
+    const reportRounds = async (name, send, prepare) => {
+      const times = [];
+      for (let round = 0; round < 6; round++) {
+        await prepare?.(round);
+        times.push(await time(send));
+      }
+      report(
+        `ledger at ${rules} rules and ${urls} URLs: ${name}`,
+        `${times[0].toFixed(0)} ms at first, then ${median(times.slice(1)).toFixed(0)} ms`,
+      );
+    };
     await asOwner(port, "/api/policy");
     await batches(urls / 1000, 1000)();
 
@@ -62,14 +86,22 @@ export async function benchDashboard(worker) {
       "the CSV": ["/api/urls.csv"],
       "a save": ["/api/policy", { method: "PUT", body: JSON.stringify(policyOf(rules)) }],
     };
-    for (const [name, request] of Object.entries(requests)) {
-      const times = [];
-      for (let round = 0; round < 6; round++) times.push(await time(() => asOwner(port, ...request)));
-      report(
-        `ledger at ${rules} rules and ${urls} URLs: ${name}`,
-        `${times[0].toFixed(0)} ms at first, then ${median(times.slice(1)).toFixed(0)} ms`,
-      );
-    }
+    for (const [name, request] of Object.entries(requests))
+      await reportRounds(name, () => asOwner(port, ...request));
+
+    const changeEveryUrl = async (round) => {
+      const policy = { ...policyOf(rules - 1), recrawl: ["sitemap", "indexnow"] };
+      policy.rules.push({ directives: [`max-snippet:${round + 1}`] });
+      await asOwner(port, "/api/policy", { method: "PUT", body: JSON.stringify(policy) });
+      await sleep(PUBLISHED_IN_MS);
+    };
+    await reportRounds("a cron run that posts to IndexNow", door("/cron"), changeEveryUrl);
+    const posts = world.outside.hits.get("api.indexnow.org");
+    if (posts !== 6) throw new Error(`IndexNow got ${posts} posts, not 6`);
+    await reportRounds("the recrawl sitemap", door("/recrawl"));
+    const listed = (await (await door("/recrawl")()).text()).split("<lastmod>").length - 1;
+    if (listed < urls / 2) throw new Error(`The recrawl sitemap has only ${listed} dated URLs`);
+
     const { known } = await (await asOwner(port, "/api/urls")).json();
     if (known !== urls) throw new Error(`${known} URLs are known, not ${urls}`);
     report(
