@@ -179,7 +179,7 @@ function* setUpAlerts(installation: Installation): Generator<Alert> {
   }
 
   for (const quota of Object.keys(FREE_QUOTAS) as Quota[])
-    yield* nearQuota(ledger.usage.today[quota], FREE_QUOTAS[quota], QUOTA_WORDS[quota]);
+    yield* nearQuota(ledger.usage[quota], FREE_QUOTAS[quota], QUOTA_WORDS[quota]);
 }
 
 function* nearQuota(

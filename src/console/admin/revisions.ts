@@ -33,7 +33,7 @@ export async function savePolicy(
   form?: SentForm,
 ): Promise<number | undefined> {
   requireRightToChange(admin);
-  const { ledger, caller, platform } = admin;
+  const { ledger, caller } = admin;
   await ledger.publisher.adoptIfNew().catch((error: unknown) => {
     throw new Problem(
       "unavailable",
@@ -41,8 +41,8 @@ export async function savePolicy(
     );
   });
   const before = currentPolicy(admin);
-  const { isSaved, revision } = ledger.history.append({ ...save, author: caller.author }, platform.now());
-  if (!isSaved) return undefined;
+  const revision = ledger.history.append({ ...save, author: caller.author });
+  if (revision === undefined) return undefined;
   // Nothing is awaited since the append, so the second request of a double click finds both or neither.
   if (form) {
     const others = ledger.savedForms.read().filter(({ id }) => id !== form.id);

@@ -1,7 +1,6 @@
-import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import { type ActivityRow, keptActivity, rowSince } from "../../gate/counting/activity.ts";
-import { type Sql, StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** The rows hold addresses, so they are not kept for long. */
 const KEPT_MS = 7 * DAY;
@@ -9,15 +8,9 @@ const KEPT_MS = 7 * DAY;
 const MAX_BYTES = 1_800_000;
 
 /** The latest refused and unverified requests. New rows gather in memory until `save`. */
-export class ActivityStore {
-  readonly #platform: Platform;
-  readonly #stored: StoredValue<readonly ActivityRow[]>;
+export class ActivityStore extends Store {
+  readonly #stored = this.ledger.value<readonly ActivityRow[]>("sightings", []);
   #unsaved: readonly ActivityRow[] = [];
-
-  constructor(sql: Sql, platform: Platform) {
-    this.#platform = platform;
-    this.#stored = new StoredValue(sql, "sightings", []);
-  }
 
   add(rows: readonly ActivityRow[]): void {
     if (rows.length > 0) this.#unsaved = keptActivity([...rows, ...this.#unsaved]);
@@ -25,7 +18,7 @@ export class ActivityStore {
 
   /** Newest first, with their counts from `since` on. */
   rows(since = 0): ActivityRow[] {
-    const from = Math.max(since, this.#platform.now() - KEPT_MS);
+    const from = Math.max(since, this.now() - KEPT_MS);
     return keptActivity(
       [...this.#unsaved, ...this.#stored.read()].flatMap((row) => rowSince(row, from) ?? []),
     );
@@ -45,7 +38,7 @@ export class ActivityStore {
   /** Deletes what is past its time. It writes nothing when nothing is. */
   expire(): void {
     const stored = this.#stored.read();
-    const recent = stored.filter(({ at }) => at > this.#platform.now() - KEPT_MS);
+    const recent = stored.filter(({ at }) => at > this.now() - KEPT_MS);
     if (recent.length < stored.length) this.#stored.write(recent);
   }
 }

@@ -1,21 +1,12 @@
 import { MINUTE } from "../../core/time.ts";
 import { RUN_MS } from "../../gate/feeds/refresh.ts";
-import type { Sql } from "./storage.ts";
-import { StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 type Job = "publish" | "upkeep";
 
 /** The object has one alarm, which two jobs share. It outlives a restart, and never runs twice at once. */
-export class Alarm {
-  readonly #storage: DurableObjectStorage;
-  readonly #times: StoredValue<Partial<Record<Job, number>>>;
-  readonly #now: () => number;
-
-  constructor(storage: DurableObjectStorage, now: () => number) {
-    this.#storage = storage;
-    this.#times = new StoredValue(storage.sql, "alarm", {});
-    this.#now = now;
-  }
+export class Alarm extends Store {
+  readonly #times = this.ledger.value<Partial<Record<Job, number>>>("alarm", {});
 
   dueAt(job: Job): number | undefined {
     return this.#times.read()[job];
@@ -25,7 +16,7 @@ export class Alarm {
     const times = { ...this.#times.read(), [job]: at };
     this.#times.write(times);
     const next = Math.min(times.publish ?? Infinity, times.upkeep ?? Infinity);
-    if (next < Infinity) await this.#storage.setAlarm(Math.max(next, this.#now()));
+    if (next < Infinity) await this.ledger.storage.setAlarm(Math.max(next, this.now()));
   }
 
   /** Runs the job that is due first. It stays due until it has ended, unless it has been set again by then. */
@@ -48,58 +39,49 @@ type CronTimes = Readonly<{
 const MISSING_AFTER_MS = 30 * MINUTE;
 
 /** Notices that the Worker's cron does not run, and then has the alarm do its work. */
-export class CronWatch {
-  readonly #stored: StoredValue<CronTimes | null>;
-  readonly #alarm: Alarm;
-  readonly #now: () => number;
+export class CronWatch extends Store {
+  readonly #stored = this.ledger.value<CronTimes | null>("cron", null);
   /** Until then, the alarm is known to be set. */
   #setUntil = 0;
-
-  constructor(sql: Sql, alarm: Alarm, now: () => number) {
-    this.#stored = new StoredValue(sql, "cron", null);
-    this.#alarm = alarm;
-    this.#now = now;
-  }
 
   get lastAt(): number | null {
     return this.#stored.read()?.lastAt ?? null;
   }
 
   get isMissing(): boolean {
-    return this.#now() >= this.#missingAt;
+    return this.now() >= this.#missingAt;
   }
 
   async noteRun(): Promise<void> {
-    this.#stored.write({ lastAt: this.#now(), expectedSince: this.#now() });
+    this.#stored.write({ lastAt: this.now(), expectedSince: this.now() });
     return this.#setAlarm(this.#missingAt);
   }
 
   /** For any other call. The first one starts the clock, and a later one makes up for an alarm that was lost. */
   async noteCall(): Promise<void> {
-    if (this.#now() < this.#setUntil) return;
+    if (this.now() < this.#setUntil) return;
     if (!this.#stored.read()) {
-      this.#stored.write({ lastAt: null, expectedSince: this.#now() });
-      await this.#setAlarm(this.#missingAt);
-      return;
+      this.#stored.write({ lastAt: null, expectedSince: this.now() });
+      return this.#setAlarm(this.#missingAt);
     }
-    const dueAt = this.#alarm.dueAt("upkeep") ?? 0;
-    if (dueAt > this.#now()) this.#setUntil = dueAt;
-    else await this.#setAlarm(this.#now());
+    const dueAt = this.ledger.alarm.dueAt("upkeep") ?? 0;
+    if (dueAt > this.now()) this.#setUntil = dueAt;
+    else await this.#setAlarm(this.now());
   }
 
   /** For the alarm. */
   async standIn(work: () => Promise<unknown>): Promise<void> {
-    const startedAt = this.#now();
+    const startedAt = this.now();
     if (this.isMissing) await work();
     await this.#setAlarm(Math.max(this.#missingAt, startedAt + RUN_MS));
   }
 
   get #missingAt(): number {
-    return (this.#stored.read()?.expectedSince ?? this.#now()) + MISSING_AFTER_MS;
+    return (this.#stored.read()?.expectedSince ?? this.now()) + MISSING_AFTER_MS;
   }
 
   #setAlarm(at: number): Promise<void> {
     this.#setUntil = at + MINUTE;
-    return this.#alarm.set("upkeep", at);
+    return this.ledger.alarm.set("upkeep", at);
   }
 }

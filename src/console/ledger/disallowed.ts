@@ -4,9 +4,8 @@ import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { DAY, HOUR } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
 import { recordNameOf } from "../../gate/counting/tally.ts";
-import type { History } from "./history.ts";
-import type { Publisher } from "./publisher.ts";
-import type { HostRobots, LastRead, RobotsStore } from "./robots-store.ts";
+import type { LastRead } from "./robots-store.ts";
+import type { LedgerStores } from "./stores.ts";
 
 /** Crawlers may keep a robots.txt for this long (RFC 9309, 2.4). */
 const CACHED_MS = DAY;
@@ -14,22 +13,15 @@ const CACHED_MS = DAY;
 const TRUSTED_MS = 30 * HOUR;
 const MAX_REVISIONS = 8;
 
-export type DisallowedSources = Readonly<{
-  history: History;
-  publisher: Publisher;
-  robots: RobotsStore;
-}>;
-
 /**
  * Gives a function that finds the robots.txt line which a fetch went against. An accusation needs proof: the URL must
  * have been forbidden without a break for 24 hours, or since the file that this crawler last read. Two records
  * can show that: the files that were seen served, and the policy's history, whose lines every served file has.
  */
-export function createDisallowedCheck({
-  history,
-  publisher,
-  robots,
-}: DisallowedSources): (crawler: Crawler, fetch: CrawlerFetch) => string | undefined {
+export function createDisallowedCheck(
+  ledger: LedgerStores,
+): (crawler: Crawler, fetch: CrawlerFetch) => string | undefined {
+  const { history, publisher, robots } = ledger;
   const revisions = history.list(MAX_REVISIONS);
   const [current, published] = [revisions[0]?.revision ?? 0, publisher.state.revision];
 
@@ -39,13 +31,9 @@ export function createDisallowedCheck({
     return servedSince !== null && servedSince <= at - CACHED_MS ? at - CACHED_MS : -1;
   };
 
-  const byFiles = (
-    crawler: Crawler,
-    fetch: CrawlerFetch,
-    { versions }: HostRobots,
-    read?: LastRead,
-  ): boolean => {
+  const byFiles = (crawler: Crawler, fetch: CrawlerFetch, read?: LastRead): boolean => {
     const { host, target } = fetch;
+    const { versions } = robots.of(host);
     // The version that was served a day ago, or a later one that this crawler has read.
     const from = Math.max(versions.findLast((since) => since <= dayAgo(fetch)) ?? -1, read?.version ?? -1);
     if (!versions.includes(from)) return false;
@@ -81,8 +69,7 @@ export function createDisallowedCheck({
     if (!isCurrent) return byPolicy(crawler, fetch, read);
     const { isAllowed, rule } = askRobots(robots.file(fetch.host, newest), crawler, fetch.target);
     if (isAllowed || !rule) return undefined;
-    return byFiles(crawler, fetch, seen, read) || byPolicy(crawler, fetch, read)
-      ? formatRule(rule)
-      : undefined;
+    const isProved = byFiles(crawler, fetch, read) || byPolicy(crawler, fetch, read);
+    return isProved ? formatRule(rule) : undefined;
   };
 }

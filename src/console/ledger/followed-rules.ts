@@ -4,8 +4,7 @@ import type { Policy, Rule } from "../../core/policy/policy.ts";
 import { LIMITS, withoutNote } from "../../core/policy/policy.ts";
 import { DAY } from "../../core/time.ts";
 import type { Revision } from "../../gate/policy-store.ts";
-import type { Sql } from "./storage.ts";
-import { StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** A rule that was lately added or removed, and whose way to the search engines is followed. */
 export type FollowedRule = Readonly<{
@@ -29,7 +28,7 @@ export function idOfRule(rule: Rule): string {
 }
 
 /** A policy's canonicals are followed as one rule for their files. The fingerprint makes any change of them another rule. */
-export type CanonicalsRule = Rule & Readonly<{ canonicals: number }>;
+type CanonicalsRule = Rule & Readonly<{ canonicals: number }>;
 
 export function canonicalsAsRule({ canonicals = {} }: Policy): CanonicalsRule[] {
   const urls = Object.keys(canonicals);
@@ -42,34 +41,26 @@ export function followableIn(policy: Policy): Map<string, Rule> {
   return new Map(rules.map((rule) => [idOfRule(rule), rule]));
 }
 
-export class FollowedRules {
-  readonly #stored: StoredValue<readonly FollowedRule[]>;
-  readonly #now: () => number;
-
-  constructor(sql: Sql, now: () => number) {
-    this.#stored = new StoredValue(sql, "followed-rules", []);
-    this.#now = now;
-  }
+export class FollowedRules extends Store {
+  readonly #stored = this.ledger.value<readonly FollowedRule[]>("followed-rules", []);
 
   /** The newest first. */
   all(): FollowedRule[] {
-    return this.#stored
-      .read()
-      .filter(
-        ({ savedAt, isFinished }) => this.#now() - savedAt < (isFinished ? FINISHED_KEPT_MS : FOLLOWED_MS),
-      );
+    const isFollowed = ({ savedAt, isFinished }: FollowedRule): boolean =>
+      this.now() - savedAt < (isFinished ? FINISHED_KEPT_MS : FOLLOWED_MS);
+    return this.#stored.read().filter(isFollowed);
   }
 
   noteSave(before: Revision, after: Policy): void {
-    const [old, current, savedAt] = [followableIn(before.policy), followableIn(after), this.#now()];
-    const changed: FollowedRule[] = [
-      ...[...current.keys()].filter((id) => !old.has(id)).map((id) => ({ id, savedAt })),
-      ...[...old.keys()]
-        .filter((id) => !current.has(id))
-        .map((id) => ({ id, savedAt, removedFrom: before.revision })),
+    const [old, current, savedAt] = [followableIn(before.policy), followableIn(after), this.now()];
+    const added = [...current.keys()].filter((id) => !old.has(id));
+    const removed = [...old.keys()].filter((id) => !current.has(id));
+    if (added.length + removed.length === 0) return;
+    const all: FollowedRule[] = [
+      ...added.map((id) => ({ id, savedAt })),
+      ...removed.map((id) => ({ id, savedAt, removedFrom: before.revision })),
+      ...this.all().filter(({ id }) => old.has(id) === current.has(id)),
     ];
-    if (changed.length === 0) return;
-    const all = [...changed, ...this.all().filter(({ id }) => old.has(id) === current.has(id))];
     const revisions = [...new Set(all.flatMap(({ removedFrom }) => removedFrom ?? []))];
     const tooOld = new Set(revisions.slice(MAX_EARLIER_REVISIONS));
     this.#stored.write(
@@ -80,11 +71,7 @@ export class FollowedRules {
   /** A removed rule that is finished is forgotten. */
   finish(ids: ReadonlySet<string>): void {
     if (ids.size === 0) return;
-    this.#stored.write(
-      this.all().flatMap((rule): FollowedRule | [] => {
-        if (!ids.has(rule.id)) return rule;
-        return rule.removedFrom === undefined ? { ...rule, isFinished: true } : [];
-      }),
-    );
+    const kept = this.all().filter(({ id, removedFrom }) => !ids.has(id) || removedFrom === undefined);
+    this.#stored.write(kept.map((rule) => (ids.has(rule.id) ? { ...rule, isFinished: true } : rule)));
   }
 }

@@ -4,13 +4,7 @@ import { CompiledPolicy } from "../../core/policy/compile.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { clip } from "../../core/words.ts";
 import { FIRST_REVISION, type Revision } from "../../gate/policy-store.ts";
-
-export type RevisionSummary = {
-  readonly revision: number;
-  readonly savedAt: number;
-  readonly author: string;
-  readonly summary: string;
-} & Pick<Save, "via" | "message" | "restored" | "commit" | "committedAt">;
+import { Store } from "./storage.ts";
 
 export type Save = Readonly<{
   policy: Policy;
@@ -28,11 +22,8 @@ export type Save = Readonly<{
   committedAt?: number;
 }>;
 
-/** Either way, `revision` is now the newest. */
-export type Saved = Readonly<{
-  isSaved: boolean;
-  revision: number;
-}>;
+export type RevisionSummary = Omit<Save, "policy" | "basedOn"> &
+  Readonly<{ revision: number; savedAt: number; summary: string }>;
 
 type Row = Record<string, SqlStorageValue>;
 
@@ -44,77 +35,63 @@ const REVISIONS = "revisions LEFT JOIN revision_details USING (revision)";
 const MAX_TEXT_LENGTH = 300;
 
 /** Every revision of the policy, none of them ever changed or removed. */
-export class History {
-  readonly #storage: DurableObjectStorage;
+export class History extends Store {
   /** Few, since the largest policy takes several megabytes once it is compiled. */
   readonly #compiled = new BoundedMap<number, CompiledPolicy>(4);
-
-  constructor(storage: DurableObjectStorage) {
-    this.#storage = storage;
-  }
 
   /** 0 until the first save. */
   latestNumber(): number {
     return this.list(1)[0]?.revision ?? 0;
   }
 
+  /** 0 until the first save. */
+  lastSavedAt(): number {
+    return this.list(1)[0]?.savedAt ?? 0;
+  }
+
   latest(): Revision {
     return this.get(this.latestNumber()) ?? FIRST_REVISION;
   }
 
-  compiled(revision: number): CompiledPolicy {
-    return remember(
-      this.#compiled,
-      revision,
-      () => new CompiledPolicy((this.get(revision) ?? FIRST_REVISION).policy),
-    );
+  policyAt(revision: number): Policy {
+    return (this.get(revision) ?? FIRST_REVISION).policy;
+  }
+
+  compiled(revision = this.latestNumber()): CompiledPolicy {
+    return remember(this.#compiled, revision, () => new CompiledPolicy(this.policyAt(revision)));
   }
 
   get(revision: number): (RevisionSummary & Revision) | undefined {
     const query = `SELECT ${SUMMARY}, policy FROM ${REVISIONS} WHERE revision = ?`;
-    const [row] = this.#storage.sql.exec<Row & { policy: string }>(query, revision);
+    const [row] = this.ledger.exec<Row & { policy: string }>(query, revision);
     return row && { ...summaryIn(row), policy: JSON.parse(row.policy) };
   }
 
   /** Newest first. */
   list(most: number, before = Number.MAX_SAFE_INTEGER): RevisionSummary[] {
     const query = `SELECT ${SUMMARY} FROM ${REVISIONS} WHERE revision < ? ORDER BY revision DESC LIMIT ?`;
-    return this.#storage.sql.exec<Row>(query, before, most).toArray().map(summaryIn);
+    return this.ledger.exec<Row>(query, before, most).toArray().map(summaryIn);
   }
 
-  /** The new revision gets the next number, or `atLeast` if that is higher. */
-  append(save: Save, now: number, atLeast = 0): Saved {
+  /** Gives the new revision's number: the next, or `atLeast` if that is higher. Or none, if `basedOn` is out of date. */
+  append(save: Save, atLeast = 0): number | undefined {
     const { policy, basedOn, author, via, message, restored, commit, committedAt } = save;
-    return this.#storage.transactionSync(() => {
-      const latest = this.latest();
-      if (basedOn !== "any" && basedOn !== latest.revision)
-        return { isSaved: false, revision: latest.revision };
-      const revision = Math.max(latest.revision + 1, atLeast);
-      const changes = summariseChanges(differenceOf(latest.policy, policy));
-      const label = restored === undefined ? "" : `Restored revision ${restored}. `;
-      const summary = clip(label + changes, MAX_TEXT_LENGTH);
-      const why = clip(message?.replace(/[\s\p{Cc}]+/gu, " ").trim() ?? "", MAX_TEXT_LENGTH);
-      const { sql } = this.#storage;
-      sql.exec(
-        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?)",
-        revision,
-        now,
-        author,
-        summary,
-        JSON.stringify(policy),
-      );
-      sql.exec(
+    const latest = this.latest();
+    if (basedOn !== "any" && basedOn !== latest.revision) return undefined;
+    const revision = Math.max(latest.revision + 1, atLeast);
+    const label = restored === undefined ? "" : `Restored revision ${restored}. `;
+    const summary = clip(label + summariseChanges(differenceOf(latest.policy, policy)), MAX_TEXT_LENGTH);
+    const why = clip(message?.replace(/[\s\p{Cc}]+/gu, " ").trim() ?? "", MAX_TEXT_LENGTH);
+    const row = [revision, this.now(), author, summary, JSON.stringify(policy)];
+    this.ledger.storage.transactionSync(() => {
+      this.ledger.exec("INSERT INTO revisions VALUES (?, ?, ?, ?, ?)", ...row);
+      this.ledger.exec(
         `INSERT INTO revision_details (revision, via, message, restored, git_commit, committed_at)
          VALUES (?, ?, ?, ?, ?, ?)`,
-        revision,
-        via ?? null,
-        why || null,
-        restored ?? null,
-        commit ?? null,
-        committedAt ?? null,
+        ...[revision, via, why || undefined, restored, commit, committedAt].map((value) => value ?? null),
       );
-      return { isSaved: true, revision };
     });
+    return revision;
   }
 }
 

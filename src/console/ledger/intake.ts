@@ -1,7 +1,7 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { addsKnownUrls, fetchesForAPerson } from "../../core/known-url.ts";
 import type { AllowanceUse } from "../../core/limiter.ts";
-import { messageOf, type Platform } from "../../core/platform.ts";
+import { messageOf } from "../../core/platform.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import type { Batch, BatchReply, CrawlerFetch } from "../../gate/counting/counter.ts";
@@ -15,8 +15,7 @@ import {
   type Tally,
 } from "../../gate/counting/tally.ts";
 import { createDisallowedCheck } from "./disallowed.ts";
-import { FREE_QUOTAS } from "./storage.ts";
-import type { LedgerStores } from "./stores.ts";
+import { FREE_QUOTAS, Store } from "./storage.ts";
 
 /** Batches gather in memory and are saved this often, so the rows written in a day do not depend on the traffic. */
 const SAVE_AFTER_MS = 10 * SECOND;
@@ -32,23 +31,17 @@ interface Judged extends CrawlerFetch {
 }
 
 /** Takes the isolates' batches, and hands each part to the store that keeps it. */
-export class Intake {
-  readonly #stores: LedgerStores;
-  readonly #platform: Platform;
-  readonly #rates = new RateTotals();
+export class Intake extends Store {
+  /** What all isolates have given out of each rate limit. It lives in memory, since a minute is all that counts. */
+  #allowances: readonly AllowanceUse[] = [];
   /** The disallowed fetches of the last moments, which another isolate's batch may yet excuse. */
   #accused: Judged[] = [];
   #batchesUnsaved = 0;
   #batchesLastSaved = 0;
 
-  constructor(stores: LedgerStores, platform: Platform) {
-    this.#stores = stores;
-    this.#platform = platform;
-  }
-
   take({ tally, activity: rows, fetches, allowances, requests = 0 }: Batch): BatchReply {
-    const { traffic, activity, urls, usage } = this.#stores;
-    usage.add("workerRequests", requests);
+    const { traffic, activity, urls, usage } = this.ledger;
+    usage.workerRequests += requests;
     // A pending timer also keeps the object from hibernating, which would lose what is unsaved.
     if (this.#batchesUnsaved++ === 0) setTimeout(() => this.#save(), SAVE_AFTER_MS);
     traffic.add(tally);
@@ -57,21 +50,21 @@ export class Intake {
       const judged = this.#judge(fetches);
       traffic.add(tallyOf(judged));
       urls.add(judged.flatMap(asKnownUrl));
-      if (urls.needsSaving) this.#saveEach([urls]);
+      if (urls.needsSaving) this.#trySaving(() => urls.save());
       if (judged.length < fetches.length) this.#withdrawExcused();
-      const since = this.#platform.now() - MINUTE;
+      const since = this.now() - MINUTE;
       this.#accused = [...this.#accused, ...judged]
         .filter(({ against, at }) => against && at > since)
         .slice(-MAX_ACCUSED);
     }
-    return { exhausted: this.#rates.add(allowances, this.#platform.now()), pauseMs: this.#pauseMs() };
+    return { exhausted: this.#exhaustedAfter(allowances), pauseMs: this.#pauseMs() };
   }
 
   /** In order, since what a crawler may fetch depends on the robots.txt that it had read by then. */
   #judge(fetches: Batch["fetches"]): Judged[] {
-    const { history, robots } = this.#stores;
-    const { crawlers } = history.compiled(history.latestNumber()).catalogue;
-    const disallowingLine = createDisallowedCheck(this.#stores);
+    const { history, robots } = this.ledger;
+    const { crawlers } = history.compiled().catalogue;
+    const disallowingLine = createDisallowedCheck(this.ledger);
     return fetches.flatMap((fetch): Judged[] => {
       const by = crawlers.get(fetch.crawler);
       if ("target" in fetch) return by ? [{ ...fetch, by, against: disallowingLine(by, fetch) }] : [];
@@ -82,39 +75,45 @@ export class Intake {
 
   /** A crawler may read in one isolate that a line has gone, and fetch in another whose batch arrives first. */
   #withdrawExcused(): void {
-    const disallowingLine = createDisallowedCheck(this.#stores);
+    const disallowingLine = createDisallowedCheck(this.ledger);
     const excused = new Set(
       this.#accused.filter((fetch) => {
-        const newestVersion = this.#stores.robots.of(fetch.host).versions.at(-1) ?? 0;
+        const newestVersion = this.ledger.robots.of(fetch.host).versions.at(-1) ?? 0;
         const hadJustChanged = newestVersion <= fetch.at && fetch.at - newestVersion < MINUTE;
         return hadJustChanged && !disallowingLine(fetch.by, fetch);
       }),
     );
-    this.#stores.traffic.add({ ...NO_TALLY, ...disallowedIn([...excused], -1) });
+    this.ledger.traffic.add({ ...NO_TALLY, ...disallowedIn([...excused], -1) });
     this.#accused = this.#accused.filter((fetch) => !excused.has(fetch));
+  }
+
+  /** Gives the allowances that are used up, each until enough of its isolates' minutes have ended. */
+  #exhaustedAfter(uses: readonly AllowanceUse[]): BatchReply["exhausted"] {
+    this.#allowances = [...this.#allowances, ...uses].filter(({ endsAt }) => endsAt > this.now());
+    const byKey = this.#allowances.map((use) => [use.key, use] as const);
+    return sumByName(byKey, exhaustedUntil).filter(([, until]) => until > 0);
   }
 
   #pauseMs(): number {
     const load = Math.max(this.#batchesUnsaved, this.#batchesLastSaved) / BATCHES_PER_SAVE;
-    const isQuotaNear = this.#stores.usage.today.ledgerRequests > 0.9 * FREE_QUOTAS.ledgerRequests;
+    const isQuotaNear = this.ledger.usage.ledgerRequests > 0.9 * FREE_QUOTAS.ledgerRequests;
     return Math.max(load > 1 ? 2 * load * SAVE_AFTER_MS : 0, isQuotaNear ? MINUTE : 0);
   }
 
   /** About six rows. */
   #save(): void {
     [this.#batchesLastSaved, this.#batchesUnsaved] = [this.#batchesUnsaved, 0];
-    const { traffic, activity, urls, robots, usage } = this.#stores;
-    this.#saveEach([traffic, activity, urls, robots, usage]);
+    const { traffic, activity, urls, robots } = this.ledger;
+    for (const store of [traffic, activity, urls, robots]) this.#trySaving(() => store.save());
+    this.#trySaving(() => this.ledger.saveUsage());
   }
 
   /** A store that fails keeps what it has for the next save. */
-  #saveEach(stores: readonly { save(): void }[]): void {
-    for (const store of stores) {
-      try {
-        store.save();
-      } catch (error) {
-        this.#platform.log("traffic-lost", { error: messageOf(error) });
-      }
+  #trySaving(save: () => void): void {
+    try {
+      save();
+    } catch (error) {
+      this.ledger.platform.log("traffic-lost", { error: messageOf(error) });
     }
   }
 }
@@ -158,20 +157,6 @@ function disallowedIn(
     ]),
     disallowedByCrawler: accused.map((fetch) => [recordNameOf(fetch), [lineOf(fetch)]]),
   };
-}
-
-/** Adds up what all isolates have given out of each rate limit. It lives in memory, since a minute is all that counts. */
-class RateTotals {
-  #uses: readonly AllowanceUse[] = [];
-
-  /** Gives the allowances that are used up, each until enough of its isolates' minutes have ended. */
-  add(uses: readonly AllowanceUse[], now: number): BatchReply["exhausted"] {
-    this.#uses = [...this.#uses, ...uses].filter(({ endsAt }) => endsAt > now);
-    return sumByName(
-      this.#uses.map((use) => [use.key, use]),
-      exhaustedUntil,
-    ).filter(([, until]) => until > now);
-  }
 }
 
 function exhaustedUntil(uses: AllowanceUse[]): number {

@@ -30,14 +30,10 @@ import { type FetchSite, fetchSiteFor, upstreamThrough } from "../hand-over.ts";
 import { Intake } from "./intake.ts";
 import type { Session } from "./sessions.ts";
 import type { FactStore } from "./site-facts.ts";
-import type { LedgerStores } from "./stores.ts";
-import { openLedger } from "./stores.ts";
+import { LedgerStores } from "./stores.ts";
 
 /** What a call changed that the calling isolate holds a copy of. */
-export type Updates = Readonly<{
-  saved?: PublishedRevision;
-  hasNewFeeds: boolean;
-}>;
+export type Updates = Readonly<{ saved?: PublishedRevision; hasNewFeeds: boolean }>;
 
 /** Built on first use, since most calls only bring counts. */
 let app: Hono<AdminEnv> | undefined;
@@ -49,7 +45,7 @@ let app: Hono<AdminEnv> | undefined;
 export class LedgerCalls {
   readonly #env: Env;
   readonly #tasks: Tasks;
-  readonly #stores: LedgerStores;
+  readonly #ledger: LedgerStores;
   readonly #intake: Intake;
   readonly #feeds: FeedStore;
   readonly #verifier: Verifier;
@@ -57,9 +53,9 @@ export class LedgerCalls {
   constructor(state: DurableObjectState, env: Env) {
     this.#env = env;
     this.#tasks = state;
-    this.#stores = openLedger(state.storage, env.KV, platform);
-    this.#intake = new Intake(this.#stores, platform);
-    this.#feeds = new FeedStore(this.#stores.feedRecord, platform);
+    this.#ledger = new LedgerStores(state.storage, env.KV, platform);
+    this.#intake = new Intake(this.#ledger);
+    this.#feeds = new FeedStore(this.#ledger.feedRecord, platform);
     this.#verifier = createVerifier(this.#feeds, platform);
   }
 
@@ -70,24 +66,21 @@ export class LedgerCalls {
     fetchSite: FetchSite,
   ): Promise<{ response: Response; updates: Updates }> {
     // Where KV cannot be read, pages are still shown. A save asks again, and is refused.
-    await this.#stores.publisher.adoptIfNew().catch(() => {});
-    await this.#orLog(this.#stores.cron.noteCall());
+    await this.#ledger.publisher.adoptIfNew().catch(() => {});
+    await orLog(this.#ledger.cron.noteCall());
     const { host } = locationOf(request.url);
     if (goesByHostsSeen(deployment) && host !== deployment.adminHost)
       await this.#learn((facts) => facts.noteHost(host));
     const updates = this.#watch();
     const openedAt = new URL(request.url).origin;
-    const admin: Admin = {
-      ...this.#installation(deployment, fetchSite, openedAt),
-      caller,
-      verifier: this.#verifier,
-    };
+    const installation = this.#installation(deployment, fetchSite, openedAt);
+    const admin: Admin = { ...installation, caller, verifier: this.#verifier };
     app ??= createLedgerApp();
     const response = await app.fetch(request, admin);
     const changed = updates();
-    const isNewOrigin = sitesOf(admin).includes(openedAt) && this.#stores.openedAt.read() !== openedAt;
+    const isNewOrigin = sitesOf(admin).includes(openedAt) && this.#ledger.openedAt.read() !== openedAt;
     if (isNewOrigin && request.method !== "GET" && response.status < 400)
-      this.#stores.openedAt.write(openedAt);
+      this.#ledger.openedAt.write(openedAt);
     if (changed.saved) this.#tasks.waitUntil(announce(admin));
     return { response, updates: changed };
   }
@@ -99,59 +92,54 @@ export class LedgerCalls {
     fetchSite: FetchSite,
   ): Promise<{ errors: string[]; updates: Updates }> {
     const updates = this.#watch();
-    await this.#orLog(this.#stores.cron.noteRun());
-    return {
-      errors: await runUpkeep(this.#installation(deployment, fetchSite), scheduledTime),
-      updates: updates(),
-    };
+    await orLog(this.#ledger.cron.noteRun());
+    const errors = await runUpkeep(this.#installation(deployment, fetchSite), scheduledTime);
+    return { errors, updates: updates() };
   }
 
   /** Only for a search engine that the Worker has verified. */
   async recrawlSitemap(engine: Engine, origin: string): Promise<string> {
-    this.#stores.usage.add("ledgerRequests");
-    return recrawlSitemap({ ledger: this.#stores, platform }, engine, new URL(origin));
+    this.#ledger.usage.ledgerRequests++;
+    return recrawlSitemap({ ledger: this.#ledger, platform }, engine, new URL(origin));
   }
 
   /** For an isolate that cannot read KV. */
   async latest(): Promise<Published> {
-    this.#stores.usage.add("ledgerRequests");
-    return this.#stores.publisher.latest;
+    this.#ledger.usage.ledgerRequests++;
+    return this.#ledger.publisher.latest;
   }
 
   async lastCronAt(): Promise<number | null> {
-    this.#stores.usage.add("ledgerRequests");
-    await this.#orLog(this.#stores.cron.noteCall());
-    return this.#stores.cron.lastAt;
+    this.#ledger.usage.ledgerRequests++;
+    await orLog(this.#ledger.cron.noteCall());
+    return this.#ledger.cron.lastAt;
   }
 
   async count(batch: Batch, notesHosts: boolean): Promise<BatchReply> {
-    this.#stores.usage.add("ledgerRequests");
+    this.#ledger.usage.ledgerRequests++;
     const learning = this.#learn((facts) => {
       for (const [host] of notesHosts ? batch.tally.hosts : []) facts.noteHost(host);
       for (const [host, arrivals] of batch.arrivals) facts.noteArrivals(host, arrivals);
     });
     const reply = this.#intake.take(batch);
-    const judging = (batch.homePages ?? []).map((page) => judgeHomePage(this.#stores, page));
-    await Promise.all([
-      learning,
-      ...[...judging, this.#stores.cron.noteCall()].map((work) => this.#orLog(work)),
-    ]);
+    const judging = (batch.homePages ?? []).map((page) => judgeHomePage(this.#ledger, page));
+    await Promise.all([learning, ...judging.map(orLog), orLog(this.#ledger.cron.noteCall())]);
     return reply;
   }
 
   /** Gives nothing if the session has been signed out. */
   async formTokenOf(session: Session): Promise<string | undefined> {
-    this.#stores.usage.add("ledgerRequests");
-    return this.#stores.sessions.formTokenOf(session);
+    this.#ledger.usage.ledgerRequests++;
+    return this.#ledger.sessions.formTokenOf(session);
   }
 
   async endSession(session: Session): Promise<void> {
-    this.#stores.usage.add("ledgerRequests");
-    this.#stores.sessions.end(session);
+    this.#ledger.usage.ledgerRequests++;
+    this.#ledger.sessions.end(session);
   }
 
   alarm(): Promise<void> {
-    const { alarm, publisher, cron } = this.#stores;
+    const { alarm, publisher, cron } = this.#ledger;
     return alarm.ring({
       publish: () => publisher.attempt(),
       upkeep: () => cron.standIn(() => this.#doCronsWork()),
@@ -161,35 +149,28 @@ export class LedgerCalls {
   /** No Worker has called, so the variables are this object's own copy. */
   async #doCronsWork(): Promise<void> {
     const { site, deployment } = readConfig(this.#env);
-    const upstream = createOrigin(site, platform.log, () => this.#stores.facts.current ?? {});
-    const errors = await runUpkeep(
-      this.#installation(deployment, fetchSiteFor({ upstream, deployment })),
-      platform.now(),
-    );
+    const upstream = createOrigin(site, platform.log, () => this.#ledger.facts.current ?? {});
+    const installation = this.#installation(deployment, fetchSiteFor({ upstream, deployment }));
+    const errors = await runUpkeep(installation, platform.now());
     if (errors.length > 0) platform.log("cron-failed", { error: errors.join("; ") });
   }
 
   /** The cron publishes whatever KV lacks. */
   #learn(work: (facts: FactStore) => void): Promise<void> {
-    return this.#orLog(this.#stores.publisher.learning(work));
-  }
-
-  /** For work beside a call, whose failure must not fail that call. */
-  #orLog(work: Promise<void>): Promise<void> {
-    return work.catch((error: unknown) => platform.log("ledger-failed", { error: messageOf(error) }));
+    return orLog(this.#ledger.publisher.learning(work));
   }
 
   /** Begins a call of the cron or an owner. */
   #installation(
     deployment: Deployment,
     fetchSite: FetchSite,
-    openedAt = this.#stores.openedAt.read() ?? deployment.sites[0] ?? NO_SITE,
+    openedAt = this.#ledger.openedAt.read() ?? deployment.sites[0] ?? NO_SITE,
   ): Installation {
-    this.#stores.usage.add("ledgerRequests");
+    this.#ledger.usage.ledgerRequests++;
     const upstream = upstreamThrough(fetchSite, deployment.hasOwnOrigin ? undefined : openedAt);
     return {
       platform,
-      ledger: this.#stores,
+      ledger: this.#ledger,
       feeds: this.#feeds,
       deployment,
       tasks: this.#tasks,
@@ -200,7 +181,7 @@ export class LedgerCalls {
 
   /** Gives a function that says what has changed since this call. */
   #watch(): () => Updates {
-    const { history, feedRecord, publisher } = this.#stores;
+    const { history, feedRecord, publisher } = this.#ledger;
     const [revision, writes] = [history.latestNumber(), feedRecord.writes];
     return () => {
       const latest = history.latestNumber() > revision ? publisher.latest : undefined;
@@ -210,6 +191,11 @@ export class LedgerCalls {
       };
     };
   }
+}
+
+/** For work beside a call, whose failure must not fail that call. */
+function orLog(work: Promise<void>): Promise<void> {
+  return work.catch((error: unknown) => platform.log("ledger-failed", { error: messageOf(error) }));
 }
 
 /** A form may carry a whole policy, with each byte escaped as three. */

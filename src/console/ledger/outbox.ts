@@ -1,8 +1,7 @@
 import { discard } from "../../core/body.ts";
-import type { Platform } from "../../core/platform.ts";
 import { abortingAfter, DAY, SECOND, sleep } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
-import { type Sql, StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** One post to `ALERT_WEBHOOK`. */
 export type Announcement = Readonly<{
@@ -44,27 +43,21 @@ const MAX_POSTS_AT_ONCE = 10;
 const MAX_TEXT_LENGTH = 1800;
 
 /** The posts that the webhook is owed. They are sent in order, and one that fails waits for the next cron run. */
-export class Outbox {
-  readonly #state: StoredValue<OutboxState>;
-  readonly #platform: Platform;
+export class Outbox extends Store {
+  readonly #state = this.ledger.value<OutboxState>("outbox", { revision: 0, alerts: {}, waiting: [] });
   #delivery: Promise<void> = Promise.resolve();
-
-  constructor(sql: Sql, platform: Platform) {
-    this.#state = new StoredValue(sql, "outbox", { revision: 0, alerts: {}, waiting: [] });
-    this.#platform = platform;
-  }
 
   get state(): OutboxState {
     const state = this.#state.read();
     return {
       ...state,
-      waiting: state.waiting.filter(({ at }) => this.#platform.now() - at < GIVEN_UP_AFTER_MS),
+      waiting: state.waiting.filter(({ at }) => this.now() - at < GIVEN_UP_AFTER_MS),
     };
   }
 
   add(announcements: readonly Announcement[], announced: Announced): void {
     const { state } = this;
-    const at = this.#platform.now();
+    const at = this.now();
     const waiting = [...state.waiting, ...announcements.map((each) => ({ ...each, at }))].slice(-MAX_WAITING);
     this.#state.write({ ...state, ...announced, waiting });
   }
@@ -89,10 +82,10 @@ export class Outbox {
       body: bodyOf(announcement),
       redirect: "manual",
     } as const;
-    const startedAt = this.#platform.now();
+    const startedAt = this.now();
     try {
       const response = await abortingAfter(TIME_LIMIT_MS, (signal) =>
-        this.#platform.fetch(webhook, { ...init, signal }),
+        this.ledger.platform.fetch(webhook, { ...init, signal }),
       );
       discard(response);
       const { ok, status } = response;
@@ -101,7 +94,7 @@ export class Outbox {
         : { reason: `the webhook answered ${status}`, isFinal: REFUSED_FOR_GOOD.includes(status) };
     } catch {
       // One that is only slow has had the post, and would show each try.
-      const isFinal = this.#platform.now() - startedAt >= TIME_LIMIT_MS;
+      const isFinal = this.now() - startedAt >= TIME_LIMIT_MS;
       return {
         reason: isFinal
           ? `the webhook did not answer in ${TIME_LIMIT_MS / SECOND} seconds`
@@ -112,8 +105,8 @@ export class Outbox {
   }
 
   async #deliverWaiting(webhook: string): Promise<void> {
-    const endsAt = this.#platform.now() + DELIVERY_MS;
-    for (let posts = 0; posts < MAX_POSTS_AT_ONCE && this.#platform.now() < endsAt; posts++) {
+    const endsAt = this.now() + DELIVERY_MS;
+    for (let posts = 0; posts < MAX_POSTS_AT_ONCE && this.now() < endsAt; posts++) {
       const [next] = this.state.waiting;
       if (!next) return;
       let failure = await this.#post(webhook, next);
@@ -127,7 +120,7 @@ export class Outbox {
         waiting: state.waiting.slice(failure?.isFinal === false ? 0 : 1),
         error,
       });
-      if (error) return this.#platform.log("webhook-failed", { error });
+      if (error) return this.ledger.platform.log("webhook-failed", { error });
     }
   }
 }

@@ -1,12 +1,11 @@
 import { BoundedMap, fingerprint, remember } from "../../core/collections.ts";
 import { engineOf } from "../../core/known-url.ts";
-import type { Platform } from "../../core/platform.ts";
 import { formatRule } from "../../core/robots/match.ts";
 import { parseRobots, type RobotsFile } from "../../core/robots/parse.ts";
 import { DAY } from "../../core/time.ts";
 import type { RobotsRead } from "../../gate/counting/counter.ts";
 import { CLAIMED, MAX_LISTED } from "../../gate/counting/tally.ts";
-import { type Sql, StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** A crawler's last fetch of a host's robots.txt. */
 export type LastRead = Readonly<{
@@ -35,25 +34,18 @@ export type HostRobots = Readonly<{
 }>;
 
 const UNSEEN: HostRobots = { versions: [], seenAt: 0, revision: 0, reads: {} };
-const NONE: readonly number[] = [];
+/** The site's own files share the table with the served ones, under this and their host. */
+const OWN = "own ";
 const MAX_VERSIONS = 8;
 const KEPT_MS = 90 * DAY;
 
 /** robots.txt as crawlers were given it, and who read it when. It is the proof behind a disallowed fetch. */
-export class RobotsStore {
-  readonly #sql: Sql;
-  readonly #platform: Platform;
-  readonly #stored: StoredValue<[host: string, HostRobots][]>;
+export class RobotsStore extends Store {
+  readonly #stored = this.ledger.value<[host: string, HostRobots][]>("robots", []);
   readonly #parsed = new BoundedMap<string, RobotsFile>(2 * MAX_VERSIONS);
   readonly #meanings = new BoundedMap<string, number>(4 * MAX_LISTED.hosts);
   #loaded: Map<string, HostRobots> | undefined;
   #hasUnsaved = false;
-
-  constructor(sql: Sql, platform: Platform) {
-    this.#sql = sql;
-    this.#platform = platform;
-    this.#stored = new StoredValue(sql, "robots", []);
-  }
 
   get hosts(): ReadonlyMap<string, HostRobots> {
     return this.#hosts();
@@ -65,19 +57,19 @@ export class RobotsStore {
 
   bytes(host: string, version: number): Uint8Array {
     const query = "SELECT bytes FROM robots_files WHERE host = ? AND since = ?";
-    const [row] = this.#sql.exec<{ bytes: ArrayBuffer }>(query, host, version);
+    const [row] = this.ledger.exec<{ bytes: ArrayBuffer }>(query, host, version);
     return new Uint8Array(row?.bytes ?? new ArrayBuffer(0));
   }
 
   /** By default the newest. It is empty if none has been seen. */
   ownBytes(host: string, version = this.of(host).ownVersions?.at(-1) ?? 0): Uint8Array {
-    return this.bytes(ownKeyOf(host), version);
+    return this.bytes(OWN + host, version);
   }
 
   /** The site's own file, as it was last seen. */
   ownFile(host: string): RobotsFile | undefined {
     const newest = this.of(host).ownVersions?.at(-1);
-    return newest === undefined ? undefined : this.file(ownKeyOf(host), newest);
+    return newest === undefined ? undefined : this.file(OWN + host, newest);
   }
 
   file(host: string, version: number): RobotsFile {
@@ -85,16 +77,8 @@ export class RobotsStore {
   }
 
   /** Notes a file that was served. Without a `crawler` it was the dashboard that saw it. */
-  add({
-    crawler,
-    at,
-    host,
-    revision,
-    file,
-    own = file,
-    hasFailed,
-    unmerged,
-  }: Omit<RobotsRead, "crawler"> & { readonly crawler?: string }): void {
+  add(read: Omit<RobotsRead, "crawler"> & { readonly crawler?: string }): void {
+    const { crawler, at, host, revision, file, own = file, hasFailed, unmerged } = read;
     const hosts = this.#hosts();
     if (!hosts.has(host) && hosts.size >= MAX_LISTED.hosts) return;
     const known = this.of(host);
@@ -105,34 +89,25 @@ export class RobotsStore {
     }
     // A site may answer each client in its own way. What a mere claim got replaces nothing, and the site's own file is
     // the one that search engines get.
-    if (
-      file &&
-      crawler?.startsWith(CLAIMED) &&
-      known.versions.length > 0 &&
-      this.#differs(host, known.versions, file, rulesOf)
-    )
-      return;
-    const versions = this.#withVersion(host, known.versions, file, at, rulesOf);
-    const forEngines = crawler === undefined || engineOf(crawler) ? own : undefined;
-    const ownVersions = this.#withVersion(
-      ownKeyOf(host),
-      known.ownVersions ?? NONE,
-      forEngines,
-      at,
-      withoutComments,
-    );
-    const read = { at, revision, version: versions.at(-1) };
+    const isNew = file && this.#isNew(host, known.versions, file);
+    if (isNew && crawler?.startsWith(CLAIMED) && known.versions.length > 0) return;
+    const { ownVersions = [] } = known;
+    const isOwnNew =
+      own && (crawler === undefined || engineOf(crawler)) && this.#isNew(OWN + host, ownVersions, own);
+    const versions = isNew ? this.#addVersion(host, known.versions, file, at) : known.versions;
     const isLatest = crawler !== undefined && at >= (known.reads[crawler]?.at ?? 0);
     hosts.set(host, {
       versions,
-      ownVersions,
+      ownVersions: isOwnNew ? this.#addVersion(OWN + host, ownVersions, own, at) : ownVersions,
       servedSince: known.servedSince === null ? at : known.servedSince,
       seenAt: Math.max(at, known.seenAt),
       revision,
-      reads: isLatest ? { ...known.reads, [crawler]: read } : known.reads,
+      reads: isLatest
+        ? { ...known.reads, [crawler]: { at, revision, version: versions.at(-1) } }
+        : known.reads,
     });
     // At once, so that the list of versions always agrees with the rows.
-    if (versions !== known.versions || ownVersions !== (known.ownVersions ?? NONE)) this.save();
+    if (isNew || isOwnNew) this.save();
   }
 
   save(): void {
@@ -143,9 +118,9 @@ export class RobotsStore {
   /** Forgets the hosts whose file nobody has fetched for long. */
   expire(): void {
     for (const [host, { seenAt }] of this.#hosts()) {
-      if (seenAt > this.#platform.now() - KEPT_MS) continue;
+      if (seenAt > this.now() - KEPT_MS) continue;
       this.#hosts().delete(host);
-      this.#sql.exec("DELETE FROM robots_files WHERE host IN (?, ?)", host, ownKeyOf(host));
+      this.ledger.exec("DELETE FROM robots_files WHERE host IN (?, ?)", host, OWN + host);
       this.#hasUnsaved = true;
     }
     this.save();
@@ -156,33 +131,25 @@ export class RobotsStore {
     return this.#loaded;
   }
 
-  /** `meaningOf` gives what has to differ for a file to be another version. */
-  #differs(
-    host: string,
-    versions: readonly number[],
-    bytes: Uint8Array,
-    meaningOf: (bytes: Uint8Array) => string,
-  ): boolean {
+  /** Whether a file says something else than the newest version does. */
+  #isNew(key: string, versions: readonly number[], bytes: Uint8Array): boolean {
     const newest = versions.at(-1);
     if (newest === undefined) return true;
-    const known = remember(this.#meanings, `${host} ${newest}`, () =>
-      fingerprint(meaningOf(this.bytes(host, newest))),
-    );
-    return known !== fingerprint(meaningOf(bytes));
+    const meaningOf = key.startsWith(OWN) ? withoutComments : rulesOf;
+    const ofNewest = (): number => fingerprint(meaningOf(this.bytes(key, newest)));
+    return remember(this.#meanings, `${key} ${newest}`, ofNewest) !== fingerprint(meaningOf(bytes));
   }
 
-  #withVersion(
-    host: string,
-    versions: readonly number[],
-    bytes: Uint8Array | undefined,
-    at: number,
-    meaningOf: (bytes: Uint8Array) => string,
-  ): readonly number[] {
-    if (!bytes || !this.#differs(host, versions, bytes, meaningOf)) return versions;
+  #addVersion(key: string, versions: readonly number[], bytes: Uint8Array, at: number): number[] {
     const since = Math.max(at, (versions.at(-1) ?? 0) + 1);
     const kept = [...versions, since].slice(-MAX_VERSIONS);
-    this.#sql.exec("INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)", host, since, bytes.slice().buffer);
-    this.#sql.exec("DELETE FROM robots_files WHERE host = ? AND since < ?", host, kept[0]);
+    this.ledger.exec(
+      "INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)",
+      key,
+      since,
+      bytes.slice().buffer,
+    );
+    this.ledger.exec("DELETE FROM robots_files WHERE host = ? AND since < ?", key, kept[0]);
     return kept;
   }
 }
@@ -197,9 +164,4 @@ function rulesOf(bytes: Uint8Array): string {
 
 function withoutComments(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes).replace(/#.*/g, "").replace(/\s+/g, " ").trim();
-}
-
-/** The site's own files share the table with the served ones. */
-function ownKeyOf(host: string): string {
-  return `own ${host}`;
 }

@@ -1,6 +1,5 @@
 import { sha256 } from "hono/utils/crypto";
-import type { Sql } from "./storage.ts";
-import { StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** A browser's sign-in, by the dashboard's cookie or by Cloudflare Access. */
 export type Session = Readonly<{
@@ -15,16 +14,9 @@ export type Session = Readonly<{
 const MAX_ENDED = 1000;
 
 /** The sessions that have been signed out, and the secret behind the token in the dashboard's forms. */
-export class Sessions {
-  readonly #ended: StoredValue<readonly Session[]>;
-  readonly #secret: StoredValue<string | null>;
-  readonly #now: () => number;
-
-  constructor(sql: Sql, now: () => number) {
-    this.#ended = new StoredValue(sql, "ended sessions", []);
-    this.#secret = new StoredValue(sql, "form secret", null);
-    this.#now = now;
-  }
+export class Sessions extends Store {
+  readonly #ended = this.ledger.value<readonly Session[]>("ended sessions", []);
+  readonly #secret = this.ledger.value<string | null>("form secret", null);
 
   /** It outlives the session, so that a form can be sent again after signing in anew. Alone it opens nothing. */
   async formTokenOf({ holder, id }: Session): Promise<string | undefined> {
@@ -36,7 +28,7 @@ export class Sessions {
   end(session: Session): void {
     const others = this.#ended
       .read()
-      .filter(({ id, expiresAt = 0 }) => id !== session.id && expiresAt > this.#now());
+      .filter(({ id, expiresAt = 0 }) => id !== session.id && expiresAt > this.now());
     this.#ended.write([...others, session].slice(-MAX_ENDED));
   }
 }

@@ -6,9 +6,7 @@ import { DAY, HOUR } from "../../core/time.ts";
 import type { Arrivals } from "../../gate/counting/counter.ts";
 import { CLAIMED, MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { SiteFacts } from "../../gate/policy-store.ts";
-import type { RobotsStore } from "./robots-store.ts";
-import type { Sql } from "./storage.ts";
-import { StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** When real crawlers last reached a host, and how. */
 type HostArrivals = Readonly<{
@@ -34,28 +32,17 @@ const MIN_FORWARDED = 10;
 const PRECISION_MS = HOUR;
 
 /** Works out the facts that are published beside the policy, from saves and from how crawlers arrive. */
-export class FactStore {
-  readonly #stored: StoredValue<Learnt>;
-  readonly #robots: RobotsStore;
-  readonly #now: () => number;
+export class FactStore extends Store {
+  readonly #stored = this.ledger.value<Learnt>("facts", { times: {}, ownHostAt: 0, hosts: [] });
   #learnt: Learnt | undefined;
-
-  constructor(sql: Sql, robots: RobotsStore, now: () => number) {
-    this.#stored = new StoredValue(sql, "facts", { times: {}, ownHostAt: 0, hosts: [] });
-    this.#robots = robots;
-    this.#now = now;
-  }
 
   /** Absent while nothing has been learnt. */
   get current(): SiteFacts | undefined {
     const { times, ownHostAt, hosts, indexNowSecret } = this.#read();
-    const isRecent = (at: number): boolean => this.#now() - at < REMEMBERED_MS;
-    const proxiedHosts = hosts
-      .filter(
-        ([, host]) =>
-          host.forwarded >= MIN_FORWARDED && isRecent(host.forwardedAt) && !isRecent(host.directAt),
-      )
-      .map(([name]) => name);
+    const isRecent = (at: number): boolean => this.now() - at < REMEMBERED_MS;
+    const isProxied = ({ forwarded, forwardedAt, directAt }: HostArrivals): boolean =>
+      forwarded >= MIN_FORWARDED && isRecent(forwardedAt) && !isRecent(directAt);
+    const proxiedHosts = hosts.filter(([, arrivals]) => isProxied(arrivals)).map(([name]) => name);
     const facts = {
       ...times,
       ...(isRecent(ownHostAt) && { hasOwnHost: true as const }),
@@ -75,7 +62,7 @@ export class FactStore {
   }
 
   noteSave(before: Policy, after: Policy): void {
-    this.noteTimes(changeTimesBetween(footprintOf(before), footprintOf(after), this.#now()));
+    this.noteTimes(changeTimesBetween(footprintOf(before), footprintOf(after), this.now()));
     this.keyIndexNow(after);
   }
 
@@ -96,7 +83,7 @@ export class FactStore {
   noteArrivals(name: string, { direct, forwarded }: Arrivals): void {
     const hosts = new Map(this.#read().hosts);
     const before = hosts.get(name) ?? { directAt: this.#lastRobotsRead(name), forwardedAt: 0, forwarded: 0 };
-    const earlier = this.#now() - before.forwardedAt < REMEMBERED_MS ? before.forwarded : 0;
+    const earlier = this.now() - before.forwardedAt < REMEMBERED_MS ? before.forwarded : 0;
     const after = direct
       ? { directAt: this.#thisHour(), forwardedAt: 0, forwarded: 0 }
       : { ...before, forwardedAt: this.#thisHour(), forwarded: Math.min(MIN_FORWARDED, earlier + forwarded) };
@@ -107,12 +94,12 @@ export class FactStore {
 
   /** Stands in for the last direct request on a host that has no record here. */
   #lastRobotsRead(host: string): number {
-    const reads = Object.entries(this.#robots.of(host).reads);
+    const reads = Object.entries(this.ledger.robots.of(host).reads);
     return Math.max(0, ...reads.map(([name, { at }]) => (name.startsWith(CLAIMED) ? 0 : at)));
   }
 
   #thisHour(): number {
-    return this.#now() - (this.#now() % PRECISION_MS);
+    return this.now() - (this.now() % PRECISION_MS);
   }
 
   #read(): Learnt {

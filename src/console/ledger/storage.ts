@@ -1,29 +1,18 @@
 import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
-
-export type Sql = Pick<SqlStorage, "exec">;
-export type Database = Sql & Pick<DurableObjectStorage, "transactionSync">;
+import type { LedgerStores } from "./stores.ts";
 
 /** One JSON value in the `notes` table. */
-export class StoredValue<T> {
-  readonly #sql: Sql;
-  readonly #name: string;
-  readonly #initial: T;
+export type StoredValue<T> = Readonly<{ read(): T; write(value: T): void }>;
 
-  constructor(sql: Sql, name: string, initial: T) {
-    this.#sql = sql;
-    this.#name = name;
-    this.#initial = initial;
-  }
-
-  read(): T {
-    const [row] = this.#sql.exec<{ value: string }>("SELECT value FROM notes WHERE name = ?", this.#name);
-    return row ? JSON.parse(row.value) : this.#initial;
-  }
-
-  write(value: T): void {
-    this.#sql.exec("INSERT OR REPLACE INTO notes VALUES (?, ?)", this.#name, JSON.stringify(value));
-  }
+function storedValue<T>(sql: Pick<SqlStorage, "exec">, name: string, initial: T): StoredValue<T> {
+  return {
+    read() {
+      const [row] = sql.exec<{ value: string }>("SELECT value FROM notes WHERE name = ?", name);
+      return row ? JSON.parse(row.value) : initial;
+    },
+    write: (value) => sql.exec("INSERT OR REPLACE INTO notes VALUES (?, ?)", name, JSON.stringify(value)),
+  };
 }
 
 /**
@@ -78,7 +67,7 @@ const MIGRATIONS: readonly string[] = [
 ];
 
 /** Runs the steps that this storage has not had. Each is one transaction, so a failure leaves the format before it. */
-export function migrate(storage: DurableObjectStorage): void {
+function migrate(storage: DurableObjectStorage): void {
   const { sql } = storage;
   sql.exec(`
     CREATE TABLE IF NOT EXISTS notes (
@@ -86,7 +75,7 @@ export function migrate(storage: DurableObjectStorage): void {
       value TEXT NOT NULL
     ) WITHOUT ROWID
   `);
-  const format = new StoredValue(sql, "format", 0);
+  const format = storedValue(sql, "format", 0);
   for (const step of MIGRATIONS.slice(format.read())) {
     storage.transactionSync(() => {
       sql.exec(step);
@@ -106,47 +95,25 @@ export type Quota = keyof typeof FREE_QUOTAS;
 
 type DaysUsage = { day: number } & Record<Quota, number>;
 
-/** Counts the day's use of the quotas. What is counted between two saves is lost if the object sleeps. */
-export class Usage {
-  readonly #stored: StoredValue<DaysUsage | null>;
-  readonly #platform: Platform;
-  #today: DaysUsage | undefined;
+/** The object's SQLite and KV, with the day's use of the quotas. What is counted between two saves is lost if the object sleeps. */
+export class Database {
+  readonly storage: DurableObjectStorage;
+  readonly platform: Platform;
+  readonly kv: KeyValueStore;
+  readonly #storedUsage = this.value<DaysUsage | null>("usage", null);
+  #usage: DaysUsage | undefined;
 
-  constructor(sql: Sql, platform: Platform) {
-    this.#stored = new StoredValue(this.metered(sql), "usage", null);
-    this.#platform = platform;
-  }
-
-  get today(): Readonly<Record<Quota, number>> {
-    return this.#current();
-  }
-
-  add(quota: Quota, amount = 1): void {
-    this.#current()[quota] += amount;
-  }
-
-  save(): void {
-    this.#stored.write(this.#current());
-  }
-
-  metered(sql: Sql): Sql {
-    return {
-      exec: <T extends Record<string, SqlStorageValue>>(query: string, ...values: unknown[]) => {
-        const cursor = sql.exec<T>(query, ...values);
-        if (cursor.rowsWritten > 0) this.add("rowsWritten", cursor.rowsWritten);
-        return cursor;
-      },
-    };
-  }
-
-  meteredKv(kv: KeyValueStore): KeyValueStore {
-    return {
+  constructor(storage: DurableObjectStorage, kv: KeyValueStore, platform: Platform) {
+    migrate(storage);
+    this.storage = storage;
+    this.platform = platform;
+    this.kv = {
       get: (key) => kv.get(key),
       put: async (key, value) => {
         await kv.put(key, value);
-        this.add("kvWrites");
+        this.usage.kvWrites++;
         try {
-          this.save();
+          this.saveUsage();
         } catch {
           // The write to KV worked, which is what the caller needs to know. The count stays in memory.
         }
@@ -154,18 +121,38 @@ export class Usage {
     };
   }
 
-  #current(): DaysUsage {
-    const day = Math.floor(this.#platform.now() / DAY);
-    if (this.#today?.day === day) return this.#today;
-    const stored = this.#stored.read();
-    this.#today = {
-      day,
-      workerRequests: 0,
-      ledgerRequests: 0,
-      rowsWritten: 0,
-      kvWrites: 0,
-      ...(stored?.day === day && stored),
-    };
-    return this.#today;
+  exec<T extends Record<string, SqlStorageValue>>(query: string, ...values: unknown[]): SqlStorageCursor<T> {
+    const cursor = this.storage.sql.exec<T>(query, ...values);
+    if (cursor.rowsWritten > 0) this.usage.rowsWritten += cursor.rowsWritten;
+    return cursor;
+  }
+
+  value<T>(name: string, initial: T): StoredValue<T> {
+    return storedValue(this, name, initial);
+  }
+
+  /** Today's counts, for a caller to read or add to. */
+  get usage(): DaysUsage {
+    const day = Math.floor(this.platform.now() / DAY);
+    if (this.#usage?.day === day) return this.#usage;
+    const stored = this.#storedUsage.read();
+    const unused = { day, workerRequests: 0, ledgerRequests: 0, rowsWritten: 0, kvWrites: 0 };
+    this.#usage = stored?.day === day ? { ...unused, ...stored } : unused;
+    return this.#usage;
+  }
+
+  saveUsage(): void {
+    this.#storedUsage.write(this.usage);
+  }
+}
+
+/** One part of what the ledger keeps, with the database and the other parts at hand. */
+export abstract class Store {
+  protected readonly ledger: LedgerStores;
+  protected readonly now: () => number;
+
+  constructor(ledger: LedgerStores) {
+    this.ledger = ledger;
+    this.now = ledger.platform.now;
   }
 }

@@ -1,58 +1,48 @@
 import type { Engine } from "../../core/known-url.ts";
-import type { KeyValueStore, Platform } from "../../core/platform.ts";
 import { ActivityStore } from "./activity-store.ts";
 import { Alarm, CronWatch } from "./alarm.ts";
-import { FeedRecordStore } from "./feed-record.ts";
 import { FollowedRules } from "./followed-rules.ts";
 import { History } from "./history.ts";
 import { Outbox } from "./outbox.ts";
-import { Publisher } from "./publisher.ts";
+import { FeedRecordStore, Publisher } from "./publisher.ts";
 import { RobotsStore } from "./robots-store.ts";
 import { Sessions } from "./sessions.ts";
 import { FactStore } from "./site-facts.ts";
-import type { Database } from "./storage.ts";
-import { migrate, StoredValue, Usage } from "./storage.ts";
+import { Database } from "./storage.ts";
 import { TrafficStore } from "./traffic-store.ts";
 import { UrlStore } from "./url-store.ts";
 
 /** Everything that the ledger keeps. */
-export type LedgerStores = Readonly<{
-  kv: KeyValueStore;
-  alarm: Alarm;
-  cron: CronWatch;
-  homePages: StoredValue<readonly UnlistedHomePage[]>;
+export class LedgerStores extends Database {
+  readonly history = new History(this);
+  readonly followedRules = new FollowedRules(this);
+  readonly facts = new FactStore(this);
+  readonly publisher = new Publisher(this);
+  readonly feedRecord = new FeedRecordStore(this);
+  readonly alarm = new Alarm(this);
+  readonly cron = new CronWatch(this);
+  readonly traffic = new TrafficStore(this);
+  readonly activity = new ActivityStore(this);
+  readonly urls = new UrlStore(this);
+  readonly robots = new RobotsStore(this);
+  readonly outbox = new Outbox(this);
+  readonly sessions = new Sessions(this);
+  readonly homePages = this.value<readonly UnlistedHomePage[]>("home-pages", []);
   /** The hosts that the owner means the site itself to keep out of search. */
-  meantClosed: StoredValue<readonly string[]>;
-  history: History;
+  readonly meantClosed = this.value<readonly string[]>("meant-closed", []);
   /** The forms that saved most recently, oldest first. */
-  savedForms: StoredValue<readonly SavedForm[]>;
-  facts: FactStore;
-  publisher: Publisher;
-  feedRecord: FeedRecordStore;
-  traffic: TrafficStore;
-  activity: ActivityStore;
-  urls: UrlStore;
-  followedRules: FollowedRules;
-  indexNow: StoredValue<IndexNowState>;
+  readonly savedForms = this.value<readonly SavedForm[]>("saved-forms", []);
+  readonly indexNow = this.value<IndexNowState>("indexnow", { revision: 0, hosts: [] });
   /** The site's origin at which an owner last came, for work that has no request to take it from. */
-  openedAt: StoredValue<string | null>;
-  robots: RobotsStore;
-  sitemapImport: StoredValue<SitemapImport | null>;
-  outbox: Outbox;
-  sessions: Sessions;
-  usage: Usage;
-}>;
+  readonly openedAt = this.value<string | null>("opened-at", null);
+  readonly sitemapImport = this.value<SitemapImport | null>("sitemaps", null);
+}
 
 /** The last save that a form of the dashboard made, with a fingerprint of the fields that it sent. */
 export type SavedForm = Readonly<{ id: string; fingerprint: number; revision: number }>;
 
 /** A home page that the site's own header or meta tag kept out of search when it was last seen. */
-export type UnlistedHomePage = Readonly<{
-  host: string;
-  url: string;
-  engines: readonly Engine[];
-  cause: string;
-}>;
+type UnlistedHomePage = Readonly<{ host: string; url: string; engines: readonly Engine[]; cause: string }>;
 
 export type IndexNowState = Readonly<{
   /** Each host with a change up to this revision is among `hosts`. */
@@ -90,44 +80,3 @@ export type SitemapImport = Readonly<{
   /** The hosts whose robots.txt names its sitemaps. */
   namingHosts?: readonly string[];
 }>;
-
-export function openLedger(
-  storage: DurableObjectStorage,
-  plainKv: KeyValueStore,
-  platform: Platform,
-): LedgerStores {
-  migrate(storage);
-  const usage = new Usage(storage.sql, platform);
-  const sql: Database = {
-    ...usage.metered(storage.sql),
-    transactionSync: (work) => storage.transactionSync(work),
-  };
-  const kv = usage.meteredKv(plainKv);
-  const history = new History(storage);
-  const robots = new RobotsStore(sql, platform);
-  const facts = new FactStore(sql, robots, platform.now);
-  const alarm = new Alarm(storage, platform.now);
-  return {
-    kv,
-    alarm,
-    cron: new CronWatch(sql, alarm, platform.now),
-    homePages: new StoredValue(sql, "home-pages", []),
-    meantClosed: new StoredValue(sql, "meant-closed", []),
-    history,
-    savedForms: new StoredValue(sql, "saved-forms", []),
-    facts,
-    publisher: new Publisher(storage.sql, alarm, history, facts, kv, platform),
-    feedRecord: new FeedRecordStore(sql, kv, platform),
-    traffic: new TrafficStore(sql, platform),
-    activity: new ActivityStore(sql, platform),
-    urls: new UrlStore(sql, platform),
-    followedRules: new FollowedRules(sql, platform.now),
-    indexNow: new StoredValue(sql, "indexnow", { revision: 0, hosts: [] }),
-    openedAt: new StoredValue(sql, "opened-at", null),
-    robots,
-    sitemapImport: new StoredValue(sql, "sitemaps", null),
-    outbox: new Outbox(sql, platform),
-    sessions: new Sessions(sql, platform.now),
-    usage,
-  };
-}

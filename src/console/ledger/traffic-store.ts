@@ -1,8 +1,6 @@
-import type { Platform } from "../../core/platform.ts";
 import { DAY, HOUR, MINUTE } from "../../core/time.ts";
 import { MAX_LISTED, NO_TALLY, sumTallies, type Tally } from "../../gate/counting/tally.ts";
-import type { Database } from "./storage.ts";
-import { StoredValue } from "./storage.ts";
+import { Store } from "./storage.ts";
 
 /** Enough is kept to set each period beside the one before it. */
 export const SPANS = {
@@ -11,38 +9,27 @@ export const SPANS = {
 } as const;
 export type Span = keyof typeof SPANS;
 
-export type TimedTally = Readonly<{
-  /** Spans start on the hour or at midnight, UTC. */
-  startsAt: number;
-  tally: Tally;
-}>;
+/** Spans start on the hour or at midnight, UTC. */
+export type TimedTally = Readonly<{ startsAt: number; tally: Tally }>;
 
 const HOSTS_KEPT_MS = 90 * DAY;
 /** A host's last visit is shown to the minute at best, so it need not be written with every save. */
 const HOSTS_WRITTEN_EVERY_MS = 5 * MINUTE;
 
 /** A tally for each hour and each day. New counts gather in memory until `save`. */
-export class TrafficStore {
-  readonly #sql: Database;
-  readonly #platform: Platform;
-  readonly #hosts: StoredValue<Tally["hosts"]>;
+export class TrafficStore extends Store {
+  readonly #hosts = this.ledger.value<Tally["hosts"]>("hosts", []);
   /** By the start of the hour in which it arrived. */
   readonly #unsaved = new Map<number, Tally>();
 
-  constructor(sql: Database, platform: Platform) {
-    this.#sql = sql;
-    this.#platform = platform;
-    this.#hosts = new StoredValue(sql, "hosts", []);
-  }
-
   add(tally: Tally): void {
-    const hour = startOf("hour", this.#platform.now());
+    const hour = startOf("hour", this.now());
     this.#unsaved.set(hour, sumTallies([this.#unsaved.get(hour) ?? NO_TALLY, tally]));
   }
 
   /** The last `count` spans, oldest first. The last of them is still running. */
   latest(span: Span, count: number): TimedTally[] {
-    return this.from(span, startOf(span, this.#platform.now()) - (count - 1) * SPANS[span].length, count);
+    return this.from(span, startOf(span, this.now()) - (count - 1) * SPANS[span].length, count);
   }
 
   from(span: Span, first: number, count: number): TimedTally[] {
@@ -54,43 +41,35 @@ export class TrafficStore {
 
   /** The start of the first span that has a tally. */
   earliest(span: Span): number {
-    const [row] = this.#sql.exec<{ at: number | null }>(
-      "SELECT min(starts_at) AS at FROM traffic WHERE span = ?",
-      span,
-    );
-    return row?.at ?? startOf(span, Math.min(this.#platform.now(), ...this.#unsaved.keys()));
+    const query = "SELECT min(starts_at) AS at FROM traffic WHERE span = ?";
+    const [row] = this.ledger.exec<{ at: number | null }>(query, span);
+    return row?.at ?? startOf(span, Math.min(this.now(), ...this.#unsaved.keys()));
   }
 
   /** Every host that has seen a crawler lately, and when it last did. */
   hosts(): Tally["hosts"] {
-    const since = this.#platform.now() - HOSTS_KEPT_MS;
+    const since = this.now() - HOSTS_KEPT_MS;
     const all = [this.#hosts.read(), ...[...this.#unsaved.values()].map(({ hosts }) => hosts)].flat();
     return sumTallies([{ ...NO_TALLY, hosts: all.filter(([, at]) => at > since) }]).hosts;
   }
 
   save(): void {
-    this.#sql.transactionSync(() => this.#writeUnsaved());
-    this.#unsaved.clear();
-  }
-
-  #writeUnsaved(): void {
-    for (const span of ["hour", "day"] as const) {
-      for (const start of new Set([...this.#unsaved.keys()].map((hour) => startOf(span, hour)))) {
-        const tally = JSON.stringify({ ...this.#tallyOf(span, start), hosts: [] });
-        this.#sql.exec("INSERT OR REPLACE INTO traffic VALUES (?, ?, ?)", span, start, tally);
+    this.ledger.storage.transactionSync(() => {
+      for (const span of ["hour", "day"] as const) {
+        for (const start of new Set([...this.#unsaved.keys()].map((hour) => startOf(span, hour)))) {
+          const tally = JSON.stringify({ ...this.#tallyOf(span, start), hosts: [] });
+          this.ledger.exec("INSERT OR REPLACE INTO traffic VALUES (?, ?, ?)", span, start, tally);
+        }
       }
-    }
-    this.#saveHosts();
+      this.#saveHosts();
+    });
+    this.#unsaved.clear();
   }
 
   /** Deletes what is past its time. It writes nothing when nothing is. */
   expire(): void {
     for (const [span, { kept }] of Object.entries(SPANS))
-      this.#sql.exec(
-        "DELETE FROM traffic WHERE span = ? AND starts_at <= ?",
-        span,
-        this.#platform.now() - kept,
-      );
+      this.ledger.exec("DELETE FROM traffic WHERE span = ? AND starts_at <= ?", span, this.now() - kept);
   }
 
   #saveHosts(): void {
@@ -103,7 +82,7 @@ export class TrafficStore {
 
   #tallyOf(span: Span, startsAt: number): Tally {
     const query = "SELECT tally FROM traffic WHERE span = ? AND starts_at = ?";
-    const [row] = this.#sql.exec<{ tally: string }>(query, span, startsAt);
+    const [row] = this.ledger.exec<{ tally: string }>(query, span, startsAt);
     const stored: Tally = row ? JSON.parse(row.tally) : NO_TALLY;
     const unsaved = [...this.#unsaved].filter(([hour]) => startOf(span, hour) === startsAt);
     return unsaved.length ? sumTallies([stored, ...unsaved.map(([, tally]) => tally)]) : stored;

@@ -1,5 +1,5 @@
 import { BoundedMap, remember } from "../../core/collections.ts";
-import type { KnownUrl, LastFetch, SiteAnswer } from "../../core/known-url.ts";
+import type { KnownUrl, LastFetch } from "../../core/known-url.ts";
 import {
   digestOfMarks,
   engineOf,
@@ -9,12 +9,10 @@ import {
   MAX_KNOWN_URLS,
 } from "../../core/known-url.ts";
 import type { Location } from "../../core/location.ts";
-import type { Platform } from "../../core/platform.ts";
 import { DAY } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
-import type { Database } from "./storage.ts";
-import type { UrlOfFormat2 } from "./url-rows.ts";
-import { fromFormat2, isGoodAnswer, packed, ROW_LENGTH, unpacked } from "./url-rows.ts";
+import { Store } from "./storage.ts";
+import { fromFormat2, isGoodAnswer, packed, ROW_LENGTH, type UrlOfFormat2, unpacked } from "./url-rows.ts";
 
 const MAX_JOURNAL_ROWS = 8;
 const MAX_UNSAVED = 2000;
@@ -31,17 +29,10 @@ const MAX_CRAWLERS_OF_A_URL = 24;
  * The known URLs. The free plan allows 100,000 rows written a day, so a URL is not a row. A save appends its fetches
  * to the last row of a journal, a line of JSON for each. When that has grown, it is folded into a snapshot of a few long rows.
  */
-export class UrlStore {
-  readonly #sql: Database;
-  readonly #platform: Platform;
+export class UrlStore extends Store {
   #unsaved: CrawlerFetch[] = [];
   /** Snapshot, journal and unsaved fetches together, once something has asked for them. */
   #loaded: UrlList | undefined;
-
-  constructor(sql: Database, platform: Platform) {
-    this.#sql = sql;
-    this.#platform = platform;
-  }
 
   add(fetches: readonly CrawlerFetch[]): void {
     this.#unsaved.push(...fetches);
@@ -54,7 +45,7 @@ export class UrlStore {
   }
 
   all(): KnownUrl[] {
-    return this.#load().kept(this.#platform.now());
+    return this.#load().kept(this.now());
   }
 
   get(location: Location): KnownUrl | undefined {
@@ -76,9 +67,10 @@ export class UrlStore {
   /** The new snapshot takes the journal's place. */
   writeSnapshot(): void {
     const urls = this.all();
-    this.#sql.transactionSync(() => {
-      for (const table of ["url_rows", "url_snapshot", "url_journal"]) this.#sql.exec(`DELETE FROM ${table}`);
-      for (const row of packed(urls)) this.#sql.exec("INSERT INTO url_rows (packed) VALUES (?)", row);
+    this.ledger.storage.transactionSync(() => {
+      for (const table of ["url_rows", "url_snapshot", "url_journal"])
+        this.ledger.exec(`DELETE FROM ${table}`);
+      for (const row of packed(urls)) this.ledger.exec("INSERT INTO url_rows (packed) VALUES (?)", row);
     });
     this.#unsaved = [];
   }
@@ -88,22 +80,22 @@ export class UrlStore {
     this.#unsaved = this.#unsaved.slice(-2 * MAX_UNSAVED);
     for (const lines of journalRowsOf(this.#unsaved)) {
       const query = "SELECT id, length(lines) AS length FROM url_journal ORDER BY id DESC LIMIT 1";
-      const [{ id, length } = { id: 1, length: 0 }] = this.#sql.exec<{ id: number; length: number }>(query);
-      this.#sql.exec(
+      const [{ id, length } = { id: 1, length: 0 }] = this.ledger.exec<{ id: number; length: number }>(query);
+      this.ledger.exec(
         "INSERT INTO url_journal VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET lines = lines || excluded.lines",
         length < ROW_LENGTH ? id : id + 1,
         lines,
       );
     }
     this.#unsaved = [];
-    const [last] = this.#sql.exec<{ id: number | null }>("SELECT max(id) AS id FROM url_journal");
+    const [last] = this.ledger.exec<{ id: number | null }>("SELECT max(id) AS id FROM url_journal");
     if ((last?.id ?? 0) > MAX_JOURNAL_ROWS) this.writeSnapshot();
   }
 
   #load(): UrlList {
     if (this.#loaded) return this.#loaded;
     const urls = new UrlList();
-    for (const row of this.#sql.exec<{ packed: string }>("SELECT packed FROM url_rows ORDER BY id"))
+    for (const row of this.ledger.exec<{ packed: string }>("SELECT packed FROM url_rows ORDER BY id"))
       for (const url of unpacked(row.packed)) urls.set(url);
     for (const url of this.#linesOf<UrlOfFormat2>("url_snapshot")) urls.set(fromFormat2(url, urls.shared));
     for (const fetch of this.#linesOf<CrawlerFetch>("url_journal")) urls.apply(fetch);
@@ -113,7 +105,7 @@ export class UrlStore {
   }
 
   *#linesOf<T>(table: "url_snapshot" | "url_journal"): Generator<T> {
-    for (const { lines } of this.#sql.exec<{ lines: string }>(`SELECT lines FROM ${table} ORDER BY id`))
+    for (const { lines } of this.ledger.exec<{ lines: string }>(`SELECT lines FROM ${table} ORDER BY id`))
       for (const line of lines.trimEnd().split("\n")) yield JSON.parse(line);
   }
 }
@@ -214,42 +206,31 @@ function afterFetch(
     isGoodAnswer(status) && (status !== 304 || answer?.mediaType === url.mediaType) ? answer : undefined;
   const hasChanged = good && engineOf(crawler) && (earlier?.marks ?? good.marks) !== good.marks;
   const isTheFile = status < 300 || status === 304;
+  const notTheFile = good && !isTheFile ? { status, mediaType: shared(good.mediaType) } : undefined;
+  const hasRecordedMarks = good || copyDigest === digestOfMarks(earlier?.marks ?? "");
   const fetch: LastFetch = {
     crawler: shared(crawler),
     at,
     status,
     marks: good ? shared(good.marks) : earlier?.marks,
-    notTheFile: good
-      ? isTheFile
-        ? undefined
-        : { status, mediaType: shared(good.mediaType) }
-      : earlier?.notTheFile,
+    notTheFile: good ? notTheFile : earlier?.notTheFile,
     changedAt: hasChanged ? at : earlier?.changedAt,
-    copyDigest:
-      good || copyDigest === digestOfMarks(earlier?.marks ?? "")
-        ? undefined
-        : (copyDigest ?? earlier?.copyDigest),
+    copyDigest: hasRecordedMarks ? undefined : (copyDigest ?? earlier?.copyDigest),
   };
   const fetches =
     earlier && !good
       ? url.fetches.map((each) => (each === earlier ? fetch : each))
       : url.fetches.filter((each) => each !== earlier).concat(fetch);
-  if (fetches.length > MAX_CRAWLERS_OF_A_URL)
-    fetches.splice(
-      fetches.findIndex((each) => !engineOf(each.crawler)),
-      1,
-    );
-  return {
+  if (fetches.length > MAX_CRAWLERS_OF_A_URL) {
+    const leastWanted = fetches.findIndex((each) => !engineOf(each.crawler));
+    fetches.splice(leastWanted, 1);
+  }
+  const fetched = {
     ...url,
-    ...(good && status < 300 && typeIn(good, shared)),
     origin: isSecure || url.listedAt !== undefined ? url.origin : shared(origin),
     fetches,
   };
-}
-
-function typeIn(
-  { mediaType, headers, refusesMarkup }: SiteAnswer,
-  shared: (text: string) => string,
-): Partial<KnownUrl> {
-  return { mediaType: shared(mediaType), headers, refusesMarkup, isTypeGuessed: undefined };
+  if (!good || status >= 300) return fetched;
+  const { mediaType, headers, refusesMarkup } = good;
+  return { ...fetched, mediaType: shared(mediaType), headers, refusesMarkup, isTypeGuessed: undefined };
 }
