@@ -6,8 +6,7 @@ import { policyFrom } from "../gate/policy-store.ts";
 import { badGateway } from "../gate/refusal.ts";
 import type { Services } from "../gate/services.ts";
 import { type Upstream, WANTS_NO_MARKS } from "../gate/upstream.ts";
-import type { Caller } from "./admin/admin.ts";
-import { Problem } from "./admin/admin.ts";
+import { type Caller, Problem } from "./admin/admin.ts";
 import type { LedgerCalls, Updates } from "./ledger/ledger.ts";
 
 /** Long enough for the ledger to wait on a slow site, as the inspector does. */
@@ -16,13 +15,10 @@ const TIME_LIMIT_MS = 30 * SECOND;
 /** Has the ledger answer an admin request. It has 30 seconds of CPU for that, where the Worker has 10 ms. */
 export async function handOver(request: Request, caller: Caller, services: Services): Promise<Response> {
   const { counter, deployment } = services;
+  const fetchSite = fetchSiteFor(services, locationOf(request.url).host);
   const { response, updates } = await askLedger(services, async (ledger) => {
     await counter.flush();
-    return ledger.serve(
-      withoutSignal(request),
-      { caller, deployment },
-      fetchSiteFor(services, locationOf(request.url).host),
-    );
+    return ledger.serve(withoutSignal(request), { caller, deployment }, fetchSite);
   });
   takeUpdates(updates, services);
   return new Response(response.body, response);
@@ -98,35 +94,28 @@ const CRON_TIME_LIMIT_MS = 90 * SECOND;
 
 /** One cron run. The ledger does the work. If it cannot, the feeds are refreshed here, and the run still fails. */
 export async function runCron(services: Services, scheduledTime: number, tasks: Tasks): Promise<void> {
-  const errors = await runInLedger(services, scheduledTime).catch(async (error: unknown) => [
-    messageOf(error),
-    ...(await refreshFeedsHere(services, scheduledTime, tasks)),
-  ]);
+  const errors: string[] = [];
+  try {
+    await services.counter.flush();
+    const run = await within(CRON_TIME_LIMIT_MS, () =>
+      ledgerOf(services).runCron(scheduledTime, services.deployment, fetchSiteFor(services)),
+    );
+    takeUpdates(run.updates, services);
+    services.lastCron.askedAt = 0;
+    errors.push(...run.errors);
+  } catch (error) {
+    errors.push(messageOf(error));
+    await refreshFeedsHere(services, scheduledTime, tasks).catch((cause: unknown) =>
+      errors.push(messageOf(cause)),
+    );
+  }
   if (errors.length === 0) return;
   services.log("cron-failed", { error: errors.join("; ") });
   throw new Error(errors.join("; "));
 }
 
-async function runInLedger(services: Services, scheduledTime: number): Promise<string[]> {
-  const { deployment } = services;
-  await services.counter.flush();
-  const { errors, updates } = await within(CRON_TIME_LIMIT_MS, () =>
-    ledgerOf(services).runCron(scheduledTime, deployment, fetchSiteFor(services)),
-  );
-  takeUpdates(updates, services);
-  services.lastCron.askedAt = 0;
-  return errors;
-}
-
-async function refreshFeedsHere(
-  { policies, feeds }: Services,
-  scheduledTime: number,
-  tasks: Tasks,
-): Promise<string[]> {
-  const policy = await policyFrom(policies, tasks);
-  if (!policy) return ["the policy cannot be read, so no feed was refreshed"];
-  return feeds.refreshDue(sourcesOf(policy.catalogue), scheduledTime).then(
-    () => [],
-    (error: unknown) => [messageOf(error)],
-  );
+async function refreshFeedsHere(services: Services, scheduledTime: number, tasks: Tasks): Promise<void> {
+  const policy = await policyFrom(services.policies, tasks);
+  if (!policy) throw new Error("the policy cannot be read, so no feed was refreshed");
+  await services.feeds.refreshDue(sourcesOf(policy.catalogue), scheduledTime);
 }

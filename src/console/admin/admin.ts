@@ -19,6 +19,9 @@ export type Installation = Readonly<{
   upstream: Upstream;
 }>;
 
+/** Enough for work that does not ask the site. */
+export type Records = Pick<Installation, "ledger" | "platform">;
+
 /** Someone whose credential the Worker has checked. */
 export type Caller = Readonly<{
   /** As History will name them. */
@@ -37,25 +40,9 @@ export interface Admin extends Installation {
 }
 
 export function requireRightToChange({ caller }: Pick<Admin, "caller">): void {
-  if (!caller.mayChange)
-    throw new Problem(
-      "forbidden",
-      "The read-only token cannot change anything. Use the admin token for that.",
-    );
+  if (caller.mayChange) return;
+  throw new Problem("forbidden", "The read-only token cannot change anything. Use the admin token for that.");
 }
-
-export type ProblemKind =
-  | "bad-request"
-  | "not-signed-in"
-  | "forbidden"
-  | "not-found"
-  | "stale-revision"
-  | "no-revision"
-  | "too-large"
-  | "invalid-policy"
-  | "site-failed"
-  | "unavailable"
-  | "fault";
 
 /** Something that cannot be done, in words for whoever asked. The API sends it as JSON, the dashboard as a page. */
 export class Problem extends Error {
@@ -84,7 +71,8 @@ export const STATUS_OF = {
   "no-revision": 428,
   fault: 500,
   unavailable: 503,
-} as const satisfies Record<ProblemKind, number>;
+} as const;
+export type ProblemKind = keyof typeof STATUS_OF;
 
 /** Any other error is a fault, which is logged. */
 export function problemFrom(error: unknown, path: string, log: Log): Problem {

@@ -9,6 +9,7 @@ import { count, figure } from "../../core/words.ts";
 import { goesByHostsSeen } from "../../gate/config.ts";
 import { type Counts, claimsIn, sumCounts } from "../../gate/counting/tally.ts";
 import { FREE_QUOTAS, type Quota } from "../ledger/storage.ts";
+import type { TimedTally } from "../ledger/traffic-store.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { currentFeedStatuses, directoryStatuses, type FeedStatus } from "./feeds.ts";
 import { type Current, currentPolicy } from "./revisions.ts";
@@ -45,10 +46,9 @@ export type Alert = Readonly<{
   link: { readonly text: string; readonly to: string };
 }>;
 
-export const CLOUDFLARE: Alert["link"] = {
-  text: "Open Cloudflare's dashboard",
-  to: "https://dash.cloudflare.com/",
-};
+const CLOUDFLARE: Alert["link"] = { text: "Open Cloudflare's dashboard", to: "https://dash.cloudflare.com/" };
+const ROBOTS_PAGE: Alert["link"] = { text: "See what is served", to: "/inspect/robots" };
+const FEEDS_PAGE: Alert["link"] = { text: "See the address feeds", to: "/crawlers/feeds" };
 
 /** The alerts that need no visit of an owner to be found, the gravest first. The webhook is told of these. */
 export async function openAlerts(installation: Installation): Promise<Alert[]> {
@@ -74,25 +74,20 @@ export async function alertsFor(admin: Admin): Promise<Alert[]> {
 const PUBLISHING_MS = 15 * SECOND;
 
 /** Ways in which the policy does more than an owner could want, or is not being served. */
-function* policyAlerts(
-  { ledger, platform, deployment }: Installation,
-  { revision, compiled }: Current,
-): Generator<Alert> {
+function* policyAlerts(installation: Installation, { revision, compiled }: Current): Generator<Alert> {
+  const { ledger, platform, deployment } = installation;
   // The cron has no request to take the site's host from. Without SITE, the public host is taken to be the shortest.
   const hosts = deployment.sites.length
     ? deployment.sites.map((site) => new URL(site).hostname)
     : [...ledger.robots.hosts.keys()].sort((a, b) => a.length - b.length);
-  for (const { message, fix, rule = 0 } of wholeSiteLosses(compiled, hosts).slice(0, 1))
-    yield {
-      code: "site-out-of-search",
-      message,
-      fix,
-      link: { text: `Edit rule ${rule + 1}`, to: `/rules/${rule + 1}` },
-    };
+  for (const { message, fix, rule = 0 } of wholeSiteLosses(compiled, hosts).slice(0, 1)) {
+    const link = { text: `Edit rule ${rule + 1}`, to: `/rules/${rule + 1}` };
+    yield { code: "site-out-of-search", message, fix, link };
+  }
 
   const publication = ledger.publisher.state;
-  const [latest] = ledger.history.list(1);
-  const isLate = publication.revision < revision && platform.now() - (latest?.savedAt ?? 0) > PUBLISHING_MS;
+  const isLate =
+    publication.revision < revision && platform.now() - ledger.history.lastSavedAt() > PUBLISHING_MS;
   if (isLate || publication.error) {
     yield {
       code: "unpublished",
@@ -102,9 +97,8 @@ function* policyAlerts(
     };
   }
 
-  for (const { host, failure, dueAt } of compiled.source.recrawl?.includes("indexnow")
-    ? ledger.indexNow.read().hosts
-    : []) {
+  const submissions = compiled.source.recrawl?.includes("indexnow") ? ledger.indexNow.read().hosts : [];
+  for (const { host, failure, dueAt } of submissions) {
     if (!failure || dueAt) continue;
     yield {
       code: "indexnow-refused",
@@ -122,7 +116,7 @@ function* policyAlerts(
         subject: host,
         message: `Your rules are missing from the robots.txt of ${host}, because ${unmerged}.`,
         fix: "Have the site's server answer /robots.txt itself, whole and without compression.",
-        link: { text: "See what is served", to: "/inspect/robots" },
+        link: ROBOTS_PAGE,
       };
     }
     const newest = versions.at(-1);
@@ -135,7 +129,7 @@ function* policyAlerts(
       subject: host,
       message: `With all of the policy's lines, the robots.txt of ${host} would pass 500 KiB. ${STILL_SERVED[leftOut]}`,
       fix: "Shorten the site's file, or use fewer paths in rules that disallow.",
-      link: { text: "See what is served", to: "/inspect/robots" },
+      link: ROBOTS_PAGE,
     };
   }
 }
@@ -152,8 +146,7 @@ const QUOTA_WORDS: Readonly<Record<Quota, readonly [what: string, afterwards: st
 };
 
 /** What is wrong with the Worker's variables, addresses and quotas. */
-function* setUpAlerts(installation: Installation): Generator<Alert> {
-  const { deployment, ledger, platform } = installation;
+function* setUpAlerts({ deployment, ledger, platform }: Installation): Generator<Alert> {
   for (const message of deployment.problems)
     yield { code: "configuration", message, fix: `Correct the variable ${IN_SETTINGS}.`, link: CLOUDFLARE };
 
@@ -178,24 +171,19 @@ function* setUpAlerts(installation: Installation): Generator<Alert> {
     };
   }
 
-  for (const quota of Object.keys(FREE_QUOTAS) as Quota[])
-    yield* nearQuota(ledger.usage[quota], FREE_QUOTAS[quota], QUOTA_WORDS[quota]);
-}
-
-function* nearQuota(
-  used: number,
-  free: number,
-  [what, afterwards]: readonly [string, string],
-): Generator<Alert> {
-  // Well past the free quota and still running, the account must be on the paid plan.
-  if (used < NEAR * free || used > 1.5 * free) return;
-  yield {
-    code: "quota-near",
-    subject: what,
-    message: `Today has used at least ${figure(used)} ${what}, of the free plan's ${figure(free)}. Past that, ${afterwards} until midnight UTC.`,
-    fix: "On the paid plan this does not matter. Otherwise move to it, or stop the busiest visitors with a Cloudflare WAF rule.",
-    link: CLOUDFLARE,
-  };
+  for (const quota of Object.keys(FREE_QUOTAS) as Quota[]) {
+    const [used, free] = [ledger.usage[quota], FREE_QUOTAS[quota]];
+    const [what, afterwards] = QUOTA_WORDS[quota];
+    // Well past the free quota and still running, the account must be on the paid plan.
+    if (used < NEAR * free || used > 1.5 * free) continue;
+    yield {
+      code: "quota-near",
+      subject: what,
+      message: `Today has used at least ${figure(used)} ${what}, of the free plan's ${figure(free)}. Past that, ${afterwards} until midnight UTC.`,
+      fix: "On the paid plan this does not matter. Otherwise move to it, or stop the busiest visitors with a Cloudflare WAF rule.",
+      link: CLOUDFLARE,
+    };
+  }
 }
 
 /** The alerts that only make sense to someone who is looking at the dashboard. */
@@ -238,11 +226,7 @@ function* trafficAlerts({ ledger }: Installation, policy: CompiledPolicy): Gener
   else yield* proxyInFront(sumCounts(google.map(({ id }) => countsOver(hours, id))));
   for (const crawler of seen.filter(({ purpose, uses }) => purpose === "search" && uses.includes("index"))) {
     yield* serverErrors(crawler, countsOver(hours.slice(-ERRORS.hours), crawler.id));
-    if (!disallowingClause(siteWideClauses(policy), crawler))
-      yield* absence(
-        crawler,
-        days.map(({ tally }) => countsIn(tally, crawler.id)),
-      );
+    if (!disallowingClause(siteWideClauses(policy), crawler)) yield* absence(crawler, days);
   }
 }
 
@@ -280,9 +264,10 @@ function* serverErrors({ id, token }: Crawler, { verified, statuses }: Counts): 
 }
 
 /** `days` ends with today, which is not over. A crawler is missed once it is away for twice its longest pause. */
-function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Alert> {
-  const firstDay = days.findLastIndex(({ verified }) => verified > 0) - ABSENCE.daysBeforeLastVisit;
-  const visits = days.flatMap(({ verified }, day) => (verified > 0 && day > firstDay ? [day] : []));
+function* absence({ id, token }: Crawler, days: readonly TimedTally[]): Generator<Alert> {
+  const came = days.map(({ tally }) => countsIn(tally, id).verified > 0);
+  const firstDay = came.lastIndexOf(true) - ABSENCE.daysBeforeLastVisit;
+  const visits = [...came.keys()].filter((day) => came[day] && day > firstDay);
   const longestPause = Math.max(...visits.map((day, index) => day - (visits[index - 1] ?? day - 1)));
   const daysAway = days.length - 2 - (visits.at(-1) ?? 0);
   if (visits.length < ABSENCE.leastDaysSeen || daysAway < Math.max(ABSENCE.leastDaysAway, 2 * longestPause))
@@ -295,8 +280,6 @@ function* absence({ id, token }: Crawler, days: readonly Counts[]): Generator<Al
     link: { text: `See ${token}'s visits`, to: `${crawlerPath(id)}?period=30d` },
   };
 }
-
-const FEEDS_PAGE: Alert["link"] = { text: "See the address feeds", to: "/crawlers/feeds" };
 
 /** Signatures are checked with the last keys meanwhile, so one failed hour is no news. */
 const DIRECTORY_FAILING_MS = 90 * MINUTE;

@@ -11,9 +11,7 @@ import { REFERRING_COMPANIES } from "../../gate/counting/referrals.ts";
 import type { Tally } from "../../gate/counting/tally.ts";
 import type { Admin } from "./admin.ts";
 import { endOfPeriod } from "./period.ts";
-import { currentPolicy } from "./revisions.ts";
-import type { HostAccess } from "./served-robots.ts";
-import { accessOnSites } from "./served-robots.ts";
+import { accessOnSites, type HostAccess } from "./served-robots.ts";
 import { countedOver, countsIn } from "./traffic.ts";
 
 /** What a company took and sent back. */
@@ -29,72 +27,56 @@ type Exchange = Readonly<{
 export const WEIGHED_PURPOSES = ["search", "ai-training", "ai-search", "user-fetch"] as const;
 export type WeighedPurpose = (typeof WEIGHED_PURPOSES)[number];
 
+type Allowed = "yes" | "no" | "partly";
+
 export type Company = Exchange &
   Readonly<{
     name: string;
     previous: Exchange | null;
     /** For each thing that it does: whether the site's pages in general are open to that. */
-    allowed: Readonly<Partial<Record<WeighedPurpose, "yes" | "no" | "partly">>>;
+    allowed: Readonly<Partial<Record<WeighedPurpose, Allowed>>>;
     /** Those that came, the busiest first. */
     crawlers: readonly Readonly<{ id: string; requests: number }>[];
   }>;
 
 /** The search and AI companies that came or sent visits in a period or the one before, the busiest first. */
 export function companiesOver(admin: Admin, sites: readonly SiteRobots[], period = "30d"): Company[] {
-  const { compiled } = currentPolicy(admin);
+  const { history, robots } = admin.ledger;
+  const policy = history.compiled();
   const { total, before, period: over } = countedOver(admin, period);
-  const { robots } = admin.ledger;
-  const lastSeen = ({ host }: SiteRobots): SiteRobots => ({
-    host,
-    bytes: robots.ownBytes(host),
-  });
-  const accessOf = accessOnSites(
-    compiled,
-    sites.map((site) => ("error" in site ? lastSeen(site) : site)),
-  );
-  const wereCounted = (tally: Tally): boolean =>
-    Boolean(
-      tally.visits?.length ||
-        (compiled.source.referrals && tally === total && endOfPeriod(over) > admin.platform.now()),
-    );
-  const weighed = (exchange: Exchange | null): number =>
-    WEIGHED_PURPOSES.reduce(
-      (sum, purpose) => sum + (exchange?.requests[purpose] ?? 0),
-      exchange?.visits ?? 0,
-    );
+  const lastSeen = ({ host }: SiteRobots): SiteRobots => ({ host, bytes: robots.ownBytes(host) });
+  const files = sites.map((site) => ("error" in site ? lastSeen(site) : site));
+  const accessOf = accessOnSites(policy, files);
+  const countsVisits = Boolean(policy.source.referrals) && endOfPeriod(over) > admin.platform.now();
 
-  const companies = [
-    ...grouped(compiled.catalogue.crawlers.values(), ({ operator }) => operator.name),
-  ].flatMap(([name, crawlers]): Company | [] => {
-    const exchangeIn = (tally: Tally): Exchange => {
-      const counted = new Map(tally.visits).get(name);
-      const sum = (some: readonly Crawler[], amountOf: (crawler: Crawler) => number): number =>
-        some.reduce((total, crawler) => total + amountOf(crawler), 0);
-      const requests = PURPOSES.map((purpose) => [
-        purpose,
-        sum(
-          crawlers.filter((each) => each.purpose === purpose),
-          (each) => requestsOf(each, tally),
-        ),
-      ]);
-      return {
-        requests: Object.fromEntries(requests),
-        unverified: sum(crawlers, (each) => requestsOf(each, tally) - countsIn(tally, each.id).verified),
-        visits: counted ?? (wereCounted(tally) && REFERRING_COMPANIES.includes(name) ? 0 : null),
-      };
-    };
-    const [now, previous] = [exchangeIn(total), before ? exchangeIn(before) : null];
-    if (weighed(now) + weighed(previous) === 0) return [];
-    const came = crawlers.map((crawler) => ({ id: crawler.id, requests: requestsOf(crawler, total) }));
-    return {
-      name,
-      ...now,
-      previous,
-      allowed: allowedTo(crawlers, compiled, accessOf),
-      crawlers: came.filter(({ requests }) => requests > 0).sort((a, b) => b.requests - a.requests),
-    };
-  });
-  return companies.sort((a, b) => weighed(b) - weighed(a));
+  const byCompany = grouped(policy.catalogue.crawlers.values(), ({ operator }) => operator.name);
+  const companies: Company[] = [];
+  for (const [name, crawlers] of byCompany) {
+    const exchange = exchangeIn(total, name, crawlers, countsVisits);
+    const previous = before ? exchangeIn(before, name, crawlers, false) : null;
+    if (weightOf(exchange) === 0 && !(previous && weightOf(previous))) continue;
+    const counted = crawlers.map((crawler) => ({ id: crawler.id, requests: requestsOf(crawler, total) }));
+    const came = counted.filter(({ requests }) => requests > 0).sort((a, b) => b.requests - a.requests);
+    const allowed = allowedTo(crawlers, policy, accessOf);
+    companies.push({ name, ...exchange, previous, allowed, crawlers: came });
+  }
+  return companies.sort((a, b) => weightOf(b) - weightOf(a));
+}
+
+function weightOf({ requests, visits }: Exchange): number {
+  return WEIGHED_PURPOSES.reduce((sum, purpose) => sum + requests[purpose], visits ?? 0);
+}
+
+function exchangeIn(tally: Tally, name: string, crawlers: Crawler[], countsVisits: boolean): Exchange {
+  const requests = Object.fromEntries(PURPOSES.map((purpose) => [purpose, 0])) as Record<Purpose, number>;
+  let unverified = 0;
+  for (const crawler of crawlers) {
+    const all = requestsOf(crawler, tally);
+    requests[crawler.purpose] += all;
+    unverified += all - countsIn(tally, crawler.id).verified;
+  }
+  const wouldShow = (countsVisits || tally.visits?.length) && REFERRING_COMPANIES.includes(name);
+  return { requests, unverified, visits: new Map(tally.visits).get(name) ?? (wouldShow ? 0 : null) };
 }
 
 function requestsOf(crawler: Crawler, tally: Tally): number {
@@ -102,48 +84,40 @@ function requestsOf(crawler: Crawler, tally: Tally): number {
   return verified + (canBeDisproved(crawler) ? 0 : unverified - trusted);
 }
 
+type AccessOf = (crawler: Crawler) => HostAccess[];
+
 /** A search crawler may train too, so the two AI uses go by what each crawler does and not by its purpose. */
-function allowedTo(
-  crawlers: readonly Crawler[],
-  policy: CompiledPolicy,
-  accessOf: (crawler: Crawler) => HostAccess[],
-): Company["allowed"] {
-  const fetching = crawlers.filter(({ robotsOnly }) => !robotsOnly);
-  const judged = (doers: readonly Crawler[], setting?: AiSetting): "yes" | "no" | "partly" | undefined => {
-    const answers = doers.flatMap((crawler) => {
-      const tokens =
-        setting === "aiTraining"
-          ? (crawler.trainingTokens ?? []).flatMap((id) => policy.catalogue.crawlers.get(id) ?? [])
-          : [];
-      return accessOf(crawler).map(({ host, access }, index) => {
-        const isOptedOut =
-          (setting &&
-            restrictionsInForce(
-              siteWideClauses(policy, host).filter(({ rule }) => !isForResponses(rule.source)),
-              setting,
-              crawler.id,
-            ).length > 0) ||
-          tokens.some(
-            (token) => token.operator === crawler.operator && accessOf(token)[index]?.access !== "allow",
-          );
-        const isStopped =
-          (access === "block" && !policy.isMonitoring) || (access !== "allow" && !crawler.ignoresRobots);
-        return !(isStopped || isOptedOut);
-      });
-    });
+function allowedTo(crawlers: Crawler[], policy: CompiledPolicy, accessOf: AccessOf): Company["allowed"] {
+  const judged = (does: (crawler: Crawler) => boolean, setting?: AiSetting): Allowed | undefined => {
+    const doers = crawlers.filter((crawler) => !crawler.robotsOnly && does(crawler));
+    const answers = doers.flatMap((crawler) => isOpenByHost(crawler, policy, accessOf, setting));
     if (answers.length === 0) return undefined;
-    return answers.every(Boolean) ? "yes" : answers.some(Boolean) ? "partly" : "no";
+    if (answers.every(Boolean)) return "yes";
+    return answers.some(Boolean) ? "partly" : "no";
   };
   return {
-    search: judged(fetching.filter(({ uses }) => uses.includes("index"))),
-    "ai-training": judged(
-      fetching.filter(({ uses }) => uses.includes("train")),
-      "aiTraining",
-    ),
-    "ai-search": judged(
-      fetching.filter(({ uses }) => uses.includes("aiAnswers")),
-      "aiAnswers",
-    ),
-    "user-fetch": judged(fetching.filter(({ purpose }) => purpose === "user-fetch")),
+    search: judged(({ uses }) => uses.includes("index")),
+    "ai-training": judged(({ uses }) => uses.includes("train"), "aiTraining"),
+    "ai-search": judged(({ uses }) => uses.includes("aiAnswers"), "aiAnswers"),
+    "user-fetch": judged(({ purpose }) => purpose === "user-fetch"),
   };
+}
+
+/** For each host: whether a crawler gets its pages, and is not told to leave them out of the use that `setting` governs. */
+function isOpenByHost(
+  crawler: Crawler,
+  policy: CompiledPolicy,
+  accessOf: AccessOf,
+  setting?: AiSetting,
+): boolean[] {
+  const tokens = (setting === "aiTraining" ? (crawler.trainingTokens ?? []) : [])
+    .flatMap((id) => policy.catalogue.crawlers.get(id) ?? [])
+    .filter(({ operator }) => operator === crawler.operator);
+  return accessOf(crawler).map(({ host, access }, index) => {
+    if (access === "block" && !policy.isMonitoring) return false;
+    if (access !== "allow" && !crawler.ignoresRobots) return false;
+    if (tokens.some((token) => accessOf(token)[index]?.access !== "allow")) return false;
+    const clauses = siteWideClauses(policy, host).filter(({ rule }) => !isForResponses(rule.source));
+    return !setting || restrictionsInForce(clauses, setting, crawler.id).length === 0;
+  });
 }

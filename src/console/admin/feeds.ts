@@ -2,8 +2,7 @@ import type { Catalogue, FeedSource } from "../../core/crawlers/catalogue.ts";
 import { type FeedCopy, isFresh, prefixesIn } from "../../core/feeds/copy.ts";
 import { messageOf } from "../../core/platform.ts";
 import { SECOND } from "../../core/time.ts";
-import type { Admin, Installation } from "./admin.ts";
-import { Problem, requireRightToChange } from "./admin.ts";
+import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 
 export type FeedStatus = Readonly<{
   id: string;
@@ -56,11 +55,8 @@ export async function refreshFeed(admin: Admin, catalogue: Catalogue, id: string
   return statusOf(source, copy, admin.platform.now());
 }
 
-function statusOf(
-  { id, url, isCustom, holdsKeys }: FeedSource,
-  copy: FeedCopy | undefined,
-  now: number,
-): FeedStatus {
+function statusOf(source: FeedSource, copy: FeedCopy | undefined, now: number): FeedStatus {
+  const { id, url, isCustom, holdsKeys } = source;
   // A feed that has moved keeps its list, but how the old URL answered says nothing of the new one.
   const attempt = copy?.url === url ? copy : undefined;
   return {

@@ -11,9 +11,9 @@ export type Period = Readonly<{
   count: number;
 }>;
 
-export const RECENT_PERIODS: Readonly<
-  Record<string, Readonly<{ span: Span; count: number; words: string }>>
-> = {
+type RecentPeriod = Pick<Period, "span" | "count"> & { readonly words: string };
+
+export const RECENT_PERIODS: Readonly<Record<string, RecentPeriod>> = {
   "24h": { span: "hour", count: 24, words: "24 hours" },
   "7d": { span: "day", count: 7, words: "7 days" },
   "30d": { span: "day", count: 30, words: "30 days" },
@@ -26,12 +26,9 @@ export function periodNamed(name: string, now: number): Period {
     const { span, count } = recent;
     return { name, span, count, from: startOf(span, now) - (count - 1) * SPANS[span].length };
   }
-  if (!monthsKept(now).includes(name))
-    throw new Problem(
-      "bad-request",
-      `The period must be one of: ${[...Object.keys(RECENT_PERIODS), ...monthsKept(now)].join(", ")}.`,
-    );
-  return monthAt(Date.parse(name), now);
+  if (monthsKept(now).includes(name)) return monthAt(Date.parse(name), now);
+  const names = [...Object.keys(RECENT_PERIODS), ...monthsKept(now)];
+  throw new Problem("bad-request", `The period must be one of: ${names.join(", ")}.`);
 }
 
 /** The months whose every day is still kept, the newest first. */

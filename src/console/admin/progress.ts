@@ -1,148 +1,98 @@
-import { marksNow, onlyListed } from "../../analysis/inspect/affected.ts";
-import { grouped, remember } from "../../core/collections.ts";
-import { evaluate } from "../../core/engine.ts";
+import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { Engine, KnownUrl, LastFetch } from "../../core/known-url.ts";
 import {
   crawlerOf,
-  digestOfMarks,
   ENGINE_NAMES,
+  ENGINES,
   engineOf,
-  isSameFor,
   lastFetchedAt,
-  marksText,
-  readersOf,
   responseOf,
 } from "../../core/known-url.ts";
-import type { CompiledRule } from "../../core/policy/compile.ts";
-import { CompiledPolicy } from "../../core/policy/compile.ts";
+import { CompiledPolicy, type CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName, summarise } from "../../core/policy/describe.ts";
-import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
 import { DAY, HOUR } from "../../core/time.ts";
+import { count, series } from "../../core/words.ts";
 import { SPREADS_IN_MS } from "../../gate/revalidation.ts";
-import type { FollowedRule } from "../ledger/followed-rules.ts";
-import { canonicalsAsRule, followableIn, idOfRule } from "../ledger/followed-rules.ts";
+import { canonicalsAsRule, type FollowedRule, followableIn, idOfRule } from "../ledger/followed-rules.ts";
+import type { Announcement } from "../ledger/outbox.ts";
 import type { Installation } from "./admin.ts";
-import { currentPolicy } from "./revisions.ts";
+import { CopyJudge, knownUrls, lastGoodFetch, type State } from "./copies.ts";
 
 // A rule is finished when the search engines have fetched its URLs again, and not when it is saved.
 
-/** `done` if an engine's last good answer had today's marks, `left` if it had others, and `unseen` if it has had none. */
-export type State = "done" | "left" | "unseen";
-
 /** A rule of the policy or its canonicals, or either after a save has lately removed it. */
-export type Tracked = Readonly<{
+type Tracked = Readonly<{
   rule: CompiledRule;
+  isCanonicals: boolean;
   isRemoved: boolean;
   /** What the URL list's `rule` takes: the rule's index, `canonicals`, or a removed rule's id. */
   key: number | string;
   followed: FollowedRule | undefined;
+  /** The engines that its marks speak to. */
+  audience: readonly Engine[];
 }>;
 
-type Records = Pick<Installation, "ledger">;
+type Tracker = Readonly<{
+  policy: CompiledPolicy;
+  urls: readonly KnownUrl[];
+  /** The policy's own come first, in their order. */
+  rules: readonly Tracked[];
+  rulesAt: (url: KnownUrl, outcome?: Outcome) => Tracked[];
+}>;
 
-/** The known URLs, with what today's policy does to each and what each crawler has seen of that. */
-export class Tracker {
-  readonly policy: CompiledPolicy;
-  readonly urls: readonly KnownUrl[];
-  readonly rules: readonly Tracked[];
-  /** The canonicals and the removed rules. */
-  readonly #others: CompiledPolicy | undefined;
-  readonly #sameness = new Map<string, Map<string, Map<string, boolean>>>();
-
-  /** A rule's exact pages are taken to be on `home`, unless they are known elsewhere. */
-  constructor({ ledger }: Records, home: (known: readonly KnownUrl[]) => URL) {
-    const stored = ledger.urls.all();
-    const followed = new Map(ledger.followedRules.all().map((rule) => [rule.id, rule]));
-    this.policy = currentPolicy({ ledger }).compiled;
-    const { source } = this.policy;
-    const canonicals = canonicalsAsRule(source);
-    const listed = onlyListed([...(source.rules ?? []), ...canonicals], stored, () => home(stored));
-    this.urls = [...stored, ...listed.map((url): KnownUrl => ({ ...url, isTypeGuessed: true, fetches: [] }))];
-
-    const revisions = new Set([...followed.values()].flatMap(({ removedFrom }) => removedFrom ?? []));
-    const removed = [...revisions].flatMap((revision) =>
-      [...followableIn(ledger.history.get(revision)?.policy ?? DEFAULT_POLICY)].flatMap(([id, rule]) =>
-        followed.get(id)?.removedFrom === revision ? rule : [],
-      ),
-    );
-    const others = [...canonicals, ...removed];
-    this.#others = others.length > 0 ? new CompiledPolicy({ ...source, rules: others }) : undefined;
-    this.rules = [
-      ...this.policy.rules.map((rule): Tracked => {
-        const id = followed.size > 0 ? idOfRule(rule.source) : "";
-        return { rule, isRemoved: false, key: rule.index, followed: followed.get(id) };
-      }),
-      ...(this.#others?.rules ?? []).map((rule): Tracked => {
-        const [id, isRemoved] = [idOfRule(rule.source), rule.index >= canonicals.length];
-        return { rule, isRemoved, key: isRemoved ? id : "canonicals", followed: followed.get(id) };
-      }),
-    ];
-  }
-
-  /** A removed rule keeps only the URLs that no rule has taken over since, as its edited self does. */
-  rulesAt(url: KnownUrl, outcome = evaluate(this.policy, url)): Tracked[] {
-    const response = responseOf(url);
-    const all = Array.from(outcome.rulesFor(response), ({ index }) => this.rules[index] as Tracked);
-    if (!this.#others) return all;
-    for (const { index } of evaluate(this.#others, url).rulesFor(response))
-      all.push(this.rules[this.policy.rules.length + index] as Tracked);
-    const takesOver = (rule: Tracked, removed: Tracked): boolean =>
-      !rule.isRemoved &&
-      (rule.followed?.savedAt ?? 0) >= (removed.followed?.savedAt ?? 0) &&
-      this.enginesOf(removed.rule).every((engine) => this.enginesOf(rule.rule).includes(engine));
-    return all.filter((each) => !each.isRemoved || !all.some((other) => takesOver(other, each)));
-  }
-
-  stateOf(fetch: LastFetch | undefined, url: KnownUrl, outcome = evaluate(this.policy, url)): State {
-    if (fetch?.marks === undefined) return "unseen";
-    // A crawler that was told that the file has gone has no copy left to mend.
-    if ((fetch.notTheFile?.status ?? 0) >= 400) return "done";
-    const wanted = marksText(marksNow(outcome, url, fetch));
-    const hasThem =
-      this.saysTheSame(fetch.crawler, fetch.marks, wanted) ||
-      (fetch.copyDigest && fetch.copyDigest === digestOfMarks(wanted));
-    return hasThem ? "done" : "left";
-  }
-
-  saysTheSame(crawlerId: string, marks: string, others: string): boolean {
-    if (marks === others) return true;
-    const known = remember(
-      remember(this.#sameness, crawlerId, () => new Map()),
-      marks,
-      () => new Map(),
-    );
-    const { crawlers } = this.policy.catalogue;
-    return remember(known, others, () =>
-      readersOf(crawlerId).every((id) => isSameFor(crawlers.get(id) ?? { id }, marks, others)),
-    );
-  }
-
-  /** A rule that acts only through robots.txt or the gate is not something that an engine sees on a URL. */
-  enginesOf(rule: CompiledRule): Engine[] {
-    if ("canonicals" in rule.source) return ENGINE_NAMES;
-    const { directives, paywalled, aiAnswers } = rule.source;
-    return ENGINE_NAMES.filter((engine) => {
-      const { dialect } = crawlerOf(engine);
-      const isOnTheUrl =
-        (directives ?? paywalled) !== undefined ||
-        (aiAnswers !== undefined && Array.isArray(dialect.aiAnswers));
-      return isOnTheUrl && (!rule.reach || [...rule.reach].some((id) => engineOf(id) === engine));
-    });
-  }
-}
-
-/** For an owner or the cron. Without `SITE`, crawlers show best where the site is. */
+/** The known URLs, and the rules whose way to the search engines can be told from them. */
 export function trackerOf(installation: Installation): Tracker {
-  return new Tracker(installation, (known) => {
-    const [commonest] = [...grouped(known, ({ origin }) => origin)].sort(
-      ([, a], [, b]) => b.length - a.length,
-    );
-    return new URL(installation.deployment.sites[0] ?? commonest?.[0] ?? installation.openedAt);
-  });
+  const { history, followedRules } = installation.ledger;
+  const policy = history.compiled();
+  const followed = new Map(followedRules.all().map((rule) => [rule.id, rule]));
+  const revisions = new Set([...followed.values()].flatMap(({ removedFrom }) => removedFrom ?? []));
+  const removed = [...revisions].flatMap((revision) =>
+    [...followableIn(history.policyAt(revision))].flatMap(([id, rule]) =>
+      followed.get(id)?.removedFrom === revision ? rule : [],
+    ),
+  );
+  const canonicals = canonicalsAsRule(policy.source);
+  const others = new CompiledPolicy({ ...policy.source, rules: [...canonicals, ...removed] });
+  const track = (rule: CompiledRule, isRemoved: boolean): Tracked => {
+    const isCanonicals = "canonicals" in rule.source;
+    const id = followed.size > 0 ? idOfRule(rule.source) : "";
+    const place = isCanonicals ? "canonicals" : rule.index;
+    const key = isRemoved ? id : place;
+    const audience = isCanonicals ? ENGINE_NAMES : audienceOf(rule);
+    return { rule, isCanonicals, isRemoved, key, followed: followed.get(id), audience };
+  };
+  const ofPolicy = policy.rules.map((rule) => track(rule, false));
+  const ofOthers = others.rules.map((rule) => track(rule, rule.index >= canonicals.length));
+
+  const rulesAt = (url: KnownUrl, outcome = evaluate(policy, url)): Tracked[] => {
+    const response = responseOf(url);
+    const all = Array.from(outcome.rulesFor(response), ({ index }) => ofPolicy[index] as Tracked);
+    if (ofOthers.length === 0) return all;
+    for (const { index } of evaluate(others, url).rulesFor(response)) all.push(ofOthers[index] as Tracked);
+    return all.filter((each) => !each.isRemoved || !all.some((other) => takesOver(other, each)));
+  };
+  return { policy, urls: knownUrls(installation), rules: [...ofPolicy, ...ofOthers], rulesAt };
 }
 
-export function lastGoodFetch({ fetches }: KnownUrl, engine: Engine): LastFetch | undefined {
-  return fetches.findLast(({ crawler, marks }) => marks !== undefined && engineOf(crawler) === engine);
+/** A removed rule keeps only the URLs that no rule has taken over since, as its edited self does. */
+function takesOver(rule: Tracked, removed: Tracked): boolean {
+  const isLater = savedAtOf(rule) >= savedAtOf(removed);
+  return !rule.isRemoved && isLater && removed.audience.every((engine) => rule.audience.includes(engine));
+}
+
+function savedAtOf({ followed }: Tracked): number {
+  return followed?.savedAt ?? 0;
+}
+
+/** A rule that acts only through robots.txt or the gate is not something that an engine sees on a URL. */
+export function audienceOf({ source, reach }: CompiledRule): Engine[] {
+  const { directives, paywalled, aiAnswers } = source;
+  return ENGINE_NAMES.filter((engine) => {
+    const isOnTheUrl =
+      (directives ?? paywalled) !== undefined ||
+      (aiAnswers !== undefined && Array.isArray(crawlerOf(engine).dialect.aiAnswers));
+    return isOnTheUrl && (!reach || [...reach].some((id) => engineOf(id) === engine));
+  });
 }
 
 export type EngineProgress = Record<State, number> & {
@@ -157,10 +107,8 @@ export type Progress = Tracked &
     /** How many known URLs it matches. */
     matched: number;
     engines: Readonly<Record<Engine, EngineProgress>>;
-    /** The engines that its marks speak to. */
-    audience: readonly Engine[];
     left: number;
-    /** How many of its URLs none of those has been seen to fetch. */
+    /** How many of its URLs no engine of its audience has been seen to fetch. */
     unseen: number;
     isFinished: boolean;
     /** An engine has fetched one of its URLs since the save. */
@@ -170,125 +118,124 @@ export type Progress = Tracked &
 /** The pace is that of the last two weeks. It takes a few fetches and some time to have one. */
 const PACE = { overMs: 14 * DAY, leastMs: HOUR, leastFetches: 5 };
 
-export function progressOf(tracker: Tracker, now: number): Progress[] {
-  const tallies = new Map(
-    tracker.rules.map((each) => [each, new Tally(each, tracker.enginesOf(each.rule), now)]),
-  );
-  for (const url of tracker.urls) {
-    const outcome = evaluate(tracker.policy, url);
-    const rules = tracker.rulesAt(url, outcome);
-    const undecided = new Set(
-      outcome.clauses.flatMap(({ rule }) => {
-        const tracked = rule.source.header && tracker.rules[rule.index];
-        return tracked && lastFetchedAt(url) < (tracked.followed?.savedAt ?? 0) && !rules.includes(tracked)
-          ? tracked
-          : [];
-      }),
+/** What one engine has of a URL. */
+type Copy = Readonly<{ engine: Engine; fetch: LastFetch | undefined; state: State }>;
+
+export function progressOf({ policy, urls, rules, rulesAt }: Tracker, now: number): Progress[] {
+  const judge = new CopyJudge(policy);
+  const tallies = new Map(rules.map((rule) => [rule, new Tally(rule, now)]));
+  for (const url of urls) {
+    const outcome = evaluate(policy, url);
+    const matching = rulesAt(url, outcome);
+    const byHeader = outcome.clauses.flatMap(({ rule }) => (rule.source.header && rules[rule.index]) ?? []);
+    const undecided = byHeader.filter(
+      (rule) => lastFetchedAt(url) < savedAtOf(rule) && !matching.includes(rule),
     );
-    if (rules.length + undecided.size === 0) continue;
-    const fetches = ENGINE_NAMES.map((engine) => lastGoodFetch(url, engine));
-    const states = fetches.map((fetch) => tracker.stateOf(fetch, url, outcome));
-    for (const rule of rules) tallies.get(rule)?.add(states, fetches);
-    for (const rule of undecided) tallies.get(rule)?.addUndecided(states);
+    if (matching.length + undecided.length === 0) continue;
+    const copies = ENGINE_NAMES.map((engine): Copy => {
+      const fetch = lastGoodFetch(url, engine);
+      return { engine, fetch, state: judge.stateOf(fetch, url, outcome) };
+    });
+    for (const rule of matching) tallies.get(rule)?.add(copies);
+    for (const rule of new Set(undecided)) tallies.get(rule)?.addUndecided(copies);
   }
-  return Array.from(tallies.values(), (tally) => tally.progress()).filter(
-    ({ isRemoved, matched }) => !isRemoved || matched > 0,
-  );
+  const all = Array.from(tallies.values(), (tally) => tally.progress());
+  return all.filter(({ isRemoved, matched }) => !isRemoved || matched > 0);
+}
+
+function byEngine<T>(valueFor: (engine: Engine) => T): Record<Engine, T> {
+  return { google: valueFor("google"), apple: valueFor("apple"), bing: valueFor("bing") };
 }
 
 class Tally {
   readonly #tracked: Tracked;
-  readonly #audience: readonly Engine[];
   readonly #now: number;
   readonly #paceFrom: number;
-  /** In the order of `ENGINE_NAMES`. */
-  readonly #counts = ENGINE_NAMES.map(() => ({ done: 0, left: 0, unseen: 0, undecided: 0, lately: 0 }));
+  readonly #counts = byEngine(() => ({ done: 0, left: 0, unseen: 0, undecided: 0, lately: 0 }));
   #matched = 0;
   #unseen = 0;
   #hasCaughtUp = false;
   #hasNews = false;
 
-  constructor(tracked: Tracked, audience: readonly Engine[], now: number) {
+  constructor(tracked: Tracked, now: number) {
     this.#tracked = tracked;
-    this.#audience = audience;
     this.#now = now;
-    this.#paceFrom = Math.max(tracked.followed?.savedAt ?? 0, now - PACE.overMs);
+    this.#paceFrom = Math.max(savedAtOf(tracked), now - PACE.overMs);
   }
 
-  add(states: readonly State[], fetches: readonly (LastFetch | undefined)[]): void {
+  add(copies: readonly Copy[]): void {
+    const savedAt = savedAtOf(this.#tracked);
     let isSeen = false;
-    this.#matched++;
-    this.#counts.forEach((counts, index) => {
-      const state = states[index] as State;
-      counts[state]++;
-      if (state === "unseen" || !this.#audience.includes(ENGINE_NAMES[index] as Engine)) return;
+    for (const { engine, fetch, state } of copies) {
+      this.#counts[engine][state]++;
+      if (!fetch || !this.#tracked.audience.includes(engine)) continue;
       isSeen = true;
-      if ((fetches[index]?.at ?? 0) >= (this.#tracked.followed?.savedAt ?? 0)) this.#hasNews = true;
-      const changedAt = state === "done" ? (fetches[index]?.changedAt ?? 0) : 0;
-      if (changedAt >= this.#paceFrom) counts.lately++;
-      if (changedAt >= (this.#tracked.followed?.savedAt ?? 1)) this.#hasCaughtUp = true;
-    });
+      if (fetch.at >= savedAt) this.#hasNews = true;
+      if (state !== "done" || !fetch.changedAt) continue;
+      if (fetch.changedAt >= this.#paceFrom) this.#counts[engine].lately++;
+      if (fetch.changedAt >= savedAt) this.#hasCaughtUp = true;
+    }
+    this.#matched++;
     if (!isSeen) this.#unseen++;
   }
 
-  addUndecided(states: readonly State[]): void {
-    this.#counts.forEach((counts, index) => {
-      if (states[index] !== "unseen") counts.undecided++;
-    });
+  addUndecided(copies: readonly Copy[]): void {
+    for (const { engine, fetch } of copies) if (fetch) this.#counts[engine].undecided++;
   }
 
   progress(): Progress {
-    const elapsed = this.#now - this.#paceFrom;
-    const entries = this.#counts.map(({ lately, ...counts }, index) => {
+    const { followed, isRemoved, audience } = this.#tracked;
+    const [matched, unseen, elapsed] = [this.#matched, this.#unseen, this.#now - this.#paceFrom];
+    const engines = byEngine((engine): EngineProgress => {
+      const { lately, ...counts } = this.#counts[engine];
       const hasPace = counts.left > 0 && lately >= PACE.leastFetches && elapsed >= PACE.leastMs;
       const finishesAt = hasPace ? Math.round(this.#now + (counts.left * elapsed) / lately) : undefined;
-      return [ENGINE_NAMES[index], { ...counts, finishesAt }];
+      return { ...counts, finishesAt };
     });
-    const engines: Progress["engines"] = Object.fromEntries(entries);
-    const left = this.#audience.reduce(
-      (sum, engine) => sum + engines[engine].left + engines[engine].undecided,
-      0,
-    );
-    const { followed, isRemoved } = this.#tracked;
+    const left = audience.reduce((sum, engine) => sum + engines[engine].left + engines[engine].undecided, 0);
     // Just after a save, that nothing is left proves little if no engine has come back and some URLs were never seen.
     const isFresh = followed && !followed.isFinished && !isRemoved && elapsed < PACE.overMs;
-    const isProved = !isFresh || this.#hasCaughtUp || this.#unseen === 0;
-    return {
-      ...this.#tracked,
-      matched: this.#matched,
-      engines,
-      audience: this.#audience,
-      left,
-      unseen: this.#unseen,
-      isFinished: left === 0 && this.#matched > this.#unseen && isProved,
-      hasNews: this.#hasNews,
-    };
+    const isProved = !isFresh || this.#hasCaughtUp || unseen === 0;
+    const isFinished = left === 0 && matched > unseen && isProved;
+    return { ...this.#tracked, matched, engines, left, unseen, isFinished, hasNews: this.#hasNews };
   }
 }
 
-/** "Rule 2 (noindex on /reports/)", or the same for one that has gone. */
-export function nameOfTracked({ rule, isRemoved }: Tracked): string {
-  if ("canonicals" in rule.source) return isRemoved ? "The removal of canonicals" : "The list of canonicals";
-  return `${isRemoved ? "The removal of a rule" : ruleName(rule)} (${summarise(rule.source)})`;
-}
+/** An import of hundreds of rules must not push the alerts out of the outbox. */
+const MAX_ANNOUNCED = 20;
 
-/** Notes the followed rules that have finished since last time, and gives those that are worth a post. */
-export function newlyFinished(installation: Installation): Progress[] {
-  const { ledger, platform } = installation;
-  const now = platform.now();
-  const open = ledger.followedRules.all().filter(({ isFinished }) => !isFinished);
+/** Notes the followed rules that have finished since last time, and gives a post for those that are worth one. */
+export function newlyFinished(installation: Installation): Announcement[] {
+  const { followedRules } = installation.ledger;
+  const now = installation.platform.now();
+  const open = followedRules.all().filter(({ isFinished }) => !isFinished);
   if (open.length === 0) return [];
   const all = progressOf(trackerOf(installation), now);
-  const finished = all.filter(({ followed, isFinished }) => followed && !followed.isFinished && isFinished);
-  const underWay = new Set(
-    all.flatMap(({ followed, audience, left, isRemoved }) =>
-      followed && audience.length > 0 && (!isRemoved || left > 0) ? followed.id : [],
-    ),
-  );
-  // Some have nothing to wait for. A removed one may still be served for some minutes, though.
-  const idle = open.filter(({ id, savedAt }) => !underWay.has(id) && now - savedAt > SPREADS_IN_MS);
-  ledger.followedRules.finish(
-    new Set([...idle, ...finished.flatMap(({ followed }) => followed ?? [])].map(({ id }) => id)),
-  );
-  return finished.filter(({ hasNews }) => hasNews);
+  const byId = new Map(all.map((progress) => [progress.followed?.id, progress]));
+  const ended = open.filter(({ id, savedAt }) => {
+    const progress = byId.get(id);
+    // Some have nothing to wait for. A removed one may still be served for some minutes, though.
+    const isIdle = !progress?.audience.length || (progress.isRemoved && progress.left === 0);
+    return progress?.isFinished || (isIdle && now - savedAt > SPREADS_IN_MS);
+  });
+  followedRules.finish(new Set(ended.map(({ id }) => id)));
+  const isNews = ({ followed, isFinished, hasNews }: Progress): boolean =>
+    followed !== undefined && !followed.isFinished && isFinished && hasNews;
+  const news = all.filter(isNews).slice(0, MAX_ANNOUNCED);
+  return news.map((each) => ({ event: "rule-finished", rule: each.key, text: finishedWords(each) }));
+}
+
+function finishedWords(progress: Progress): string {
+  const { audience, engines, unseen } = progress;
+  const counts = audience
+    .filter((engine) => engines[engine].done > 0)
+    .map((engine) => `${ENGINES[engine].name} has seen it on ${count(engines[engine].done, "URL")}`);
+  const doubt = unseen > 0 ? ` No engine has been seen to fetch its other ${count(unseen, "URL")}.` : "";
+  return `${nameOf(progress)} is finished: ${series(counts)}.${doubt}`;
+}
+
+/** "Rule 2 (noindex on /reports/)", or the same for one that has gone. */
+function nameOf({ rule, isCanonicals, isRemoved }: Tracked): string {
+  if (isCanonicals) return isRemoved ? "The removal of canonicals" : "The list of canonicals";
+  return `${isRemoved ? "The removal of a rule" : ruleName(rule)} (${summarise(rule.source)})`;
 }

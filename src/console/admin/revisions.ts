@@ -72,9 +72,9 @@ export function revisionNumbered(
 }
 
 /** What a revision changed from the one before it. Numbers skip where a revision was adopted from KV. */
-export function changesIn(installation: Installation, { revision, policy }: Revision): Change[] {
-  const [previous] = installation.ledger.history.list(1, revision);
-  return differenceOf(revisionNumbered(installation, previous?.revision ?? 0).policy, policy);
+export function changesIn({ ledger }: Installation, { revision, policy }: Revision): Change[] {
+  const [previous] = ledger.history.list(1, revision);
+  return differenceOf(ledger.history.policyAt(previous?.revision ?? 0), policy);
 }
 
 export function lastSaveOf({ ledger }: Installation, formId: string | null): SavedForm | undefined {

@@ -1,5 +1,4 @@
-import type { DiffLine } from "../../analysis/inspect/preview.ts";
-import { differenceOfLines } from "../../analysis/inspect/preview.ts";
+import { type DiffLine, differenceOfLines } from "../../analysis/inspect/preview.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { type RobotsFiles, robotsUnder, type SiteRobots } from "../../analysis/site-robots.ts";
 import { grouped, remember } from "../../core/collections.ts";
@@ -7,15 +6,13 @@ import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { Location } from "../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
-import type { Rule } from "../../core/policy/policy.ts";
-import { restricts } from "../../core/policy/policy.ts";
+import { type Rule, restricts } from "../../core/policy/policy.ts";
 import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
 import { askRobots, decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
 import { intersects, overlap } from "../../core/robots/overlap.ts";
 import type { RobotsRule } from "../../core/robots/parse.ts";
-import type { Pattern } from "../../core/robots/pattern.ts";
-import { exampleOf, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
+import { exampleOf, type Pattern, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { PatternIndex } from "../../core/robots/pattern-index.ts";
 import { clip } from "../../core/words.ts";
 import { MAX_PATH_LENGTH } from "../ledger/intake.ts";
@@ -25,22 +22,19 @@ import type { CrawlerReport } from "./traffic.ts";
 
 /** Tells the ledger what robots.txt says now. A policy that has not been published is not in it yet, so proves nothing. */
 export async function observeRobots(admin: Installation): Promise<void> {
-  const { robots, publisher } = admin.ledger;
+  const { robots, publisher, history } = admin.ledger;
   const sites = await robotsOfSites(admin);
   const { revision, error } = publisher.state;
   // A save that is on its way to KV is served within minutes. One that KV refuses is not.
-  const served = error ? revision : admin.ledger.history.latestNumber();
+  const served = error ? revision : history.latestNumber();
   for (const site of sites) {
     const read = { at: admin.platform.now(), host: site.host, revision: served };
     if ("error" in site && (site.unmerged || !site.isOwnLimit))
       robots.add({ ...read, unmerged: site.unmerged, hasFailed: true });
     if (!("bytes" in site)) continue;
-    const { bytes } = servedRobots(admin.ledger.history.compiled(served), site.host, site.bytes);
-    robots.add({
-      ...read,
-      file: bytes.subarray(0, ROBOTS_LIMIT + 1),
-      own: site.bytes.subarray(0, ROBOTS_LIMIT),
-    });
+    const { bytes } = servedRobots(history.compiled(served), site.host, site.bytes);
+    const file = bytes.subarray(0, ROBOTS_LIMIT + 1);
+    robots.add({ ...read, file, own: site.bytes.subarray(0, ROBOTS_LIMIT) });
   }
   robots.save();
 }
@@ -151,42 +145,47 @@ export function refusalRules(
   crawler: Crawler,
   { disallowed, disallowedClaims }: Pick<CrawlerReport, "disallowed" | "disallowedClaims">,
 ): Rule[] {
-  return [...grouped([...disallowed, ...disallowedClaims], ({ host }) => host)].flatMap(
-    ([host, broken]): Rule[] => {
-      const newest = robots.of(host).versions.at(-1);
-      const file =
-        newest === undefined
-          ? robotsUnder(policy, { host, bytes: new Uint8Array() }).served
-          : robots.file(host, newest);
-      const served = groupsFor(file, crawler).groups.flatMap(({ rules }) => rules);
-      const overriding = (line: RobotsRule): RobotsRule[] =>
-        served.filter(
-          ({ isAllow, pattern }) =>
-            isAllow && pattern.text.length >= line.pattern.text.length && intersects(pattern, line.pattern),
-        );
-      const wouldLiftAnother = ({ pattern }: RobotsRule): boolean =>
-        policy.near(pattern).some((clause) => {
-          if (!restricts(clause.rule.source, "access") || clause.pattern.text.length > pattern.text.length)
-            return false;
-          const isInForceAt = (both: Pattern): boolean =>
-            restrictionsInForce(policy.match(host, exampleOf(both)), "access", crawler.id).includes(clause);
-          return overlap(pattern, clause.pattern)?.some(isInForceAt) ?? true;
-        });
-      const closing = served.filter(
-        (rule) =>
-          broken.some(({ line }) => line === clip(formatRule(rule), MAX_PATH_LENGTH)) &&
-          !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id) &&
-          !overriding(rule).some(wouldLiftAnother),
+  const byHost = grouped([...disallowed, ...disallowedClaims], ({ host }) => host);
+  return [...byHost].flatMap(([host, broken]) => {
+    const newest = robots.of(host).versions.at(-1);
+    const file =
+      newest === undefined
+        ? robotsUnder(policy, { host, bytes: new Uint8Array() }).served
+        : robots.file(host, newest);
+    const served = groupsFor(file, crawler).groups.flatMap(({ rules }) => rules);
+    const overriding = (line: RobotsRule): RobotsRule[] =>
+      served.filter(
+        ({ isAllow, pattern }) =>
+          isAllow && pattern.text.length >= line.pattern.text.length && intersects(pattern, line.pattern),
       );
-      const opening = closing.flatMap(overriding);
-      const ruleFor = (lines: readonly RobotsRule[], access: Access, note: string): Rule[] => {
-        const path = [...new Set(lines.map(({ pattern }) => pattern.text))];
-        return path.length > 0 ? [{ note, path, host, crawlers: [crawler.id], access }] : [];
-      };
-      return [
-        ...ruleFor(closing, "block", `${crawler.token} went against robots.txt here.`),
-        ...ruleFor(opening, "allow", `robots.txt allows ${crawler.token} this.`),
-      ];
-    },
-  );
+    const closing = served.filter(
+      (rule) =>
+        broken.some(({ line }) => line === clip(formatRule(rule), MAX_PATH_LENGTH)) &&
+        !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id) &&
+        !overriding(rule).some(({ pattern }) => wouldLiftAnother(pattern, policy, host, crawler)),
+    );
+    const ruleFor = (lines: readonly RobotsRule[], access: Access, note: string): Rule[] => {
+      const path = [...new Set(lines.map(({ pattern }) => pattern.text))];
+      return path.length > 0 ? [{ note, path, host, crawlers: [crawler.id], access }] : [];
+    };
+    return [
+      ...ruleFor(closing, "block", `${crawler.token} went against robots.txt here.`),
+      ...ruleFor(closing.flatMap(overriding), "allow", `robots.txt allows ${crawler.token} this.`),
+    ];
+  });
+}
+
+function wouldLiftAnother(
+  exception: Pattern,
+  policy: CompiledPolicy,
+  host: string,
+  { id }: Crawler,
+): boolean {
+  return policy.near(exception).some((clause) => {
+    if (!restricts(clause.rule.source, "access") || clause.pattern.text.length > exception.text.length)
+      return false;
+    const isInForceAt = (both: Pattern): boolean =>
+      restrictionsInForce(policy.match(host, exampleOf(both)), "access", id).includes(clause);
+    return overlap(exception, clause.pattern)?.some(isInForceAt) ?? true;
+  });
 }

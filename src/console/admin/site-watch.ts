@@ -5,8 +5,7 @@ import { fetchPage } from "../../analysis/inspect/site.ts";
 import { lossesIn } from "../../analysis/lint/out-of-search.ts";
 import { grouped } from "../../core/collections.ts";
 import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
-import type { Engine } from "../../core/known-url.ts";
-import { crawlerOf, ENGINE_NAMES, ENGINES } from "../../core/known-url.ts";
+import { crawlerOf, ENGINE_NAMES, ENGINES, type Engine } from "../../core/known-url.ts";
 import { isWorkersDevCopy, locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
@@ -17,48 +16,36 @@ import type { HomePage } from "../../gate/counting/counter.ts";
 import { MAX_LISTED } from "../../gate/counting/tally.ts";
 import type { LedgerStores } from "../ledger/stores.ts";
 import { isGoodAnswer } from "../ledger/url-rows.ts";
-import type { Admin, Installation } from "./admin.ts";
-import { Problem, requireRightToChange } from "./admin.ts";
+import { type Admin, type Installation, Problem, requireRightToChange } from "./admin.ts";
 import type { Alert } from "./alerts.ts";
 import { ANY_PAGE } from "./served-robots.ts";
 import { sitesOf } from "./typed-url.ts";
 
 // Notices when the site itself, by accident, keeps a whole host out of search.
 
-const CRAWLERS = ENGINE_NAMES.map((engine) => [engine, crawlerOf(engine)] as const);
 /** A robots.txt that nobody has fetched for longer may be of a host that has gone. */
 const ROBOTS_COUNTS_MS = 30 * DAY;
 
-export async function judgeHomePage(
-  ledger: LedgerStores,
-  { url, headers, bytes, isHeaderOnly }: HomePage,
-): Promise<void> {
-  const response = new Response(bytes as BodyInit, { headers: [...headers] });
-  noteHomePage(ledger, url, await readPage(response, new AbortController().signal), isHeaderOnly);
+export async function judgeHomePage(ledger: LedgerStores, seen: HomePage): Promise<void> {
+  const response = new Response(seen.bytes as BodyInit, { headers: [...seen.headers] });
+  noteHomePage(ledger, seen.url, await readPage(response, new AbortController().signal), seen.isHeaderOnly);
 }
 
 function noteHomePage({ homePages }: LedgerStores, url: string, page: Page, isHeaderOnly = false): void {
   const { host } = locationOf(url);
   const directives = siteDirectives(page);
-  const found = CRAWLERS.flatMap(([engine, crawler]) => {
-    const unlisting = directivesFor(crawler, directives, BUILT_IN).find(
-      ({ directive }) => saysNoindex({ directives: [directive] }) && obeys(crawler, directive),
-    );
-    return unlisting ? { engine, cause: unlisting.cause.text } : [];
-  });
-  if (isHeaderOnly && found.length === 0) return;
-  const before = homePages.read();
-  const own = found
-    .slice(0, 1)
-    .map(({ cause }) => ({ host, url, engines: found.map(({ engine }) => engine), cause }));
-  if (
-    isSame(
-      before.filter((each) => each.host === host),
-      own,
-    )
-  )
-    return;
-  homePages.write([...before.filter((each) => each.host !== host), ...own].slice(-MAX_LISTED.hosts));
+  const causeFor = (engine: Engine): string | undefined =>
+    directivesFor(crawlerOf(engine), directives, BUILT_IN).find(
+      ({ directive }) => saysNoindex({ directives: [directive] }) && obeys(crawlerOf(engine), directive),
+    )?.cause.text;
+  const engines = ENGINE_NAMES.filter(causeFor);
+  const cause = engines[0] && causeFor(engines[0]);
+  if (isHeaderOnly && !cause) return;
+  const all = homePages.read();
+  const before = all.filter((each) => each.host === host);
+  const after = cause ? [{ host, url, engines, cause }] : [];
+  if (isSame(before, after)) return;
+  homePages.write([...all.filter((each) => each.host !== host), ...after].slice(-MAX_LISTED.hosts));
 }
 
 /** An owner who has mended a home page need not wait for a crawler to show it. */
@@ -85,18 +72,13 @@ function closuresOf({ ledger, platform, deployment }: Installation, policy: Comp
   const byRobots = [...robots.hosts].flatMap(([host, { seenAt }]): Closure | [] => {
     const file = robots.ownFile(host);
     if (!file || platform.now() - seenAt > ROBOTS_COUNTS_MS) return [];
-    const closed = CRAWLERS.filter(([, crawler]) =>
-      ["/", ANY_PAGE].every((path) => !askRobots(file, crawler, path).isAllowed),
+    const engines = ENGINE_NAMES.filter((engine) =>
+      ["/", ANY_PAGE].every((path) => !askRobots(file, crawlerOf(engine), path).isAllowed),
     );
-    const rule = closed[0] && askRobots(file, closed[0][1], ANY_PAGE).rule;
+    const rule = engines[0] && askRobots(file, crawlerOf(engines[0]), ANY_PAGE).rule;
     if (!rule) return [];
     const cause = `Its own robots.txt says "${clip(formatRule(rule), 80)}" at line ${rule.line}.`;
-    return {
-      host,
-      engines: closed.map(([engine]) => engine),
-      cause,
-      link: { text: "See what changed", to: "/inspect/robots" },
-    };
+    return { host, engines, cause, link: { text: "See what changed", to: "/inspect/robots" } };
   });
   const hosts = deployment.sites.map((site) => new URL(site).hostname);
   const isCopy = (host: string): boolean => isWorkersDevCopy(host, hosts, facts.current?.hasOwnHost);

@@ -1,7 +1,6 @@
 import { type Inspection, inspect } from "../../analysis/inspect/inspect.ts";
 import { type Preview, preview } from "../../analysis/inspect/preview.ts";
-import type { FetchedRobots } from "../../analysis/inspect/site.ts";
-import { fetchRobots } from "../../analysis/inspect/site.ts";
+import { type FetchedRobots, fetchRobots } from "../../analysis/inspect/site.ts";
 import { evaluate, isMergedFile } from "../../core/engine.ts";
 import { locationOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
@@ -13,8 +12,7 @@ import { series } from "../../core/words.ts";
 import { isCrawlgates } from "../../gate/config.ts";
 import { serveMergedFile } from "../../gate/merged-files.ts";
 import { isRecrawlSitemap, mayBeKeyFile, serveKeyFile, sitemapResponse } from "../../gate/recrawl-files.ts";
-import type { Admin, Installation } from "./admin.ts";
-import { Problem } from "./admin.ts";
+import { type Admin, type Installation, Problem } from "./admin.ts";
 import { parseUrl, sitesOf } from "./typed-url.ts";
 
 /** Each robots.txt can take six of a request's 50 subrequests. */
@@ -59,25 +57,14 @@ export async function inspection(admin: Admin, policy: CompiledPolicy, typed: st
 }
 
 export function robotsOfSites(admin: Installation): Promise<FetchedRobots[]> {
-  return Promise.all(
-    sitesOf(admin)
-      .slice(0, MAX_SITES)
-      .map((origin) => fetchRobots(origin, admin.upstream)),
-  );
+  const origins = sitesOf(admin).slice(0, MAX_SITES);
+  return Promise.all(origins.map((origin) => fetchRobots(origin, admin.upstream)));
 }
 
-export type Served = Readonly<{
-  url: string;
-  lines: readonly ServedLine[];
-  isTooLarge: boolean;
-}>;
+export type Served = Readonly<{ url: string; lines: readonly ServedLine[]; isTooLarge: boolean }>;
 
 /** The robots.txt that crawlers get from one site, the first by default. */
-export async function servedRobotsOf(
-  admin: Admin,
-  policy: CompiledPolicy,
-  typed: string | undefined,
-): Promise<Served> {
+export async function servedRobotsOf(admin: Admin, policy: CompiledPolicy, typed?: string): Promise<Served> {
   const { origin } = ownUrl(admin, typed || "/");
   const site = await fetchRobots(origin, admin.upstream);
   if ("error" in site) throw notFetched("robots.txt", site.error);
@@ -91,12 +78,8 @@ export async function previewOf(
   draft: Policy,
   { url, rule }: { url?: string | null; rule?: Rule } = {},
 ): Promise<Preview> {
+  const { ledger, platform } = admin;
   const robots = await robotsOfSites(admin);
-  const site = {
-    robots,
-    knownUrls: admin.ledger.urls.all(),
-    home: parseUrl(admin, "/"),
-    now: admin.platform.now(),
-  };
+  const site = { robots, knownUrls: ledger.urls.all(), home: parseUrl(admin, "/"), now: platform.now() };
   return preview(saved, draft, site, { url: url?.trim() ? parseUrl(admin, url) : undefined, rule });
 }

@@ -21,13 +21,11 @@ export async function checksOf(installation: Installation, alerts: readonly Aler
       alike.length > 1 ? ` The dashboard has ${count(alike.length - 1, "more alert")} like this.` : "";
     return alike[0] && failed(name, `${alike[0].message}${more} ${alike[0].fix}`);
   };
+  const mode = compiled.isMonitoring
+    ? "Monitoring, so nothing is refused yet."
+    : "Enforcing, so impostors are refused.";
   return Promise.all([
-    ok(
-      "mode",
-      compiled.isMonitoring
-        ? "Monitoring, so nothing is refused yet."
-        : "Enforcing, so impostors are refused.",
-    ),
+    ok("mode", mode),
     alerted("cron", "cron-missing") ?? checkCron(installation),
     alerted("feeds", "feed-failing", "feed-stale") ?? checkFeeds(installation, compiled),
     checkDns(installation),
@@ -39,33 +37,25 @@ export async function checksOf(installation: Installation, alerts: readonly Aler
 function checkCron({ ledger: { cron }, platform }: Installation): Check {
   if (cron.lastAt === null)
     return unseen("cron", "The cron has not run yet. A new one can take 15 minutes to start.");
-  return ok(
-    "cron",
-    `The cron ran ${count(Math.round((platform.now() - cron.lastAt) / MINUTE), "minute")} ago.`,
-  );
+  const minutes = Math.round((platform.now() - cron.lastAt) / MINUTE);
+  return ok("cron", `The cron ran ${count(minutes, "minute")} ago.`);
 }
 
 async function checkFeeds(installation: Installation, { catalogue }: CompiledPolicy): Promise<Check> {
   const feeds = await currentFeedStatuses(installation, catalogue);
   const fresh = feeds.filter(({ fresh }) => fresh).length;
-  return fresh < feeds.length
-    ? unseen(
-        "feeds",
-        `${fresh} of ${count(feeds.length, "address list")} have been fetched. The cron's first hour fetches them all.`,
-      )
-    : ok("feeds", `All ${count(fresh, "address list")} are fresh.`);
+  const lists = count(feeds.length, "address list");
+  if (fresh === feeds.length) return ok("feeds", `All ${lists} are fresh.`);
+  return unseen("feeds", `${fresh} of ${lists} have been fetched. The cron's first hour fetches them all.`);
 }
 
 async function checkDns({ platform }: Installation): Promise<Check> {
   const [first, second] = await failingResolvers(platform.fetch);
-  if (second)
-    return failed(
-      "dns",
-      `Neither ${first} nor ${second} answers, so a crawler that is in no address list gets 503. If this lasts, switch to monitor mode.`,
-    );
-  return ok(
+  if (!first) return ok("dns", "Both resolvers answer.");
+  if (!second) return ok("dns", `One resolver answers, which is enough. ${first} does not.`);
+  return failed(
     "dns",
-    first ? `One resolver answers, which is enough. ${first} does not.` : "Both resolvers answer.",
+    `Neither ${first} nor ${second} answers, so a crawler that is in no address list gets 503. If this lasts, switch to monitor mode.`,
   );
 }
 
@@ -77,7 +67,7 @@ async function checkPublished(installation: Installation): Promise<Check> {
   const found = readablePublished(text);
   if (found?.revision === revision && isSame(found.policy, policy))
     return ok("published", `Revision ${revision} is saved and published.`);
-  if (platform.now() - (ledger.history.list(1)[0]?.savedAt ?? 0) < SPREADS_IN_MS)
+  if (platform.now() - ledger.history.lastSavedAt() < SPREADS_IN_MS)
     return unseen("published", `Revision ${revision} has only just been saved.`);
   return failed(
     "published",

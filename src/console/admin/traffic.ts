@@ -9,24 +9,11 @@ import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { contains, parsePrefix } from "../../core/prefix.ts";
 import { DAY } from "../../core/time.ts";
 import type { ActivityRow } from "../../gate/counting/activity.ts";
-import type { Tally } from "../../gate/counting/tally.ts";
-import {
-  CLAIMED,
-  type Counts,
-  claimsIn,
-  type DisallowedLine,
-  FIGURES,
-  NO_TALLY,
-  type Ranking,
-  sumByName,
-  sumCounts,
-  sumTallies,
-} from "../../gate/counting/tally.ts";
+import type { Counts, DisallowedLine, Ranking, Tally } from "../../gate/counting/tally.ts";
+import { CLAIMED, claimsIn, FIGURES, NO_TALLY, sumCounts, sumTallies } from "../../gate/counting/tally.ts";
 import type { Span, TimedTally } from "../ledger/traffic-store.ts";
-import { type Admin, type Installation, Problem } from "./admin.ts";
-import type { Period } from "./period.ts";
-import { endOfPeriod, periodBefore, periodNamed } from "./period.ts";
-import { currentPolicy } from "./revisions.ts";
+import { type Admin, type Installation, Problem, type Records } from "./admin.ts";
+import { endOfPeriod, type Period, periodBefore, periodNamed } from "./period.ts";
 import { observeRobots } from "./served-robots.ts";
 import { unquoted, urlSearch } from "./typed-url.ts";
 
@@ -40,10 +27,7 @@ export type Series = Readonly<{
   series: readonly ({ readonly startsAt: number } & Counts)[];
 }>;
 
-export type FetchedPath = Readonly<{
-  url: string;
-  requests: number;
-}>;
+export type FetchedPath = Readonly<{ url: string; requests: number }>;
 
 export interface Traffic extends Series {
   readonly crawlers: readonly ({ readonly id: string } & Counts)[];
@@ -58,7 +42,8 @@ export function trafficOver(installation: Records, period = "24h"): Traffic {
   const { history, traffic } = installation.ledger;
   const counted = countedOver(installation, period);
   const { total } = counted;
-  const { crawlers } = history.compiled(history.latestNumber()).catalogue;
+  const { crawlers } = history.compiled().catalogue;
+  const uncatalogued = total.unknown.filter(([token]) => !crawlers.has(token.toLowerCase()));
   return {
     ...seriesOf(counted),
     crawlers: total.crawlers
@@ -66,19 +51,14 @@ export function trafficOver(installation: Records, period = "24h"): Traffic {
       .sort((a, b) => claimsIn(b) - claimsIn(a)),
     paths: fetchedPaths(total.paths),
     hosts: traffic.hosts().map(([host, lastSeen]) => ({ host, lastSeen })),
-    unknown: sumByName(
-      total.unknown.map((item) => [item[0].toLowerCase(), item]),
-      (spellings) => ({
-        token: spellings[0]?.[0] ?? "",
-        requests: spellings.reduce((sum, item) => sum + item[1], 0),
-      }),
-    ).flatMap(([id, bot]) => (crawlers.has(id) ? [] : [bot])),
+    unknown: [...grouped(uncatalogued, ([token]) => token.toLowerCase()).values()].map((spellings) => ({
+      token: spellings[0]?.[0] ?? "",
+      requests: spellings.reduce((sum, [, requests]) => sum + requests, 0),
+    })),
   };
 }
 
-type Records = Pick<Installation, "ledger" | "platform">;
-
-export type Counted = Readonly<{
+type Counted = Readonly<{
   period: Period;
   tallies: readonly TimedTally[];
   total: ReturnType<typeof sumTallies>;
@@ -92,12 +72,12 @@ export function countedOver({ ledger: { traffic }, platform }: Records, name: st
   const talliesOf = ({ span, from, count }: Period): TimedTally[] => traffic.from(span, from, count);
   const tallies = talliesOf(period);
   const firstCounted = Math.min(traffic.earliest(period.span), traffic.earliest("day") + DAY);
-  const before =
-    firstCounted <= earlier.from
-      ? sumTallies(
-          talliesOf(earlier).map(({ tally: { crawlers, visits } }) => ({ ...NO_TALLY, crawlers, visits })),
-        )
-      : undefined;
+  const countsOnly = ({ tally: { crawlers, visits } }: TimedTally): Tally => ({
+    ...NO_TALLY,
+    crawlers,
+    visits,
+  });
+  const before = firstCounted <= earlier.from ? sumTallies(talliesOf(earlier).map(countsOnly)) : undefined;
   return { period, tallies, total: sumTallies(tallies.map(({ tally }) => tally)), before };
 }
 
@@ -112,18 +92,13 @@ export function countsOver(tallies: readonly TimedTally[], crawlerId?: string): 
 
 function seriesOf({ period: { name, span }, tallies, before }: Counted, crawlerId?: string): Series {
   const series = tallies.map(({ startsAt, tally }) => ({ startsAt, ...countsIn(tally, crawlerId) }));
-  return {
-    period: name,
-    span,
-    totals: sumCounts(series),
-    previous: before ? countsIn(before, crawlerId) : null,
-    series,
-  };
+  const previous = before ? countsIn(before, crawlerId) : null;
+  return { period: name, span, totals: sumCounts(series), previous, series };
 }
 
 /** A row for each day and crawler, and for each day and company that sent visits. */
 export function* trafficAsCsv(installation: Records, period = "30d"): Generator<string> {
-  const { crawlers } = currentPolicy(installation).compiled.catalogue;
+  const { crawlers } = installation.ledger.history.compiled().catalogue;
   const days = grouped(countedOver(installation, period).tallies, ({ startsAt }) =>
     new Date(startsAt).toISOString().slice(0, 10),
   );
@@ -143,7 +118,7 @@ function fetchedPaths(ranking: Ranking): FetchedPath[] {
   return ranking.map(([url, requests]) => ({ url, requests }));
 }
 
-export type ActivityFilter = Readonly<{
+type ActivityFilter = Readonly<{
   crawler?: string;
   verdict?: string;
   /**
@@ -157,22 +132,16 @@ export type ActivityFilter = Readonly<{
   period?: string;
 }>;
 
-export function activity(
-  { ledger, platform }: Installation,
-  { crawler, verdict, action, q = "", period }: ActivityFilter,
-): ActivityRow[] {
-  const isSought = activitySearch(q);
+export function activity({ ledger, platform }: Installation, filter: ActivityFilter): ActivityRow[] {
+  const { crawler, verdict, action, q = "", period } = filter;
   const within = period ? periodNamed(period, platform.now()) : undefined;
   return ledger.activity
-    .rows(within?.from ?? 0)
-    .filter(
-      (row) =>
-        (!within || row.at < endOfPeriod(within)) &&
-        (!crawler || row.crawler === crawler.toLowerCase()) &&
-        (!verdict || row.verdict === verdict) &&
-        (!action || hasAction(row, action)) &&
-        isSought(row),
-    );
+    .rows(within?.from)
+    .filter((row) => !within || row.at < endOfPeriod(within))
+    .filter((row) => !crawler || row.crawler === crawler.toLowerCase())
+    .filter((row) => !verdict || row.verdict === verdict)
+    .filter((row) => !action || hasAction(row, action))
+    .filter(activitySearch(q));
 }
 
 function hasAction({ action, enforcedAction }: ActivityRow, wanted: string): boolean {
@@ -196,9 +165,8 @@ function activitySearch(typed: string): (row: ActivityRow) => boolean {
 /** The ids of the crawlers that have come in 90 days, busiest first. One that only impostors have claimed has not come. */
 export function crawlersSeen(admin: Admin): string[] {
   const counts = admin.ledger.traffic.latest("day", 90).flatMap(({ tally }) => tally.crawlers);
-  return [
-    ...new Set(counts.filter(([, { verified, unverified }]) => verified || unverified).map(([id]) => id)),
-  ];
+  const came = counts.filter(([, { verified, unverified }]) => verified || unverified);
+  return [...new Set(came.map(([id]) => id))];
 }
 
 /** What one crawler has done on the site. */
@@ -210,7 +178,7 @@ export interface CrawlerReport extends Series {
   readonly robotsReads: readonly RobotsReadReport[];
 }
 
-export type RobotsReadReport = Readonly<{
+type RobotsReadReport = Readonly<{
   host: string;
   at: number;
   /** What it read then still holds: neither the site's file nor the policy's lines have changed since. */

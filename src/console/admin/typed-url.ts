@@ -18,16 +18,12 @@ export function sitesOf({ deployment, openedAt }: Pick<Admin, "deployment" | "op
 /** A URL as an owner types it: whole, without its scheme, or only the path. */
 export function parseUrl(admin: Pick<Admin, "deployment" | "openedAt">, typed: string): URL {
   const text = unquoted(typed);
+  if (!text) throw new Problem("bad-request", "Give a URL or a path as url.");
   const [first = admin.openedAt] = sitesOf(admin);
   const site = sitesOf(admin).find((origin) => `${text}/`.startsWith(`${new URL(origin).host}/`));
-  const url = urlOf(
-    site ? `${new URL(site).protocol}//${text}` : isPath(text) ? `${first}/${text.replace(/^\//, "")}` : text,
-  );
-  if (!url)
-    throw new Problem(
-      "bad-request",
-      text ? `${quote(text)} is not a URL or a path.` : "Give a URL or a path as url.",
-    );
+  const whole = isPath(text) ? `${first}/${text.replace(/^\//, "")}` : text;
+  const url = urlOf(site ? `${new URL(site).protocol}//${text}` : whole);
+  if (!url) throw new Problem("bad-request", `${quote(text)} is not a URL or a path.`);
   url.hash = "";
   return url;
 }

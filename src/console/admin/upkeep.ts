@@ -2,9 +2,8 @@ import { sourcesOf } from "../../core/crawlers/catalogue.ts";
 import { messageOf } from "../../core/platform.ts";
 import { repair } from "../ledger/publisher.ts";
 import type { Installation } from "./admin.ts";
+import { submitToIndexNow } from "./index-now.ts";
 import { newlyFinished } from "./progress.ts";
-import { submitToIndexNow } from "./recrawl.ts";
-import { currentPolicy } from "./revisions.ts";
 import { rereadSitemaps } from "./sitemaps.ts";
 import { announce } from "./webhook.ts";
 
@@ -15,7 +14,7 @@ export async function runUpkeep(installation: Installation, scheduledTime: numbe
     // First, since the policy that this may adopt says where feeds have moved to, and which are the owner's own.
     () => repair(ledger.kv, ledger.publisher),
     async () => {
-      await feeds.refreshDue(sourcesOf(currentPolicy(installation).compiled.catalogue), scheduledTime);
+      await feeds.refreshDue(sourcesOf(ledger.history.compiled().catalogue), scheduledTime);
       await repair(ledger.kv, ledger.feedRecord);
     },
     () => {

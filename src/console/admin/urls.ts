@@ -1,26 +1,25 @@
-import { BYTE_ORDER_MARK, csvRow } from "../../analysis/csv.ts";
+import { BYTE_ORDER_MARK, type Cell, csvRow } from "../../analysis/csv.ts";
 import { marksNow } from "../../analysis/inspect/affected.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
 import { remember } from "../../core/collections.ts";
 import { evaluate } from "../../core/engine.ts";
-import type { Engine } from "../../core/known-url.ts";
+import type { Engine, KnownUrl } from "../../core/known-url.ts";
 import {
   ENGINES,
   engineOf,
   hrefOf,
-  type KnownUrl,
   lastFetchedAt,
   marksIn,
   marksText,
   responseOf,
 } from "../../core/known-url.ts";
 import { locationOf, pathOf } from "../../core/location.ts";
+import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { kindOf, mediaTypeByName } from "../../core/policy/file-type.ts";
 import { saysNoindex } from "../../core/policy/policy.ts";
 import { type Admin, type Installation, Problem } from "./admin.ts";
-import type { State, Tracker } from "./progress.ts";
-import { lastGoodFetch, trackerOf } from "./progress.ts";
-import { currentPolicy } from "./revisions.ts";
+import { CopyJudge, knownUrls, lastGoodFetch, type State } from "./copies.ts";
+import { trackerOf } from "./progress.ts";
 import { disallowedTest } from "./served-robots.ts";
 import { urlSearch } from "./typed-url.ts";
 
@@ -73,7 +72,7 @@ const URL_FILTERS = {
 
 export type UrlFilter = keyof typeof URL_FILTERS;
 
-export type FoundUrls = Readonly<{
+type FoundUrls = Readonly<{
   known: number;
   /** The list is at its limit, so some URLs have been let go. */
   isFull: boolean;
@@ -87,23 +86,20 @@ export const URLS_PAGE = 100;
 
 export async function findUrls(admin: Admin, query: UrlQuery): Promise<FoundUrls> {
   const [filter, engine] = [choiceOf("filter", query, URL_FILTERS), choiceOf("engine", query, ENGINES)];
-  const isDisallowed = await disallowedTest(admin, currentPolicy(admin).compiled);
-  const tracker = trackerOf(admin);
-  const reporter = new UrlReporter(tracker, isDisallowed, engine);
+  const { history, urls: store } = admin.ledger;
+  const isDisallowed = await disallowedTest(admin, history.compiled());
+  const reporter = new UrlReporter(history.compiled(), isDisallowed, engine);
+  const tracker = query.rule ? trackerOf(admin) : undefined;
+  const all = tracker?.urls ?? knownUrls(admin);
   const isSought = urlSearch(query.q ?? "");
-  const urls = tracker.urls
+  const urls = all
     .filter((url) => !query.q || isSought(url.host + url.target, typeOf(url)))
-    .filter((url) => !query.rule || tracker.rulesAt(url).some(({ key }) => String(key) === query.rule))
+    .filter((url) => !tracker || tracker.rulesAt(url).some(({ key }) => String(key) === query.rule))
     .filter((url) => !filter || URL_FILTERS[filter](url, reporter))
     .map((url) => ({ url, at: lastFetchedAt(url) }))
     .sort((a, b) => b.at - a.at)
     .map(({ url }) => url);
-  return {
-    known: tracker.urls.length,
-    isFull: admin.ledger.urls.isFull,
-    urls,
-    report: (url) => reporter.report(url),
-  };
+  return { known: all.length, isFull: store.isFull, urls, report: (url) => reporter.report(url) };
 }
 
 function choiceOf<Choices extends object>(
@@ -127,32 +123,31 @@ function typeOf(url: KnownUrl): string {
 }
 
 /** Each crawler's last fetch of one URL, by crawler id. */
-export function fetchesOf(installation: Installation, url: string): UrlReport["fetches"] {
-  const known = installation.ledger.urls.get(locationOf(url));
-  return known ? new UrlReporter(trackerOf(installation), () => false).report(known).fetches : {};
+export function fetchesOf({ ledger }: Installation, url: string): UrlReport["fetches"] {
+  const known = ledger.urls.get(locationOf(url));
+  return known ? new UrlReporter(ledger.history.compiled(), () => false).report(known).fetches : {};
 }
 
-class UrlReporter {
+class UrlReporter extends CopyJudge {
   readonly isDisallowed: (url: KnownUrl) => boolean;
-  readonly #tracker: Tracker;
   readonly #engine: Engine | undefined;
   readonly #lists = new Map<string, string[]>();
   readonly #unlisted = new Map<string, boolean>();
 
-  constructor(tracker: Tracker, isDisallowed: (url: KnownUrl) => boolean, engine?: Engine) {
+  constructor(policy: CompiledPolicy, isDisallowed: (url: KnownUrl) => boolean, engine?: Engine) {
+    super(policy);
     this.isDisallowed = isDisallowed;
-    this.#tracker = tracker;
     this.#engine = engine;
   }
 
   /** The engine's, or else that of each crawler. */
   statesOf(url: KnownUrl): State[] {
-    const outcome = evaluate(this.#tracker.policy, url);
+    const outcome = evaluate(this.policy, url);
     const fetches = this.#engine ? [lastGoodFetch(url, this.#engine)] : url.fetches;
-    return fetches.map((fetch) => this.#tracker.stateOf(fetch, url, outcome));
+    return fetches.map((fetch) => this.stateOf(fetch, url, outcome));
   }
 
-  isKeptOutOfSearch(url: KnownUrl, outcome = evaluate(this.#tracker.policy, url)): boolean {
+  isKeptOutOfSearch(url: KnownUrl, outcome = evaluate(this.policy, url)): boolean {
     const marks = marksText(marksNow(outcome, url));
     const isUnlistedBy = (id: string): boolean => saysNoindex({ directives: marksIn(marks, { id }) });
     return (
@@ -162,12 +157,12 @@ class UrlReporter {
   }
 
   report(url: KnownUrl): UrlReport {
-    const outcome = evaluate(this.#tracker.policy, url);
+    const outcome = evaluate(this.policy, url);
     const listOf = (marks = ""): string[] => remember(this.#lists, marks, () => marksIn(marks));
     const fetches = url.fetches
       .filter(({ crawler }) => !this.#engine || engineOf(crawler) === this.#engine)
       .map((fetch): [string, FetchReport] => {
-        const isCurrent = this.#tracker.stateOf(fetch, url, outcome) === "done";
+        const isCurrent = this.stateOf(fetch, url, outcome) === "done";
         return [fetch.crawler, { at: fetch.at, status: fetch.status, marks: listOf(fetch.marks), isCurrent }];
       });
     return {
@@ -183,15 +178,12 @@ class UrlReporter {
   }
 }
 
-export type Page<T> = Readonly<{
-  items: readonly T[];
-  /** Counted from 1. */
-  page: number;
-  pages: number;
-}>;
-
-/** One page of a list. A number that is missing or out of range gives the nearest page. */
-export function pageOf<T>(all: readonly T[], size: number, asked: string | undefined): Page<T> {
+/** One page of a list, counted from 1. A number that is missing or out of range gives the nearest page. */
+export function pageOf<T>(
+  all: readonly T[],
+  size: number,
+  asked?: string,
+): { items: T[]; page: number; pages: number } {
   const pages = Math.max(1, Math.ceil(all.length / size));
   const page = Math.min(pages, Math.max(1, Math.trunc(Number(asked)) || 1));
   return { items: all.slice((page - 1) * size, page * size), page, pages };
@@ -202,27 +194,16 @@ export function* urlsAsCsv({ urls, report }: FoundUrls): Generator<string> {
   const crawlers = new Set<string>();
   for (const { fetches } of urls) for (const { crawler } of fetches) crawlers.add(crawler);
   const ids = [...crawlers].sort();
-  const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
   const head = ["url", "type", "in sitemap", "marks", "kept out of search", "disallowed", "type guessed"];
   const crawlerHeads = ids.flatMap((id) => [`${id} last fetch`, `${id} status`, `${id} has current marks`]);
+  const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
+  const cellsOf = (fetch: FetchReport | undefined): Cell[] =>
+    fetch ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)] : ["", "", ""];
   yield `${BYTE_ORDER_MARK}${csvRow([...head, ...crawlerHeads])}\r\n`;
   for (const known of urls) {
-    const url = report(known);
-    const cells = [
-      url.url,
-      url.mediaType,
-      yesOrNo(url.inSitemap),
-      url.marks.join("; "),
-      yesOrNo(url.isKeptOutOfSearch),
-      yesOrNo(url.isDisallowed),
-      yesOrNo(url.isTypeGuessed),
-      ...ids.flatMap((id) => {
-        const fetch = url.fetches[id];
-        return fetch
-          ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)]
-          : ["", "", ""];
-      }),
-    ];
-    yield `${csvRow(cells)}\r\n`;
+    const { url, mediaType, inSitemap, marks, fetches, ...rest } = report(known);
+    const flags = [rest.isKeptOutOfSearch, rest.isDisallowed, rest.isTypeGuessed].map(yesOrNo);
+    const cells = [url, mediaType, yesOrNo(inSitemap), marks.join("; "), ...flags];
+    yield `${csvRow([...cells, ...ids.flatMap((id) => cellsOf(fetches[id]))])}\r\n`;
   }
 }

@@ -1,6 +1,5 @@
 import { parseAddress } from "../../core/address.ts";
-import type { Action } from "../../core/engine.ts";
-import { evaluate } from "../../core/engine.ts";
+import { type Action, evaluate } from "../../core/engine.ts";
 import { locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { stepsFor } from "../../core/verify/decision.ts";
@@ -8,8 +7,7 @@ import type { EvidenceStep } from "../../core/verify/explain.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
 import { claimOf } from "../../core/verify/verify.ts";
 import { quote } from "../../core/words.ts";
-import type { Admin } from "./admin.ts";
-import { Problem } from "./admin.ts";
+import { type Admin, Problem } from "./admin.ts";
 import { parseUrl } from "./typed-url.ts";
 
 export type Verification = Readonly<{
@@ -21,7 +19,7 @@ export type Verification = Readonly<{
   evidence: readonly EvidenceStep[];
 }>;
 
-export type Question = Readonly<{
+type Question = Readonly<{
   ip?: string;
   ua?: string;
   /** Rules that block are applied for this URL, or for the site's home page. */
@@ -46,19 +44,11 @@ export async function verification(
   if (!/^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method))
     throw new Problem("bad-request", `${quote(method)} is not a method such as GET or POST.`);
 
-  const claim = claimOf(
-    new Request(href, { method, headers }),
-    policy.catalogue,
-    ua.replace(/^\s*user-agent:/i, "").trim(),
-  );
+  const userAgent = ua.replace(/^\s*user-agent:/i, "").trim();
+  const claim = claimOf(new Request(href, { method, headers }), policy.catalogue, userAgent);
   if (!claim) {
-    const evidence: EvidenceStep[] = [
-      {
-        check: "claim",
-        result: "no",
-        detail: "The user agent claims no known crawler, so nothing is checked.",
-      },
-    ];
+    const detail = "The user agent claims no known crawler, so nothing is checked.";
+    const evidence: EvidenceStep[] = [{ check: "claim", result: "no", detail }];
     return { verdict: "visitor", crawler: null, action: "pass", enforcedAction: "pass", evidence };
   }
   const verdict = await admin.verifier(claim, address, policy, admin.tasks);

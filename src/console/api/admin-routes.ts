@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { lint } from "../../analysis/lint/lint.ts";
-import { hasCheck } from "../../core/crawlers/crawler.ts";
+import { type Crawler, hasCheck } from "../../core/crawlers/crawler.ts";
 import { hrefOf } from "../../core/known-url.ts";
 import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { readPolicyBytes } from "../../core/policy/input/policy-text.ts";
@@ -20,6 +20,7 @@ import { activity, crawlerNamed, crawlerReport, trafficAsCsv, trafficOver } from
 import { sitesOf } from "../admin/typed-url.ts";
 import { findUrls, pageOf, URLS_PAGE, urlsAsCsv } from "../admin/urls.ts";
 import { sendTest } from "../admin/webhook.ts";
+import type { Save } from "../ledger/history.ts";
 import type { AdminContext, AdminEnv } from "./answers.ts";
 
 const TRIES_A_DRAFT = /\/api\/(?:inspect|lint|robots|preview)\/?$/;
@@ -34,7 +35,7 @@ export const adminRoutes = new Hono<AdminEnv>()
     const { policy, revision } = currentPolicy(c.env);
     return c.json(policy, { headers: { etag: `"${revision}"` } });
   })
-  .put("/policy", async (c) => save(c, preconditionOf(c), await policyIn(c)))
+  .put("/policy", async (c) => save(c, { basedOn: preconditionOf(c), policy: await policyIn(c) }))
 
   .get("/history", async (c) => c.json({ revisions: historyPage(c.env, c.req.query("before")) }))
   .get("/history/:revision", async (c) => {
@@ -44,7 +45,7 @@ export const adminRoutes = new Hono<AdminEnv>()
   .post("/history/:revision/restore", async (c) => {
     const basedOn = preconditionOf(c);
     const { policy, revision } = revisionNumbered(c.env, c.req.param("revision"));
-    return save(c, basedOn, policy, revision);
+    return save(c, { basedOn, policy, restored: revision });
   })
 
   .on(["GET", "POST"], "/inspect", async (c) =>
@@ -61,41 +62,9 @@ export const adminRoutes = new Hono<AdminEnv>()
     return c.json(await previewOf(c.env, currentPolicy(c.env).compiled, draft, { url: c.req.query("url") }));
   })
 
-  .get("/crawlers", async (c) => {
+  .get("/crawlers", (c) => {
     const { crawlers } = currentPolicy(c.env).compiled.catalogue;
-    const listed = [...crawlers.values()].map((crawler) => {
-      const {
-        id,
-        token,
-        purpose,
-        operator,
-        feeds = [],
-        hosts = [],
-        ranges = [],
-        fallback,
-        variantOf,
-      } = crawler;
-      const traits = {
-        verifiable: hasCheck(crawler) || Boolean(crawler.signatureAgents?.length),
-        signatureAgents: crawler.signatureAgents ?? [],
-        obeysRobots: !crawler.ignoresRobots,
-        robotsOnly: crawler.robotsOnly ?? false,
-      };
-      return {
-        id,
-        token,
-        purpose,
-        operator: operator.name,
-        page: operator.page,
-        feeds,
-        hosts,
-        ranges,
-        fallback,
-        variantOf,
-        ...traits,
-      };
-    });
-    return c.json({ crawlers: listed });
+    return c.json({ crawlers: Array.from(crawlers.values(), crawlerAsJson) });
   })
   .get("/feeds", async (c) => {
     const { catalogue } = currentPolicy(c.env).compiled;
@@ -112,12 +81,10 @@ export const adminRoutes = new Hono<AdminEnv>()
   .get("/traffic.csv", (c) =>
     download("traffic.csv", "text/csv", [...trafficAsCsv(c.env, c.req.query("period"))].values()),
   )
-  .get("/companies", async (c) =>
-    c.json({
-      approximate: true,
-      companies: companiesOver(c.env, await robotsOfSites(c.env), c.req.query("period")),
-    }),
-  )
+  .get("/companies", async (c) => {
+    const companies = companiesOver(c.env, await robotsOfSites(c.env), c.req.query("period"));
+    return c.json({ approximate: true, companies });
+  })
   .get("/activity", async (c) => c.json({ activity: activity(c.env, c.req.query()) }))
   .get("/traffic/:crawler", async (c) => {
     const crawler = crawlerNamed(currentPolicy(c.env).compiled, c.req.param("crawler"));
@@ -125,15 +92,10 @@ export const adminRoutes = new Hono<AdminEnv>()
   })
 
   .get("/progress", (c) => {
-    const rules = progressOf(trackerOf(c.env), c.env.platform.now()).map(
-      ({ rule, isRemoved, key, matched, engines, isFinished }) => ({
-        rule: key,
-        removed: isRemoved ? rule.source : undefined,
-        matched,
-        engines,
-        isFinished,
-      }),
-    );
+    const rules = progressOf(trackerOf(c.env), c.env.platform.now()).map((each) => {
+      const { rule, isRemoved, key, matched, engines, isFinished } = each;
+      return { rule: key, removed: isRemoved ? rule.source : undefined, matched, engines, isFinished };
+    });
     return c.json({ rules });
   })
   .get("/urls", async (c) => {
@@ -164,6 +126,15 @@ export const adminRoutes = new Hono<AdminEnv>()
     return c.json({ delivered: true });
   });
 
+function crawlerAsJson(crawler: Crawler): object {
+  const { id, token, purpose, operator, fallback, variantOf, robotsOnly = false } = crawler;
+  const { feeds = [], hosts = [], ranges = [], signatureAgents = [] } = crawler;
+  const verifiable = hasCheck(crawler) || signatureAgents.length > 0;
+  const identity = { id, token, purpose, operator: operator.name, page: operator.page, variantOf };
+  const checks = { feeds, hosts, ranges, signatureAgents, verifiable };
+  return { ...identity, ...checks, fallback, obeysRobots: !crawler.ignoresRobots, robotsOnly };
+}
+
 const LINES_OF_A_CHUNK = 200;
 
 /** A file that is made only as fast as it is read. */
@@ -185,14 +156,10 @@ function download(name: string, mediaType: string, lines: Iterator<string>): Res
 
 async function save(
   c: AdminContext,
-  basedOn: number | "any",
-  policy: Policy,
-  restored?: number,
+  content: Pick<Save, "policy" | "basedOn" | "restored">,
 ): Promise<Response> {
   const revision = await savePolicy(c.env, {
-    policy,
-    basedOn,
-    restored,
+    ...content,
     message: c.req.query("message"),
     via: c.req.query("via") === "push" ? "push" : "api",
     commit: /^[\da-f]{40,64}$/.exec(c.req.query("commit") ?? "")?.[0],
@@ -200,7 +167,7 @@ async function save(
   });
   if (revision === undefined)
     throw new Problem("stale-revision", "The policy has changed since that revision. Read it again first.");
-  return c.json(policy, { headers: { etag: `"${revision}"` } });
+  return c.json(content.policy, { headers: { etag: `"${revision}"` } });
 }
 
 function preconditionOf(c: AdminContext): number | "any" {

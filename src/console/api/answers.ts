@@ -25,11 +25,7 @@ export function answerProblems<E extends Env & { Bindings: { readonly platform: 
   app.notFound((c) => answer(c, new Problem("not-found", "There is nothing here.")));
   app.onError((error, c) => {
     const isForgery = error instanceof HTTPException && error.status === 403;
-    return answer(
-      c,
-      isForgery
-        ? new Problem("forbidden", NOT_FROM_DASHBOARD)
-        : problemFrom(error, c.req.path, c.env.platform.log),
-    );
+    if (isForgery) return answer(c, new Problem("forbidden", NOT_FROM_DASHBOARD));
+    return answer(c, problemFrom(error, c.req.path, c.env.platform.log));
   });
 }

@@ -2,8 +2,7 @@ import { BoundedMap, fingerprint } from "../../core/collections.ts";
 import { BUILT_IN, type Catalogue } from "../../core/crawlers/catalogue.ts";
 import { PURPOSES } from "../../core/crawlers/crawler.ts";
 import { isFresh, orderedPrefixesIn, prefixesIn } from "../../core/feeds/copy.ts";
-import type { Tasks } from "../../core/platform.ts";
-import { VERSION } from "../../core/platform.ts";
+import { type Tasks, VERSION } from "../../core/platform.ts";
 import { nearest } from "../../core/policy/input/reading.ts";
 import { collapse } from "../../core/prefix.ts";
 import { MINUTE, SECOND, within } from "../../core/time.ts";
@@ -61,10 +60,8 @@ export async function servePublic(
     if (request.method === "OPTIONS") return preflight(request);
     const policy = await policyFrom(services.policies, tasks);
     const call = { ...services, tasks, catalogue: policy?.catalogue ?? BUILT_IN, hasPolicy: !!policy, query };
-    return unlessCurrent(
-      request,
-      await route({ ...call, file: file.replace(/%2C/gi, ",").replaceAll("%20", " ") }),
-    );
+    const name = file.replace(/%2C/gi, ",").replaceAll("%20", " ");
+    return unlessCurrent(request, await route({ ...call, file: name }));
   };
   const response = await answer().catch((error: unknown) =>
     problemAsJson(problemFrom(error, pathname, services.log)),
@@ -80,13 +77,11 @@ export async function servePublic(
 }
 
 function preflight({ headers }: Request): Response {
-  return new Response(null, {
-    status: 204,
-    headers: {
-      "access-control-allow-methods": "GET,HEAD",
-      "access-control-allow-headers": headers.get("access-control-request-headers") ?? "",
-    },
-  });
+  const allowed = {
+    "access-control-allow-methods": "GET,HEAD",
+    "access-control-allow-headers": headers.get("access-control-request-headers") ?? "",
+  };
+  return new Response(null, { status: 204, headers: allowed });
 }
 
 /** Cloudflare weakens an ETag when it compresses, so the tag is looked for anywhere in the header. */
@@ -122,10 +117,8 @@ async function health(call: Call): Promise<Response> {
   // The names of an owner's own crawlers are not public.
   const staleFeeds = stale.map(({ id, isCustom }) => (isCustom ? "custom" : id));
   const ok = problems.length === 0;
-  return Response.json(
-    { ok, version: VERSION, problems, staleFeeds, lastCronAt: await lastCronAt(call) },
-    { status: ok ? 200 : 503 },
-  );
+  const state = { ok, version: VERSION, problems, staleFeeds, lastCronAt: await lastCronAt(call) };
+  return Response.json(state, { status: ok ? 200 : 503 });
 }
 
 /** Absent while the ledger does not answer. */
@@ -140,14 +133,10 @@ async function lastCronAt({ lastCron, ledger, platform }: Call): Promise<number 
 async function listOfFeeds(call: Call): Promise<Response> {
   const feeds = (await feedStatuses(call, call.catalogue))
     .filter(({ isCustom }) => !isCustom)
-    // A mirror's query may hold a key.
-    .map(({ id, source, prefixCount, age, fresh }) => ({
-      id,
-      source: source.split("?", 1)[0],
-      prefixCount,
-      age,
-      fresh,
-    }));
+    .map(({ id, source, prefixCount, age, fresh }) => {
+      // A mirror's query may hold a key.
+      return { id, source: source.split("?", 1)[0], prefixCount, age, fresh };
+    });
   return Response.json({ feeds });
 }
 
@@ -164,21 +153,18 @@ async function oneFeed({ file, catalogue, feeds, tasks }: Call): Promise<Respons
   if (!copy?.list) throw new Problem("unavailable", "There is no copy of this feed yet.");
   if (format === "txt") return list(`${prefixesIn(copy).join("\n")}\n`, "text/plain");
   const creationTime = copy.creationTime ?? new Date(copy.lastChange?.at ?? copy.refreshedAt).toISOString();
-  return list(
-    JSON.stringify({ creationTime, prefixes: prefixesIn(copy).map(prefixEntry) }),
-    "application/json",
-  );
+  const prefixes = prefixesIn(copy).map(prefixEntry);
+  return list(JSON.stringify({ creationTime, prefixes }), "application/json");
 }
 
+type WrittenFile = Readonly<{ lists: readonly (string | undefined)[]; body: string; etag: string }>;
+
 /** Collapsing a few thousand prefixes takes much of a request's CPU, so a file is kept until one of its feeds changes. */
-const written = new BoundedMap<
-  string,
-  { lists: readonly (string | undefined)[]; body: string; etag: string }
->(32);
+const written = new BoundedMap<string, WrittenFile>(32);
 
 async function crawlerRanges({ file, query, catalogue, feeds, tasks }: Call): Promise<Response> {
   const { selection, format } = readFileName(file, catalogue);
-  const { families, table, mayBePartial } = readQuery(Object.fromEntries(query));
+  const { families, table, mayBePartial } = readQuery(query);
   const copies = await Promise.all(selection.feeds.map((source) => feeds.get(source, tasks)));
   const lists = copies.map((copy) => copy?.list);
   const missingFeeds = selection.feeds.filter((_, index) => !lists[index]).map(({ id }) => id);
@@ -236,11 +222,10 @@ function readFileName(file: string, catalogue: Catalogue): { selection: Selectio
   return { selection, format };
 }
 
-function readQuery({
-  family,
-  table = DEFAULT_TABLE,
-  partial = "0",
-}: Record<string, string | undefined>): Pick<RangeList, "families" | "table"> & { mayBePartial: boolean } {
+function readQuery(
+  query: URLSearchParams,
+): Pick<RangeList, "families" | "table"> & { mayBePartial: boolean } {
+  const { family, table = DEFAULT_TABLE, partial = "0" } = Object.fromEntries(query);
   const families = FAMILIES.filter((each) => !family || each === family);
   if (families.length === 0) throw new Problem("bad-request", "family is 4 or 6. Leave it out to have both.");
   if (partial !== "0" && partial !== "1") throw new Problem("bad-request", "partial is 1 or 0.");

@@ -82,13 +82,13 @@ export const CAVEATS = {
   },
 } as const;
 
-export type Caveats = Readonly<Record<keyof typeof CAVEATS, readonly string[]>>;
+type Caveats = Readonly<Record<keyof typeof CAVEATS, readonly string[]>>;
+const CAVEAT_NAMES = Object.keys(CAVEATS) as (keyof Caveats)[];
 
 /** The caveats that apply, each with the ids that it applies to. */
 export function caveatsIn(caveats: Caveats): { header: string; words: string; ids: readonly string[] }[] {
-  return Object.entries(CAVEATS)
-    .map(([key, caveat]) => ({ ...caveat, ids: caveats[key as keyof Caveats] }))
-    .filter(({ ids }) => ids.length > 0);
+  const applying = CAVEAT_NAMES.filter((name) => caveats[name].length > 0);
+  return applying.map((name) => ({ ...CAVEATS[name], ids: caveats[name] }));
 }
 
 export const FAMILIES = ["4", "6"] as const;
@@ -135,27 +135,17 @@ const MAX_NGINX_NAME = 46;
 /** What to call a list in a configuration, such as `crawlgate_ai_search_googlebot`. */
 export function identifierOf(names: readonly string[], format: RangeFormat): string {
   const whole = ["crawlgate", ...names].join("_").replace(/\W/g, "_");
-  // Owners' nftables rules name the sets, so those names must not change.
-  // Owners' firewall rules name the sets that begin so, so this length must not change.
+  // Owners' firewall rules name the sets, so those names, and this length, must not change.
   if (format !== "nginx") return whole.slice(0, 100);
   const end = `_${fingerprint(whole).toString(16)}`;
   return whole.length > MAX_NGINX_NAME ? whole.slice(0, MAX_NGINX_NAME - end.length) + end : whole;
 }
 
 function json(list: RangeList): string {
-  const { names, crawlers, noList, leftOut, incomplete, steerable, missingFeeds } = list;
-  const [feeds, prefixes] = [list.feeds.map(({ id }) => id), list.prefixes.map(prefixEntry)];
-  return JSON.stringify({
-    names,
-    crawlers,
-    feeds,
-    noList,
-    leftOut,
-    incomplete,
-    steerable,
-    missingFeeds,
-    prefixes,
-  });
+  const { names, crawlers, feeds, prefixes } = list;
+  const caveats = Object.fromEntries(CAVEAT_NAMES.map((name) => [name, list[name]]));
+  const feedIds = feeds.map(({ id }) => id);
+  return JSON.stringify({ names, crawlers, feeds: feedIds, ...caveats, prefixes: prefixes.map(prefixEntry) });
 }
 
 /** The inside of a `geo` block, so that the owner chooses the variable and the address that it goes by. */

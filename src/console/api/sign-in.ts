@@ -4,10 +4,8 @@ import { csrf } from "hono/csrf";
 import { timingSafeEqual } from "hono/utils/buffer";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
-import type { Credentials, Token } from "../../gate/config.ts";
-import { BASE } from "../../gate/config.ts";
-import type { Caller } from "../admin/admin.ts";
-import { Problem } from "../admin/admin.ts";
+import { BASE, type Credentials, type Token } from "../../gate/config.ts";
+import { type Caller, Problem } from "../admin/admin.ts";
 import { askLedger } from "../hand-over.ts";
 import type { Session } from "../ledger/sessions.ts";
 import type { WorkerContext, WorkerEnv } from "./answers.ts";
@@ -24,14 +22,11 @@ type Credential = Readonly<{ caller: Caller; session?: Session }>;
 
 export const requireCaller: MiddlewareHandler<WorkerEnv> = async (c, next) => {
   const credential = await credentialOf(c);
-  const caller = credential?.session
-    ? await inSession(c, credential.caller, credential.session)
-    : credential?.caller;
-  if (!caller)
-    throw new Problem(
-      "not-signed-in",
-      shutReason(c.env.credentials) ?? "Send the admin token as Authorization: Bearer.",
-    );
+  const caller = credential && (await callerWith(c, credential));
+  if (!caller) {
+    const advice = shutReason(c.env.credentials) ?? "Send the admin token as Authorization: Bearer.";
+    throw new Problem("not-signed-in", advice);
+  }
   c.set("caller", caller);
   await next();
   if (credential?.session) keepFromScripts(c);
@@ -41,7 +36,8 @@ export const requireCaller: MiddlewareHandler<WorkerEnv> = async (c, next) => {
  * A browser sends the session with whatever the site's own scripts ask for. So it counts only for a page that is
  * opened, or beside the token that the dashboard's forms hold, which the ledger looks for.
  */
-async function inSession(c: WorkerContext, caller: Caller, session: Session): Promise<Caller | undefined> {
+async function callerWith(c: WorkerContext, { caller, session }: Credential): Promise<Caller | undefined> {
+  if (!session) return caller;
   const isRead = c.req.method === "GET" || c.req.method === "HEAD";
   if (isRead && isFromBrowser(c) && !isNavigation(c)) return undefined;
   const formToken = await askLedger(c.env, (ledger) => ledger.formTokenOf(session));

@@ -41,7 +41,10 @@ export class History extends Store {
 
   /** 0 until the first save. */
   latestNumber(): number {
-    return this.list(1)[0]?.revision ?? 0;
+    const [row] = this.ledger.exec<{ latest: number | null }>(
+      "SELECT max(revision) AS latest FROM revisions",
+    );
+    return row?.latest ?? 0;
   }
 
   /** 0 until the first save. */

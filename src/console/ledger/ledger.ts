@@ -2,27 +2,23 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Engine } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
-import type { Tasks } from "../../core/platform.ts";
-import { messageOf, nativePlatform as platform } from "../../core/platform.ts";
+import { messageOf, nativePlatform as platform, type Tasks } from "../../core/platform.ts";
 import { MAX_TEXT_BYTES } from "../../core/policy/input/policy-text.ts";
 import { TOO_LARGE } from "../../core/policy/input/validate.ts";
-import type { Env } from "../../gate/config.ts";
-import { BASE, type Deployment, goesByHostsSeen, readConfig } from "../../gate/config.ts";
+import { BASE, type Deployment, type Env, goesByHostsSeen, readConfig } from "../../gate/config.ts";
 import type { Batch, BatchReply } from "../../gate/counting/counter.ts";
 import { FeedStore } from "../../gate/feeds/store.ts";
 import { createOrigin } from "../../gate/origin.ts";
 import { type Published, type PublishedRevision, publishedTextOf } from "../../gate/policy-store.ts";
 import { createVerifier, type Verifier } from "../../gate/verifier.ts";
-import type { Admin, Installation } from "../admin/admin.ts";
-import { Problem } from "../admin/admin.ts";
+import { type Admin, type Installation, Problem } from "../admin/admin.ts";
 import { recrawlSitemap } from "../admin/recrawl.ts";
 import { judgeHomePage } from "../admin/site-watch.ts";
 import { NO_SITE, sitesOf } from "../admin/typed-url.ts";
 import { runUpkeep } from "../admin/upkeep.ts";
 import { announce } from "../admin/webhook.ts";
 import { adminRoutes } from "../api/admin-routes.ts";
-import type { AdminEnv } from "../api/answers.ts";
-import { answerProblems } from "../api/answers.ts";
+import { type AdminEnv, answerProblems } from "../api/answers.ts";
 import { requireFormToken } from "../api/site-scripts.ts";
 import { pages } from "../dashboard/dashboard.tsx";
 import { showProblem } from "../dashboard/pages/problem.tsx";
@@ -100,7 +96,7 @@ export class LedgerCalls {
   /** Only for a search engine that the Worker has verified. */
   async recrawlSitemap(engine: Engine, origin: string): Promise<string> {
     this.#ledger.usage.ledgerRequests++;
-    return recrawlSitemap({ ledger: this.#ledger, platform }, engine, new URL(origin));
+    return recrawlSitemap({ ledger: this.#ledger, platform }, engine, origin);
   }
 
   /** For an isolate that cannot read KV. */

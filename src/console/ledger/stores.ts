@@ -63,6 +63,8 @@ export type HostSubmissions = Readonly<{
   failure?: Readonly<{ reason: string; tries: number }>;
 }>;
 
+export type SitemapFailure = Readonly<{ url: string; error: string }>;
+
 /** How far the last reading of the site's sitemaps got. */
 export type SitemapImport = Readonly<{
   startedAt: number;
@@ -76,7 +78,7 @@ export type SitemapImport = Readonly<{
   skipped: number;
   /** How many of `read` could not be used, and why the first few could not. */
   failed: number;
-  failures: readonly { readonly url: string; readonly error: string }[];
+  failures: readonly SitemapFailure[];
   /** The hosts whose robots.txt names its sitemaps. */
   namingHosts?: readonly string[];
 }>;
