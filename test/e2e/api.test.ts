@@ -261,3 +261,31 @@ describe("traffic", () => {
     expect((await gate.api("/alerts")).json.alerts).toEqual([]);
   });
 });
+
+test("verify goes by the URL's extension under a block by type or header, and names the rule that the site's answer decides", async () => {
+  const own = await freshGate();
+  const block = { crawlers: ["gptbot"], access: "block" };
+  const rules = [
+    { ...block, path: "/paid/", header: { "x-paywall": "1" } },
+    { ...block, path: ["/files/", "/paid/"], types: ["pdf"] },
+    { ...block, path: "/closed/" },
+  ];
+  const answerFor = async (url) => {
+    const { json } = await own.api(
+      `/verify?${new URLSearchParams({ ua: "GPTBot/1.4", ip: "192.0.2.17", url })}`,
+    );
+    return [json.action, json.enforcedAction, json.dependsOnRule];
+  };
+  await own.save(rules);
+  for (const [url, expected] of Object.entries({
+    "/files/a.pdf?v=2": ["block", "block", 1],
+    "/files/download?id=2": ["pass", "pass", 1],
+    "/paid/article": ["pass", "pass", 0],
+    "/paid/a.pdf": ["block", "block", 1],
+    "/closed/a.pdf": ["block", "block", undefined],
+    "/a.pdf": ["pass", "pass", undefined],
+  }))
+    expect(await answerFor(url), url).toEqual(expected);
+  await own.save({ mode: "monitor", rules });
+  expect(await answerFor("/files/a.pdf")).toEqual(["pass", "block", 1]);
+});

@@ -1,7 +1,9 @@
 import { parseAddress } from "../../core/address.ts";
 import { type Action, evaluate } from "../../core/engine.ts";
-import { locationOf } from "../../core/location.ts";
+import { responseOf } from "../../core/known-url.ts";
+import { locationOf, pathOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import { mediaTypeByName } from "../../core/policy/file-type.ts";
 import { stepsFor } from "../../core/verify/decision.ts";
 import type { EvidenceStep } from "../../core/verify/explain.ts";
 import type { Verdict } from "../../core/verify/verdict.ts";
@@ -16,6 +18,8 @@ export type Verification = Readonly<{
   action: Action;
   /** What enforce mode does, which differs from `action` only in monitor mode. */
   enforcedAction: Action;
+  /** A block by type or header, which the site's answer decides. The actions then go by the URL's extension. */
+  dependsOnRule?: number;
   evidence: readonly EvidenceStep[];
 }>;
 
@@ -53,13 +57,17 @@ export async function verification(
   }
   const verdict = await admin.verifier(claim, address, policy, admin.tasks);
   const outcome = evaluate(policy, location);
-  const decision = outcome.decide(verdict);
-  const { action, enforcedAction } = decision;
+  const byUrl = outcome.decide(verdict);
+  const likelyAnswer = responseOf({ mediaType: mediaTypeByName(pathOf(location)) ?? "" });
+  const { action, enforcedAction, rule } = outcome.decideOn(likelyAnswer, byUrl);
+  const pendingRule = byUrl.pendingRule && (rule ?? byUrl.pendingRule);
+  const slowing = outcome.rulesThatSlow(verdict.crawler.id, admin.platform.now());
   return {
     verdict: verdict.kind,
     crawler: verdict.crawler.id,
     action,
     enforcedAction,
-    evidence: stepsFor(decision, outcome.rulesThatSlow(verdict.crawler.id, admin.platform.now())),
+    dependsOnRule: pendingRule?.index,
+    evidence: stepsFor({ ...byUrl, action, enforcedAction, pendingRule }, slowing),
   };
 }
