@@ -193,15 +193,29 @@ test("each feed's failure and recovery is posted, and so is a key directory that
 });
 
 describe("the webhook", () => {
-  test.each([6000, 25_000])("that answers after %i ms gets a post once", async (ms) => {
+  test.each([
+    [6000, 1],
+    [25_000, 2],
+  ])("that always answers after %i ms gets a post %i times", async (ms, times) => {
     const { gate, events } = await withWebhook(undefined, async (request, response) => {
       await gate.rig({ advance: ms });
       setTimeout(() => answer(204)(request, response), 100);
     });
     await gate.save([]);
     await expect.poll(events).toHaveLength(1);
+    for (const _ of [1, 2, 3]) await gate.rig({ advance: 5 * MINUTE, cron: true });
+    expect(events()).toEqual(Array(times).fill("policy-saved"));
+  });
+
+  test("that hangs once gets the same post with the next cron run", async () => {
+    const { gate, posts } = await withWebhook(undefined, (...both) =>
+      posts.length === 1 ? gate.rig({ advance: 25_000 }) : answer(204)(...both),
+    );
+    await gate.save([]);
+    await expect.poll(() => codesOf(gate)).toEqual(["webhook-failing"]);
+    await gate.rig({ restartLedger: true });
     for (const _ of [1, 2]) await gate.rig({ advance: 5 * MINUTE, cron: true });
-    expect(events()).toEqual(["policy-saved"]);
+    expect([posts, await codesOf(gate)]).toEqual([[posts[0], posts[0]], []]);
   });
 
   test("is no longer called failing after a test, and a reload sends no second test", async () => {

@@ -19,8 +19,10 @@ export type Announced = Readonly<{
   alerts: Readonly<Record<string, string>>;
 }>;
 
-export interface OutboxState extends Announced {
-  readonly waiting: readonly (Announcement & { readonly at: number })[];
+type Waiting = Announcement & Readonly<{ at: number; hasTimedOut?: true }>;
+
+interface OutboxState extends Announced {
+  readonly waiting: readonly Waiting[];
   /** Why the last post failed, if it did. */
   readonly error?: string;
 }
@@ -28,8 +30,8 @@ export interface OutboxState extends Announced {
 /** The webhook does not take this very post. Kept, it would hold up all that follow. */
 const REFUSED_FOR_GOOD = [400, 413, 422];
 
-/** The reason never holds the URL, which is a secret. After a final failure, the post is not sent again. */
-type PostFailure = Readonly<{ reason: string; isFinal: boolean }>;
+/** The error never holds the URL, which is a secret. */
+type PostResult = Readonly<{ kind: "taken" | "refused" | "timed-out" | "failed"; error?: string }>;
 
 const MAX_WAITING = 50;
 const GIVEN_UP_AFTER_MS = DAY;
@@ -70,12 +72,12 @@ export class Outbox extends Store {
 
   /** Posts at once, and gives the reason if that fails. */
   async test(webhook: string, text: string): Promise<string | undefined> {
-    const error = (await this.#post(webhook, { event: "test", text }))?.reason;
+    const { error } = await this.#post(webhook, { event: "test", text });
     this.#state.write({ ...this.state, error });
     return error;
   }
 
-  async #post(webhook: string, announcement: Announcement): Promise<PostFailure | undefined> {
+  async #post(webhook: string, announcement: Announcement): Promise<PostResult> {
     const init = {
       method: "POST",
       headers: { "content-type": "application/json", "user-agent": "crawlgate" },
@@ -88,19 +90,13 @@ export class Outbox extends Store {
         this.ledger.platform.fetch(webhook, { ...init, signal }),
       );
       discard(response);
-      const { ok, status } = response;
-      return ok
-        ? undefined
-        : { reason: `the webhook answered ${status}`, isFinal: REFUSED_FOR_GOOD.includes(status) };
+      if (response.ok) return { kind: "taken" };
+      const kind = REFUSED_FOR_GOOD.includes(response.status) ? "refused" : "failed";
+      return { kind, error: `the webhook answered ${response.status}` };
     } catch {
-      // One that is only slow has had the post, and would show each try.
-      const isFinal = this.now() - startedAt >= TIME_LIMIT_MS;
-      return {
-        reason: isFinal
-          ? `the webhook did not answer in ${TIME_LIMIT_MS / SECOND} seconds`
-          : "the webhook could not be reached",
-        isFinal,
-      };
+      return this.now() - startedAt >= TIME_LIMIT_MS
+        ? { kind: "timed-out", error: `the webhook did not answer in ${TIME_LIMIT_MS / SECOND} seconds` }
+        : { kind: "failed", error: "the webhook could not be reached" };
     }
   }
 
@@ -109,17 +105,17 @@ export class Outbox extends Store {
     for (let posts = 0; posts < MAX_POSTS_AT_ONCE && this.now() < endsAt; posts++) {
       const [next] = this.state.waiting;
       if (!next) return;
-      let failure = await this.#post(webhook, next);
-      if (failure && !failure.isFinal && !this.state.error)
-        failure = await sleep(RETRY_AFTER_MS).then(() => this.#post(webhook, next));
+      const { hasTimedOut, ...announcement } = next;
+      let result = await this.#post(webhook, announcement);
+      if (result.kind === "failed" && !this.state.error)
+        result = await sleep(RETRY_AFTER_MS).then(() => this.#post(webhook, announcement));
+      const { kind, error } = result;
+      const kept: Waiting[] = kind === "failed" ? [next] : [];
+      // A webhook that is only slow has had the post, and shows each try. So it gets just one more.
+      if (kind === "timed-out" && !hasTimedOut) kept.push({ ...next, hasTimedOut: true });
       // Read again, since more may have been added while the post was under way.
       const { state } = this;
-      const error = failure?.reason;
-      this.#state.write({
-        ...state,
-        waiting: state.waiting.slice(failure?.isFinal === false ? 0 : 1),
-        error,
-      });
+      this.#state.write({ ...state, waiting: [...kept, ...state.waiting.slice(1)], error });
       if (error) return this.ledger.platform.log("webhook-failed", { error });
     }
   }
