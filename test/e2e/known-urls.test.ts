@@ -206,6 +206,33 @@ describe("sitemaps", () => {
     expect((await gate.page("/urls")).text).toContain("No URL is dropped");
   });
 
+  test.each([
+    [404, ["/a"]],
+    [410, ["/a"]],
+    [403, ["/a", "/b", "/left"]],
+    [503, ["/a", "/b", "/left"]],
+  ])("of which one answers %i keep %j", async (status, kept) => {
+    const siteWith = (paths, other) =>
+      siteOf({
+        "/sitemap.xml": answer(200, {}, index(["/one.xml", "/other.xml"])),
+        "/one.xml": answer(200, {}, urlset(paths)),
+        "/other.xml": other,
+      });
+    const gate = await freshGate({ site: siteWith(["/a", "/left"], answer(200, {}, urlset(["/b"]))) });
+    await readSitemaps(gate);
+    gate.outside.site = siteWith(["/a"], answer(status));
+    expect((await readSitemaps(gate)).failures).toMatchObject([{ url: `${SITE}/other.xml` }]);
+    expect(await pathsOf(gate)).toEqual(kept);
+  });
+
+  test("lose no URL while the whole site answers 404", async () => {
+    const gate = await freshGate({ site: siteOf({ "/sitemap.xml": answer(200, {}, urlset(["/a"])) }) });
+    await readSitemaps(gate);
+    gate.outside.site = answer(404);
+    await readSitemaps(gate);
+    expect(await pathsOf(gate)).toEqual(["/a"]);
+  });
+
   test.each([{}, { ORIGIN: "https://origin.example" }])(
     "are read again by the cron once a day, with %j",
     async (variables) => {

@@ -81,8 +81,7 @@ async function runStep(installation: Installation): Promise<SitemapImport> {
   const state = await readSome(installation, before);
   const current = sitemapImport.read() ?? before;
   const isOvertaken = current.startedAt !== state.startedAt;
-  // Only a complete reading shows that a URL has left the sitemaps.
-  if (!isOvertaken && state.pending.length === 0 && state.failures.length === 0)
+  if (!isOvertaken && isComplete(state))
     for (const url of urls.all())
       if (url.listedAt !== undefined && url.listedAt !== state.startedAt && isOwn(new URL(url.origin)))
         urls.set({ ...url, listedAt: undefined });
@@ -90,6 +89,15 @@ async function runStep(installation: Installation): Promise<SitemapImport> {
   if (isOvertaken) return current;
   sitemapImport.write(state);
   return state;
+}
+
+/**
+ * Only a complete reading shows that a URL has left the sitemaps. A file that has gone lists nothing, unless no other
+ * does either: then the whole site may be away.
+ */
+function isComplete({ pending, listed, failed, failures }: SitemapImport): boolean {
+  const areAllNamed = failed <= failures.length;
+  return pending.length === 0 && areAllNamed && failures.every(({ isGone }) => isGone && listed > 0);
 }
 
 function ownUrlTest(installation: Installation): (url: URL) => boolean {
@@ -102,6 +110,7 @@ async function readSome(installation: Installation, before: SitemapImport): Prom
   const state = { ...before };
   const isOwn = ownUrlTest(installation);
   const endsAt = platform.now() + STEP_MS;
+  const gone = new Set<string>();
   let fetches = 0;
 
   /** A URL for which there is no room is only counted, so that nothing that a crawler has fetched makes way for it. */
@@ -114,27 +123,28 @@ async function readSome(installation: Installation, before: SitemapImport): Prom
     const listed = known ?? guessedUrl(url.origin, location, isImage ? "image/*" : undefined);
     ledger.urls.set({ ...listed, origin: url.origin, listedAt: state.startedAt });
   };
-  const read = async (url: URL, hops = 0): Promise<Sitemap> => {
+  const read = async (name: string, url = new URL(name), hops = 0): Promise<Sitemap> => {
     if (hops > MAX_REDIRECTS) throw new Error("It redirects too many times.");
     if (!isOwn(url))
       throw new Error(`It is on ${url.host}, and only the site's own hosts are fetched. SITE lists those.`);
     fetches++;
     const response = await upstream.next(new Request(url, { headers: OWN_NAME, redirect: "manual" }));
     const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+    if (response.status === 404 || response.status === 410) gone.add(name);
     if (!location) return readSitemap(response, take);
     await response.body?.cancel();
-    return read(new URL(location, url), hops + 1);
+    return read(name, new URL(location, url), hops + 1);
   };
-  const fail = (url: string, error: string): void => {
+  const fail = (url: string, error: string, isGone?: true): void => {
     state.failed++;
-    state.failures = [...state.failures, { url: clip(url, 300), error }].slice(0, MAX_FAILURES);
+    state.failures = [...state.failures, { url: clip(url, 300), error, isGone }].slice(0, MAX_FAILURES);
   };
 
-  const open = (name: string): Promise<Sitemap> => within(TIME_LIMIT_MS, () => read(new URL(name)));
+  const open = (name: string): Promise<Sitemap> => within(TIME_LIMIT_MS, () => read(name));
   for await (const visit of walkSitemaps(before, MAX_SITEMAPS, open)) {
     Object.assign(state, visit.progress);
     if (visit.sitemap) state.skipped += visit.sitemap.skipped;
-    else fail(visit.name, messageOf(visit.error));
+    else fail(visit.name, messageOf(visit.error), gone.has(visit.name) || undefined);
     if (visit.isCutShort) fail(visit.name, `Only the first ${MAX_SITEMAPS} sitemaps are read.`);
     if (fetches >= FETCHES_PER_STEP || platform.now() >= endsAt) break;
   }

@@ -63,7 +63,8 @@ export type HostSubmissions = Readonly<{
   failure?: Readonly<{ reason: string; tries: number }>;
 }>;
 
-export type SitemapFailure = Readonly<{ url: string; error: string }>;
+/** `isGone`: the file answered 404 or 410. */
+export type SitemapFailure = Readonly<{ url: string; error: string; isGone?: true }>;
 
 /** How far the last reading of the site's sitemaps got. */
 export type SitemapImport = Readonly<{
