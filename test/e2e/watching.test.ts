@@ -202,7 +202,10 @@ describe("the webhook", () => {
       setTimeout(() => answer(204)(request, response), 100);
     });
     await gate.save([]);
-    await expect.poll(events).toHaveLength(1);
+    // Moving the clock while the first try is under way would make it time out.
+    const outbox = async () =>
+      (await gate.rig({ sql: "SELECT value FROM notes WHERE name = 'outbox'" })).rows[0]?.value;
+    await expect.poll(outbox).toMatch(/"waiting":\[\]|"error":/);
     for (const _ of [1, 2, 3]) await gate.rig({ advance: 5 * MINUTE, cron: true });
     expect(events()).toEqual(Array(times).fill("policy-saved"));
   });
