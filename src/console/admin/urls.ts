@@ -201,9 +201,9 @@ export function* urlsAsCsv({ urls, report }: FoundUrls): Generator<string> {
     fetch ? [new Date(fetch.at).toISOString(), fetch.status, yesOrNo(fetch.isCurrent)] : ["", "", ""];
   yield `${BYTE_ORDER_MARK}${csvRow([...head, ...crawlerHeads])}\r\n`;
   for (const known of urls) {
-    const { url, mediaType, inSitemap, marks, fetches, ...rest } = report(known);
-    const flags = [rest.isKeptOutOfSearch, rest.isDisallowed, rest.isTypeGuessed].map(yesOrNo);
-    const cells = [url, mediaType, yesOrNo(inSitemap), marks.join("; "), ...flags];
-    yield `${csvRow([...cells, ...ids.flatMap((id) => cellsOf(fetches[id]))])}\r\n`;
+    const url = report(known);
+    const flags = [url.isKeptOutOfSearch, url.isDisallowed, url.isTypeGuessed].map(yesOrNo);
+    const cells = [url.url, url.mediaType, yesOrNo(url.inSitemap), url.marks.join("; "), ...flags];
+    yield `${csvRow([...cells, ...ids.flatMap((id) => cellsOf(url.fetches[id]))])}\r\n`;
   }
 }

@@ -124,6 +124,8 @@ export class Publisher extends Store implements KeptInKv {
   }
 }
 
+type Written = Readonly<{ key: string; text: string; at: number }>;
+
 /** A row of SQLite holds 2 MB. Only very large feeds of an owner's own make the record longer than this. */
 const MAX_KEPT_LENGTH = 1_500_000;
 
@@ -133,10 +135,7 @@ const MAX_KEPT_LENGTH = 1_500_000;
  */
 export class FeedRecordStore extends Store implements KeyValueStore, KeptInKv {
   readonly key = FEEDS_KEY;
-  readonly #last = this.ledger.value<Readonly<{ key: string; text: string; at: number }> | null>(
-    "feeds",
-    null,
-  );
+  readonly #last = this.ledger.value<Written | null>("feeds", null);
   /** How many records this object has written to KV. An isolate that sees it rise reads the feeds again. */
   writes = 0;
   #writtenAt = 0;

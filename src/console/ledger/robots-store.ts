@@ -143,12 +143,8 @@ export class RobotsStore extends Store {
   #addVersion(key: string, versions: readonly number[], bytes: Uint8Array, at: number): number[] {
     const since = Math.max(at, (versions.at(-1) ?? 0) + 1);
     const kept = [...versions, since].slice(-MAX_VERSIONS);
-    this.ledger.exec(
-      "INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)",
-      key,
-      since,
-      bytes.slice().buffer,
-    );
+    const { buffer } = bytes.slice();
+    this.ledger.exec("INSERT OR REPLACE INTO robots_files VALUES (?, ?, ?)", key, since, buffer);
     this.ledger.exec("DELETE FROM robots_files WHERE host = ? AND since < ?", key, kept[0]);
     return kept;
   }

@@ -35,15 +35,22 @@ export function* packed(all: readonly KnownUrl[]): Generator<string> {
         length += text.length;
         return places.size;
       });
-    const packFetch = ({ crawler, at, status, marks, ...details }: LastFetch): PackedFetch => {
+    const packFetch = (last: LastFetch): PackedFetch => {
+      const { crawler, at, status, marks, notTheFile, changedAt, copyDigest } = last;
       const fetch: PackedFetch = [placeOf(crawler), at, status, marks === undefined ? null : placeOf(marks)];
-      if (details.notTheFile || details.changedAt || details.copyDigest) fetch.push(details);
+      if (notTheFile || changedAt || copyDigest) fetch.push({ notTheFile, changedAt, copyDigest });
       return fetch;
     };
     while (next < all.length && length < ROW_LENGTH) {
       const { origin, host, target, mediaType, fetches, ...details } = all[next++] as KnownUrl;
-      const url: PackedUrl = [placeOf(origin), placeOf(host), target, placeOf(mediaType), details];
-      urls.push([...url, ...fetches.map(packFetch)]);
+      urls.push([
+        placeOf(origin),
+        placeOf(host),
+        target,
+        placeOf(mediaType),
+        details,
+        ...fetches.map(packFetch),
+      ]);
       length += target.length + FETCH_LENGTH * (fetches.length + 2);
     }
     yield JSON.stringify({ texts: [...places.keys()], urls } satisfies Row);

@@ -1,5 +1,5 @@
 import { BoundedMap, remember } from "../../core/collections.ts";
-import type { KnownUrl, LastFetch } from "../../core/known-url.ts";
+import type { KnownUrl, LastFetch, SiteAnswer } from "../../core/known-url.ts";
 import {
   digestOfMarks,
   engineOf,
@@ -225,12 +225,15 @@ function afterFetch(
     const leastWanted = fetches.findIndex((each) => !engineOf(each.crawler));
     fetches.splice(leastWanted, 1);
   }
-  const fetched = {
+  return {
     ...url,
+    ...(good && status < 300 && typeIn(good, shared)),
     origin: isSecure || url.listedAt !== undefined ? url.origin : shared(origin),
     fetches,
   };
-  if (!good || status >= 300) return fetched;
-  const { mediaType, headers, refusesMarkup } = good;
-  return { ...fetched, mediaType: shared(mediaType), headers, refusesMarkup, isTypeGuessed: undefined };
+}
+
+function typeIn(answer: SiteAnswer, shared: (text: string) => string): Partial<KnownUrl> {
+  const { mediaType, headers, refusesMarkup } = answer;
+  return { mediaType: shared(mediaType), headers, refusesMarkup, isTypeGuessed: undefined };
 }
