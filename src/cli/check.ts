@@ -3,26 +3,25 @@ import { lint } from "../analysis/lint/lint.ts";
 import { CompiledPolicy } from "../core/policy/compile.ts";
 import { ROBOTS_LIMIT } from "../core/robots/pattern.ts";
 import { count } from "../core/words.ts";
-import { type Command, hostFlag, textFlag } from "./command.ts";
+import { defineCommand, hostFlag, toggle, valued } from "./command.ts";
 import { invalid, place, readPolicyFile, readUpTo } from "./policy-file.ts";
 
-export const check: Command = {
+export const check = defineCommand({
   usage: "POLICY [--robots FILE] [--host NAME] [--strict]",
   summary: "Validate and lint a policy file.",
-  help: `It fails on an invalid policy and on findings of severity "error".
-
-  --robots FILE   the site's own robots.txt, to check along with the policy
-  --host NAME     the host that serves that file, for rules that name one
-  --strict        fail on warnings too`,
-  options: { robots: { type: "string" }, host: { type: "string" }, strict: { type: "boolean" } },
+  help: `It fails on an invalid policy and on findings of severity "error".`,
+  options: {
+    robots: valued("FILE", "the site's own robots.txt, to check along with the policy"),
+    host: valued("NAME", "the host that serves that file, for rules that name one"),
+    strict: toggle("fail on warnings too"),
+  },
   operands: { least: 1, most: 1 },
 
-  async run([file = ""], flags) {
+  async run([file = ""], { robots, host, strict }) {
     const { policy, issues, lineOf } = await readPolicyFile(file);
     if (!policy) return invalid(file, issues);
-    const robots = textFlag(flags, "robots");
     const bytes = robots === undefined ? new Uint8Array() : await readUpTo(robots, ROBOTS_LIMIT);
-    const findings = lint(new CompiledPolicy(policy), [{ host: hostFlag(flags), bytes }]);
+    const findings = lint(new CompiledPolicy(policy), [{ host: hostFlag(host), bytes }]);
 
     const placeOf = ({ rule, line, code }: Finding): string => {
       if (rule !== undefined) return place(file, lineOf(`rules[${rule}]`));
@@ -38,8 +37,8 @@ export const check: Command = {
       `${file} is valid: ${count(policy.rules?.length ?? 0, "rule")}, ${count(findings.length, "finding")}.`,
     );
     const hasFailed = findings.some(
-      ({ severity }) => severity === "error" || (flags.strict && severity === "warning"),
+      ({ severity }) => severity === "error" || (strict && severity === "warning"),
     );
     return { json: { file, valid: true, issues: [], findings }, lines, hasFailed };
   },
-};
+});

@@ -1,22 +1,35 @@
 import { isAbsolute, relative, sep } from "node:path";
-import type { ParseArgsOptionsConfig } from "node:util";
+import type { ParseArgsOptionDescriptor, parseArgs } from "node:util";
 import { isObject } from "../core/collections.ts";
 import { messageOf } from "../core/platform.ts";
 import { readHost } from "../core/policy/input/values.ts";
 
-export type Command = Readonly<{
+/** A flag as `parseArgs` takes it, with its line of help, which calls its value by the word in `takes`. */
+type Option = ParseArgsOptionDescriptor & Readonly<{ takes?: string; help: string }>;
+type Options = Readonly<Record<string, Option>>;
+
+export const valued = (takes: string, help: string) => ({ type: "string", takes, help }) as const;
+export const toggle = (help: string) => ({ type: "boolean", help }) as const;
+
+/** What was typed for each of the options. */
+export type Flags<Of extends Options> = ReturnType<typeof parseArgs<{ options: Of }>>["values"];
+
+export type Command<Of extends Options = Options, Given = object> = Readonly<{
   /** What follows the command's name in its usage line. */
   usage: string;
   summary: string;
-  /** The rest of its help. */
+  /** What its help says before the flags. */
   help: string;
-  options: ParseArgsOptionsConfig;
+  options: Of;
   /** How many arguments it takes besides its flags. */
   operands: Readonly<{ least: number; most: number }>;
-  run: (operands: string[], flags: Flags) => Promise<Outcome>;
+  run(operands: string[], flags: Given & Readonly<{ json?: boolean }>): Promise<Outcome>;
 }>;
 
-export type Flags = Readonly<Record<string, unknown>>;
+/** Gives `run` the types of the command's own flags. */
+export function defineCommand<const Of extends Options>(command: Command<Of, Flags<Of>>): Command {
+  return command;
+}
 
 /** What a command found, for `--json` and for people. */
 export type Outcome = Readonly<{
@@ -25,28 +38,19 @@ export type Outcome = Readonly<{
   hasFailed?: boolean;
 }>;
 
-export const EXIT = { ok: 0, failed: 1, usage: 2 } as const;
-
 /** Something that the user can put right. It is shown as a message, with no stack. */
 export class Failure extends Error {
-  readonly exitCode: number;
-
-  constructor(message: string, exitCode: number = EXIT.failed) {
-    super(message);
-    this.exitCode = exitCode;
-  }
+  readonly exitCode: number = 1;
 }
 
-export function textFlag(flags: Flags, name: string): string | undefined {
-  const value = flags[name];
-  return typeof value === "string" ? value : undefined;
+export class WrongUsage extends Failure {
+  override readonly exitCode = 2;
 }
 
 /** `--host` as rules spell it, or empty. */
-export function hostFlag(flags: Flags): string {
-  const typed = textFlag(flags, "host");
+export function hostFlag(typed: string | undefined): string {
   const host = typed === undefined ? "" : readHost(typed);
-  if (typeof host !== "string") throw new Failure(`--host: ${host.message}`, EXIT.usage);
+  if (typeof host !== "string") throw new WrongUsage(`--host: ${host.message}`);
   return host;
 }
 
@@ -54,6 +58,11 @@ export function hostFlag(flags: Flags): string {
 export function fileFailure(file: string, error: unknown): Failure {
   const message = codeOf(error) === "EISDIR" ? "this is a folder, not a file" : messageOf(error);
   return new Failure(`${file}: ${message.replace(/^E[A-Z]+: ([^,]*),.*/s, "$1")}`);
+}
+
+/** Settles as work on a file does, with an error that names the file. */
+export function onFile<T>(file: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => Promise.reject(fileFailure(file, error)));
 }
 
 /** Node's code for an error, such as `ENOENT`. */

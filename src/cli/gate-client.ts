@@ -1,43 +1,33 @@
-import type { ParseArgsOptionsConfig } from "node:util";
-import * as v from "valibot";
 import type { Check } from "../analysis/check.ts";
 import type { Preview } from "../analysis/inspect/preview.ts";
-import { isObject } from "../core/collections.ts";
+import { fieldsOf } from "../core/collections.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import type { ServedLine } from "../core/robots/merge/merge.ts";
 import { SECOND } from "../core/time.ts";
 import type { Revision } from "../gate/policy-store.ts";
-import { EXIT, Failure, type Flags, textFlag, whyFetchFailed } from "./command.ts";
+import { Failure, type Flags, valued, WrongUsage, whyFetchFailed } from "./command.ts";
 import type { Commit } from "./git.ts";
 
 export const CONNECTION = {
-  url: { type: "string" },
-  token: { type: "string" },
-  "access-client-id": { type: "string" },
-  "access-client-secret": { type: "string" },
-} as const satisfies ParseArgsOptionsConfig;
+  url: valued("URL", "the gate, or CRAWLGATE_URL"),
+  token: valued("TOKEN", "its ADMIN_TOKEN or READ_TOKEN, or CRAWLGATE_TOKEN"),
+  "access-client-id": valued("ID", "a Cloudflare Access service token, or CF_ACCESS_CLIENT_ID"),
+  "access-client-secret": valued("SECRET", "its other half, or CF_ACCESS_CLIENT_SECRET"),
+};
 
-export const CONNECTION_HELP = `  --url URL       the gate, or CRAWLGATE_URL
-  --token TOKEN   its ADMIN_TOKEN or READ_TOKEN, or CRAWLGATE_TOKEN
-  --access-client-id ID, --access-client-secret SECRET
-                  a Cloudflare Access service token, or CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET`;
+export type Connection = Flags<typeof CONNECTION>;
 
 /** Revisions that the first release saved have no `via`. */
-const HistoryPage = v.object({
-  revisions: v.array(
-    v.object({
-      revision: v.number(),
-      author: v.string(),
-      summary: v.string(),
-      via: v.optional(v.string()),
-      commit: v.optional(v.string()),
-      committedAt: v.optional(v.number()),
-    }),
-  ),
-});
+type HistoryEntry = Readonly<{
+  revision: number;
+  author: string;
+  summary: string;
+  via?: string;
+  commit?: string;
+  committedAt?: number;
+}>;
 
-export type HistoryEntry = v.InferOutput<typeof HistoryPage>["revisions"][number];
-
-export type Push = Readonly<{
+type Push = Readonly<{
   policy: Policy;
   basedOn: number;
   /** A later push replaces a `push` freely, and an `api` save only once it has been pulled. */
@@ -48,19 +38,22 @@ export type Push = Readonly<{
 
 type Status = Readonly<{ sites: string[]; checks: Check[] }>;
 
+/** `fields` are those of its JSON object. Any other body has none. */
+type Answer = Readonly<{ status: number; headers: Headers; fields: Record<string, unknown> }>;
+
 /** A running gate's policy, over its admin API. */
 export class GateClient {
   readonly origin: string;
   readonly isAnonymous: boolean;
   readonly #credentials: Readonly<Record<string, string>>;
 
-  constructor(flags: Flags, { mayBeAnonymous = false } = {}) {
-    const url = setting(flags, "url", "CRAWLGATE_URL");
-    if (!url) throw new Failure("Give the gate's URL with --url or CRAWLGATE_URL.", EXIT.usage);
+  constructor(flags: Connection, { mayBeAnonymous = false } = {}) {
+    const url = setting(flags.url, "CRAWLGATE_URL");
+    if (!url) throw new WrongUsage("Give the gate's URL with --url or CRAWLGATE_URL.");
     this.#credentials = credentialsIn(flags);
     this.isAnonymous = Object.keys(this.#credentials).length === 0;
     if (this.isAnonymous && !mayBeAnonymous)
-      throw new Failure("Give the admin token with --token or CRAWLGATE_TOKEN.", EXIT.usage);
+      throw new WrongUsage("Give the admin token with --token or CRAWLGATE_TOKEN.");
     this.origin = originOf(url);
   }
 
@@ -75,47 +68,38 @@ export class GateClient {
       ...(message && { message }),
       ...(commit && { commit: commit.hash, committedAt: String(commit.committedAt) }),
     });
-    const response = await this.send("PUT", `/policy?${query}`, { "if-match": `"${basedOn}"` }, policy);
-    return response.status === 412 ? undefined : this.#revisionIn(response);
+    const answer = await this.send("PUT", `/policy?${query}`, policy, { "if-match": `"${basedOn}"` });
+    return answer.status === 412 ? undefined : this.#revisionIn(answer);
   }
 
   /** The latest revisions, newest first. */
   async history(): Promise<HistoryEntry[]> {
-    return (await this.#read(await this.send("GET", "/history"), HistoryPage)).revisions;
+    return this.#read<{ revisions: HistoryEntry[] }>(await this.send("GET", "/history"), "revisions")
+      .revisions;
   }
 
   async policyAt(revision: number): Promise<Policy> {
-    const response = await this.send("GET", `/history/${revision}`);
-    return (await this.#read(response, v.object({ policy: having<Policy>("version") }))).policy;
+    return this.#read<Revision>(await this.send("GET", `/history/${revision}`), "policy").policy;
   }
 
   /** What saving would do, judged with the site's own robots.txt. */
   async preview(policy: Policy): Promise<Preview> {
-    return this.#read(await this.send("POST", "/preview", {}, policy), having<Preview>("findings"));
+    return this.#read<Preview>(await this.send("POST", "/preview", policy), "findings");
   }
 
   /** The site's origins, and the checks that are seen from inside. */
   async status(): Promise<Status> {
-    return this.#read(await this.send("GET", "/status"), having<Status>("checks"));
+    return this.#read<Status>(await this.send("GET", "/status"), "checks");
   }
 
   /** The lines of a site's robots.txt, as the policy merges it. */
   async robots(site: string): Promise<string[]> {
-    const response = await this.send("GET", `/robots?${new URLSearchParams({ url: site })}`);
-    const { lines } = await this.#read(
-      response,
-      v.object({ lines: v.array(v.object({ text: v.string() })) }),
-    );
-    return lines.map(({ text }) => text);
+    const answer = await this.send("GET", `/robots?${new URLSearchParams({ url: site })}`);
+    return this.#read<{ lines: ServedLine[] }>(answer, "lines").lines.map(({ text }) => text);
   }
 
   /** One request to a path of the admin API. It fails only if the gate is out of reach or refuses the token. */
-  async send(
-    method: string,
-    path: string,
-    headers: Record<string, string> = {},
-    policy?: Policy,
-  ): Promise<Response> {
+  async send(method: string, path: string, policy?: Policy, headers: object = {}): Promise<Answer> {
     const response = await fetch(`${this.origin}/_crawlgate/api${path}`, {
       method,
       body: JSON.stringify(policy),
@@ -134,7 +118,8 @@ export class GateClient {
           : `${this.origin} is behind Cloudflare Access. Give a service token in CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET.`,
       );
     }
-    if (response.status !== 401) return response;
+    if (response.status !== 401)
+      return { status: response.status, headers: response.headers, fields: await fieldsIn(response) };
     throw new Failure(
       this.#credentials.authorization
         ? `${this.origin} refused the admin token.`
@@ -142,25 +127,25 @@ export class GateClient {
     );
   }
 
-  async #revisionIn(response: Response): Promise<Revision> {
-    const policy = await this.#read(response, having<Policy>("version"));
-    const revision = /"(\d+)"/.exec(response.headers.get("etag") ?? "")?.[1];
-    if (!revision) throw this.#foreign(response);
+  #revisionIn(answer: Answer): Revision {
+    const policy = this.#read<Policy>(answer, "version");
+    const revision = /"(\d+)"/.exec(answer.headers.get("etag") ?? "")?.[1];
+    if (!revision) throw this.#foreign(answer);
     return { revision: Number(revision), policy };
   }
 
-  async #read<T>(response: Response, schema: v.GenericSchema<unknown, T>): Promise<T> {
-    const answer = await fieldsOf(response);
-    if (typeof answer.error === "string") {
-      const issues = Array.isArray(answer.issues) ? ` ${JSON.stringify(answer.issues)}` : "";
-      throw new Failure(`${this.origin} answered ${response.status}: ${answer.error}${issues}`);
+  /** One key tells the gate's answer from another server's. The gate may be of another release, so no more is asked. */
+  #read<T>(answer: Answer, key: keyof T): T {
+    const { status, fields } = answer;
+    if (typeof fields.error === "string") {
+      const issues = Array.isArray(fields.issues) ? ` ${JSON.stringify(fields.issues)}` : "";
+      throw new Failure(`${this.origin} answered ${status}: ${fields.error}${issues}`);
     }
-    const result = v.safeParse(schema, answer);
-    if (response.status !== 200 || !result.success) throw this.#foreign(response);
-    return result.output;
+    if (status !== 200 || !(key in fields)) throw this.#foreign(answer);
+    return fields as T;
   }
 
-  #foreign({ status, headers }: Response): Failure {
+  #foreign({ status, headers }: Answer): Failure {
     const redirect = headers.has("location") ? `, a redirect to ${headers.get("location")}` : "";
     return new Failure(`${this.origin} answered ${status}${redirect}, and not as crawlgate's API does.`);
   }
@@ -171,7 +156,7 @@ export function originOf(url: string): string {
   const isLocal = /^(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/]|$)/.test(url);
   const whole = url.includes("://") ? url : `${isLocal ? "http" : "https"}://${url}`;
   if (!/^https?:/i.test(whole) || !URL.canParse(whole))
-    throw new Failure(`"${url}" is not an http or https URL.`, EXIT.usage);
+    throw new WrongUsage(`"${url}" is not an http or https URL.`);
   return new URL(whole).origin;
 }
 
@@ -179,39 +164,28 @@ export function challengeAt(origin: string): string {
   return `Cloudflare answered for ${origin} with a challenge, which a command cannot solve. Turn off Bot Fight Mode, or have the WAF rule skip this computer. The API also answers at the Worker's workers.dev address, which is outside the zone.`;
 }
 
-/** An answer's JSON object. Any other body has no fields. */
-export async function fieldsOf(response: Response): Promise<Record<string, unknown>> {
-  const answer: unknown = await response.json().catch(() => undefined);
-  return isObject(answer) ? answer : {};
+export function fieldsIn(response: Response): Promise<Record<string, unknown>> {
+  return response.text().then(fieldsOf, () => ({}));
 }
 
-function setting(flags: Flags, flag: string, variable: string): string {
-  return (textFlag(flags, flag) ?? process.env[variable] ?? "").trim();
+function setting(flag: string | undefined, variable: string): string {
+  return (flag ?? process.env[variable] ?? "").trim();
 }
 
-function credentialsIn(flags: Flags): Record<string, string> {
-  const token = setting(flags, "token", "CRAWLGATE_TOKEN");
-  // Cloudflare's dashboard shows each half with its header's name before it, and copies that too.
-  const [id, secret] = ["id", "secret"].map((half) =>
-    setting(flags, `access-client-${half}`, `CF_ACCESS_CLIENT_${half.toUpperCase()}`).replace(
-      /^cf-access-client-\w+:\s*/i,
-      "",
-    ),
-  );
+/** Cloudflare's dashboard shows each half of a service token with its header's name before it, and copies that too. */
+const HEADER_NAME = /^cf-access-client-\w+:\s*/i;
+
+function credentialsIn(flags: Connection): Record<string, string> {
+  const token = setting(flags.token, "CRAWLGATE_TOKEN");
+  const id = setting(flags["access-client-id"], "CF_ACCESS_CLIENT_ID").replace(HEADER_NAME, "");
+  const secret = setting(flags["access-client-secret"], "CF_ACCESS_CLIENT_SECRET").replace(HEADER_NAME, "");
   if (!id !== !secret)
-    throw new Failure(
+    throw new WrongUsage(
       "A service token has two halves. Give both CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET, or both flags.",
-      EXIT.usage,
     );
-  for (const [name, text] of [
-    ["admin token", token],
-    ["service token", `${id}${secret}`],
-  ] as const) {
+  for (const [name, text] of Object.entries({ "admin token": token, "service token": id + secret })) {
     if (/[^ -~]/.test(text))
-      throw new Failure(
-        `The ${name} has a character that is not ASCII, perhaps a curly quotation mark.`,
-        EXIT.usage,
-      );
+      throw new WrongUsage(`The ${name} has a character that is not ASCII, perhaps a curly quotation mark.`);
   }
   return {
     ...(token && { authorization: `Bearer ${token}` }),
@@ -223,9 +197,4 @@ function credentialsIn(flags: Flags): Record<string, string> {
 function isFromAccess({ status, headers }: Response): boolean {
   if (headers.get("location")?.includes("/cdn-cgi/access/login")) return true;
   return (status === 401 || status === 403) && headers.has("cf-access-aud");
-}
-
-/** Tells the gate's answer from another server's. The gate may be of another release, so no more is asked. */
-function having<T>(key: keyof T & string): v.GenericSchema<unknown, T> {
-  return v.custom<T>((answer) => isObject(answer) && key in answer);
 }

@@ -4,7 +4,7 @@ import { messageOf, VERSION } from "../core/platform.ts";
 import { nearest } from "../core/policy/input/reading.ts";
 import { audit } from "./audit/command.ts";
 import { check } from "./check.ts";
-import { type Command, EXIT, Failure, type Outcome } from "./command.ts";
+import { type Command, Failure, type Outcome, toggle, WrongUsage } from "./command.ts";
 import { importCommand } from "./import.ts";
 import { init } from "./init.ts";
 import { pull } from "./pull.ts";
@@ -12,7 +12,7 @@ import { push } from "./push.ts";
 import { replay } from "./replay/command.ts";
 import { setup } from "./setup.ts";
 import { status } from "./status/command.ts";
-import { print } from "./terminal.ts";
+import { clearProgress, print } from "./terminal.ts";
 
 const COMMANDS = new Map<string, Command>(
   Object.entries({ init, setup, status, check, import: importCommand, pull, push, replay, audit }),
@@ -25,42 +25,43 @@ const OVERVIEW = [
   "",
   "Exit codes: 0 done, 1 failed or found a problem, 2 wrong usage.",
 ];
+const FLAG_WIDTH = 20;
 
 async function run([name = "", ...rest]: string[]): Promise<Outcome> {
   if (name === "--version" || name === "-v") return { json: { version: VERSION }, lines: [VERSION] };
   if (name === "help" && rest[0]) return run([rest[0], "--help"]);
-  if (["--help", "-h", "help"].includes(name)) return { json: { help: OVERVIEW }, lines: OVERVIEW };
+  if (["--help", "-h", "help"].includes(name)) return helpOf(OVERVIEW);
   const command = COMMANDS.get(name);
   if (!command) {
     const meant = nearest(name, COMMANDS.keys());
     const slip = name
       ? `There is no command "${name}".${meant ? ` Did you mean "${meant}"?` : ""}`
       : "Name a command.";
-    throw new Failure(`${slip} See crawlgate --help.`, EXIT.usage);
+    throw new WrongUsage(`${slip} See crawlgate --help.`);
   }
 
   const usage = `Usage: crawlgate ${name} ${command.usage}`;
   const { values, positionals } = parse(rest, command, usage);
-  if (values.help) {
-    const lines = [
-      usage,
-      "",
-      command.summary,
-      ...command.help.split("\n"),
-      "  --json          print the result as JSON",
-    ];
-    return { json: { help: lines }, lines };
-  }
+  if (values.help)
+    return helpOf([usage, "", command.summary, ...command.help.split("\n"), "", ...flagLines(command)]);
   if (positionals.length < command.operands.least || positionals.length > command.operands.most)
-    throw new Failure(usage, EXIT.usage);
+    throw new WrongUsage(usage);
   return command.run(positionals, { ...values, json: wantsJson });
 }
 
-function parse(
-  args: string[],
-  { options }: Command,
-  usage: string,
-): { values: Record<string, unknown>; positionals: string[] } {
+function helpOf(lines: string[]): Outcome {
+  return { json: { help: lines }, lines };
+}
+
+function flagLines({ options }: Command): string[] {
+  const all: typeof options = { ...options, json: toggle("print the result as JSON") };
+  return Object.entries(all).flatMap(([name, { takes = "", help }]) => {
+    const flag = `  --${name} ${takes}`;
+    return flag.length < FLAG_WIDTH ? flag.padEnd(FLAG_WIDTH) + help : [flag, " ".repeat(FLAG_WIDTH) + help];
+  });
+}
+
+function parse(args: string[], { options }: Command, usage: string): ReturnType<typeof parseArgs> {
   try {
     return parseArgs({
       args,
@@ -68,7 +69,7 @@ function parse(
       options: { ...options, help: { type: "boolean", short: "h" } },
     });
   } catch (error) {
-    throw new Failure(`${messageOf(error).split(/\.\s/, 1)[0]}. ${usage}`, EXIT.usage);
+    throw new WrongUsage(`${messageOf(error).split(/\.\s/, 1)[0]}. ${usage}`);
   }
 }
 
@@ -80,10 +81,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 const wantsJson = process.argv.includes("--json");
 const printJson = (value: object): void => print(process.stdout, JSON.stringify(value, null, 2).split("\n"));
 try {
-  const { json, lines, hasFailed } = await run(process.argv.slice(2).filter((word) => word !== "--json"));
+  const args = process.argv.slice(2).filter((word) => word !== "--json");
+  const { json, lines, hasFailed } = await run(args).finally(clearProgress);
   if (wantsJson) printJson(json);
   else print(process.stdout, lines);
-  process.exitCode = hasFailed ? EXIT.failed : EXIT.ok;
+  process.exitCode = hasFailed ? 1 : 0;
 } catch (error) {
   if (!(error instanceof Failure)) throw error;
   if (wantsJson) printJson({ error: error.message });

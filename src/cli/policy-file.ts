@@ -7,13 +7,11 @@ import { MAX_TEXT_BYTES, type PolicyText, readPolicyBytes } from "../core/policy
 import type { PolicyIssue } from "../core/policy/input/validate.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Revision } from "../gate/policy-store.ts";
-import { fileFailure, type Outcome } from "./command.ts";
+import { type Outcome, onFile } from "./command.ts";
 
 /** Reads one byte past the limit at most, so that a huge file is refused as quickly as a small one. */
 export function readUpTo(file: string, limit: number): Promise<Uint8Array> {
-  return buffer(createReadStream(file, { end: limit })).catch((error: unknown) => {
-    throw fileFailure(file, error);
-  });
+  return onFile(file, buffer(createReadStream(file, { end: limit })));
 }
 
 export async function readPolicyFile(file: string): Promise<PolicyText> {
@@ -21,9 +19,7 @@ export async function readPolicyFile(file: string): Promise<PolicyText> {
 }
 
 export function writeText(file: string, text: string): Promise<void> {
-  return writeFile(file, text).catch((error: unknown) => {
-    throw fileFailure(file, error);
-  });
+  return onFile(file, writeFile(file, text));
 }
 
 export function formatPolicy(policy: Policy, $schema?: string): string {

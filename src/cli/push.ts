@@ -2,8 +2,8 @@ import { createInterface } from "node:readline";
 import { differenceOf, formatChanges } from "../analysis/changes/difference.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Revision } from "../gate/policy-store.ts";
-import { type Command, Failure, type Flags, type Outcome, textFlag } from "./command.ts";
-import { CONNECTION, CONNECTION_HELP, GateClient, type HistoryEntry } from "./gate-client.ts";
+import { defineCommand, Failure, type Flags, type Outcome, toggle, valued } from "./command.ts";
+import { CONNECTION, GateClient } from "./gate-client.ts";
 import { type Commit, checkedOutCommit, hasChangedSince, hasUncommittedEdits, isBehind } from "./git.ts";
 import { digestOf, invalid, readLock, readPolicyFile, writeLock } from "./policy-file.ts";
 import { print } from "./terminal.ts";
@@ -11,27 +11,22 @@ import { print } from "./terminal.ts";
 /** Two CI runs may push at once. The one that comes second has to look again, since it may be the newer. */
 const ATTEMPTS = 3;
 
-export const push: Command = {
+const OPTIONS = {
+  ...CONNECTION,
+  message: { ...valued("TEXT", "say why in History"), short: "m" },
+  "dry-run": toggle("show the difference and save nothing; READ_TOKEN is enough"),
+  strict: toggle("stop on a new lint error"),
+  yes: { ...toggle("do not ask about one, or stop"), short: "y" },
+  force: toggle("overwrite such an edit or commit"),
+};
+
+export const push = defineCommand({
   usage: "[POLICY] [--url URL] [--token TOKEN] [--message TEXT] [--dry-run] [--strict] [--yes] [--force]",
   summary: "Show how a file differs from a running gate's policy, and save it there.",
   help: `It refuses to overwrite an edit that was made in the dashboard or over the API and never pulled,
 and to replace what a newer commit has pushed. On a terminal, it asks before it pushes a new lint error.
-In CI, it stops on one that takes the site out of search.
-
-${CONNECTION_HELP}
-  --message TEXT  say why in History
-  --dry-run       show the difference and save nothing; READ_TOKEN is enough
-  --strict        stop on a new lint error
-  --yes           do not ask about one, or stop
-  --force         overwrite such an edit or commit`,
-  options: {
-    ...CONNECTION,
-    message: { type: "string", short: "m" },
-    "dry-run": { type: "boolean" },
-    strict: { type: "boolean" },
-    yes: { type: "boolean", short: "y" },
-    force: { type: "boolean" },
-  },
+In CI, it stops on one that takes the site out of search.`,
+  options: OPTIONS,
   operands: { least: 0, most: 1 },
 
   async run([file = "policy.json"], flags) {
@@ -44,14 +39,14 @@ ${CONNECTION_HELP}
     }
     throw new Failure("Someone saved another revision just now. Nothing was pushed.");
   },
-};
+});
 
 /** Gives nothing if the gate's policy changed in the meantime. */
 async function tryPush(
   file: string,
   policy: Policy,
   gate: GateClient,
-  flags: Flags,
+  flags: Flags<typeof OPTIONS>,
 ): Promise<Outcome | undefined> {
   const remote = await gate.get();
   const changes = differenceOf(remote.policy, policy);
@@ -80,31 +75,22 @@ async function tryPush(
   });
   const refusal = (message: string): Outcome => ({ ...outcome(message), hasFailed: true });
 
-  const hasError = findings.some(({ severity }) => severity === "error");
+  const errors = findings.filter(({ severity }) => severity === "error");
   if (differs && objection && !flags.force) return refusal(objection);
-  if (hasError && flags.strict) return refusal("Nothing was pushed, since --strict stops on a lint error.");
+  if (errors.length > 0 && flags.strict)
+    return refusal("Nothing was pushed, since --strict stops on a lint error.");
   if (flags["dry-run"]) return outcome("A dry run: nothing was pushed.");
-  if (
-    !flags.yes &&
-    !isAttended() &&
-    findings.some(({ severity, code }) => severity === "error" && code === "site-out-of-search")
-  )
+  if (errors.some(({ code }) => code === "site-out-of-search") && !flags.yes && !isAttended())
     return refusal(
       "Nothing was pushed, since this takes the site out of search. If that is meant, add --yes.",
     );
-  if (hasError && !flags.yes && isAttended()) {
+  if (errors.length > 0 && !flags.yes && isAttended()) {
     print(process.stderr, unprinted.splice(0));
     if (!(await confirms("Push it in spite of the error?"))) return refusal("Nothing was pushed.");
   }
 
   const via = holdsUncommittedEdit ? "api" : "push";
-  const save = {
-    policy,
-    basedOn: remote.revision,
-    via,
-    message: textFlag(flags, "message"),
-    commit,
-  } as const;
+  const save = { policy, basedOn: remote.revision, via, message: flags.message, commit } as const;
   const saved = differs || needsRecord ? await gate.put(save) : remote;
   if (!saved) return undefined;
   await writeLock(file, gate.origin, saved);
@@ -127,7 +113,7 @@ async function confirms(question: string): Promise<boolean> {
 }
 
 /** How a policy file stands to a gate's newest revision. */
-export type PushCheck = Readonly<{
+type PushCheck = Readonly<{
   commit?: Commit;
   /** Why replacing the revision would lose something. */
   objection?: string;
@@ -147,7 +133,8 @@ export type PushCheck = Readonly<{
 async function checkPush(file: string, gate: GateClient, remote: Revision): Promise<PushCheck> {
   const history = (await gate.history()).filter(({ revision }) => revision <= remote.revision);
   const lastPush = history.find(({ via }) => via === "push");
-  const pushed = commitOf(lastPush);
+  const { commit: hash, committedAt } = lastPush ?? {};
+  const pushed = hash && committedAt ? { hash, committedAt } : undefined;
   const commit = await checkedOutCommit(file);
   if (commit && pushed && (await isBehind(file, commit, pushed))) {
     const objection = `The gate's revision ${lastPush?.revision} was pushed from commit ${pushed.hash.slice(0, 12)}, which is newer than this one, ${commit.hash.slice(0, 12)}. Nothing was pushed. Update this clone, or go back to its policy with "push --force".`;
@@ -172,9 +159,4 @@ async function checkPush(file: string, gate: GateClient, remote: Revision): Prom
   const holdsUncommittedEdit = isKnown && (await hasUncommittedEdits(file));
   const needsRecord = !holdsUncommittedEdit && (lastPush !== undefined || !isKnown);
   return { commit, objection: isKnown ? undefined : objection, needsRecord, holdsUncommittedEdit };
-}
-
-function commitOf(entry: HistoryEntry | undefined): Commit | undefined {
-  const { commit, committedAt } = entry ?? {};
-  return commit && committedAt ? { hash: commit, committedAt } : undefined;
 }

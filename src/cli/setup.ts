@@ -4,11 +4,10 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/platform.ts";
-import { SECOND } from "../core/time.ts";
+import { SECOND, sleep } from "../core/time.ts";
 import { series } from "../core/words.ts";
-import { type Command, EXIT, Failure, textFlag } from "./command.ts";
+import { defineCommand, Failure, valued, WrongUsage } from "./command.ts";
 import { GateClient, originOf } from "./gate-client.ts";
 import { checkInstallation, formatChecks } from "./status/command.ts";
 import { print } from "./terminal.ts";
@@ -20,20 +19,20 @@ const MAX_WAIT_MS = 120 * SECOND;
 const CRON_LIMIT =
   "The Worker has no cron, since the account has all that its plan allows (error 10072). Delete another Worker's cron trigger or move to Workers Paid, and run setup again.";
 
-export const setup: Command = {
+export const setup = defineCommand({
   usage: "URL... [--env NAME] [--token TOKEN]",
   summary: "Deploy to Cloudflare with a new admin token, in monitor mode.",
   help: `Run it in a clone, or in a project that init wrote. The URLs are the site's addresses, the main one first,
-and become SITE. Run again, it deploys and changes neither the token nor the policy.
-
-  --env NAME      an environment of wrangler.toml
-  --token TOKEN   on a later run, the token for the checks, or CRAWLGATE_TOKEN`,
-  options: { env: { type: "string" }, token: { type: "string" } },
+and become SITE. Run again, it deploys and changes neither the token nor the policy.`,
+  options: {
+    env: valued("NAME", "an environment of wrangler.toml"),
+    token: valued("TOKEN", "on a later run, the token for the checks, or CRAWLGATE_TOKEN"),
+  },
   operands: { least: 1, most: Number.POSITIVE_INFINITY },
 
   async run(urls, flags) {
     const sites = urls.map(originOf);
-    const wrangler = wranglerHere(textFlag(flags, "env"));
+    const wrangler = wranglerHere(flags.env);
     const { workersDev, lacksCron } = await deploy(wrangler, sites);
     const token = await makeTokenIfNone(wrangler);
     // At once, since the wait that follows may be interrupted.
@@ -54,10 +53,7 @@ and become SITE. Run again, it deploys and changes neither the token nor the pol
         : []),
     ];
     const isConnected = checks.every(({ name, result }) => name !== "page" || result === "ok");
-    const routes = series(
-      sites.map((site) => `${new URL(site).host}/*`),
-      sites.length,
-    );
+    const routes = sites.map((site) => `${new URL(site).host}/*`);
     const lines = [
       "",
       token ? "Deployed." : "Deployed. The token and the policy are as they were.",
@@ -66,7 +62,7 @@ and become SITE. Run again, it deploys and changes neither the token nor the pol
       ...(isConnected
         ? []
         : [
-            `The step that is left: in Cloudflare's dashboard, give the Worker the Route ${routes}, set to fail open.`,
+            `The step that is left: in Cloudflare's dashboard, give the Worker the Route ${series(routes, routes.length)}, set to fail open.`,
             ...(token ? [] : ["Before that, see in crawlgate's dashboard that it is in monitor mode."]),
             `For static files or another Worker, add a Custom Domain instead. Then run: crawlgate status ${sites[0]}`,
           ]),
@@ -75,7 +71,7 @@ and become SITE. Run again, it deploys and changes neither the token nor the pol
     ];
     return { json: { token, sites, workersDev, problems, checks }, lines, hasFailed: problems.length > 0 };
   },
-};
+});
 
 type Wrangler = (
   args: string[],
@@ -89,7 +85,7 @@ function wranglerHere(environment: string | undefined): Wrangler {
     ?.map((folder) => resolve(folder, "wrangler/bin/wrangler.js"))
     .find(existsSync);
   if (!program || !["toml", "json", "jsonc"].some((ending) => existsSync(`wrangler.${ending}`)))
-    throw new Failure("Run setup in a clone or in a project that init wrote, after npm install.", EXIT.usage);
+    throw new WrongUsage("Run setup in a clone or in a project that init wrote, after npm install.");
   const target = environment === undefined ? [] : [`--env=${environment}`];
   const env = {
     ...process.env,

@@ -12,6 +12,7 @@ export function print(
   lines: readonly string[],
   onWritten?: (error: unknown) => void,
 ): void {
+  if (stream.isTTY) clearProgress();
   stream.write(lines.map((line) => `${harmless(line)}\n`).join(""), onWritten);
 }
 
@@ -26,27 +27,19 @@ export function table(rows: readonly (readonly string[])[]): string[] {
 const WIDTH = 30;
 const EVERY_MS = 100;
 const CLEAR_LINE = "\r\u001B[2K";
+let drawnAt = 0;
 
-export type ProgressBar = Readonly<{
-  /** `share` runs from 0 to 1. Without one, only the label is shown. */
-  show: (share: number | undefined, label: () => string) => void;
-  finish: () => void;
-}>;
+/** Draws a bar on standard error, if that is a terminal. `share` runs from 0 to 1. Without one, only the label is shown. */
+export function showProgress(label: string, share?: number): void {
+  if (!process.stderr.isTTY || Date.now() - drawnAt < EVERY_MS) return;
+  drawnAt = Date.now();
+  const bar =
+    share === undefined
+      ? ""
+      : `${"█".repeat(share * WIDTH).padEnd(WIDTH, "░")} ${Math.floor(share * 100)}%  `;
+  process.stderr.write(`${CLEAR_LINE}${bar}${label}`);
+}
 
-/** A bar on standard error, if that is a terminal. */
-export function progressBar(): ProgressBar {
-  if (!process.stderr.isTTY) return { show: () => {}, finish: () => {} };
-  let drawnAt = 0;
-  return {
-    show(share, label) {
-      if (Date.now() - drawnAt < EVERY_MS) return;
-      drawnAt = Date.now();
-      const bar =
-        share === undefined
-          ? ""
-          : `${"█".repeat(share * WIDTH).padEnd(WIDTH, "░")} ${Math.floor(share * 100)}%  `;
-      process.stderr.write(`${CLEAR_LINE}${bar}${label()}`);
-    },
-    finish: () => void process.stderr.write(CLEAR_LINE),
-  };
+export function clearProgress(): void {
+  if (drawnAt > 0) process.stderr.write(CLEAR_LINE);
 }

@@ -15,7 +15,7 @@ import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { SECOND } from "../../core/time.ts";
 import { PAYWALL_JSON_LD } from "../../gate/paywall/markup.ts";
 import { Failure } from "../command.ts";
-import { fieldsOf, type GateClient } from "../gate-client.ts";
+import { fieldsIn, type GateClient } from "../gate-client.ts";
 import { type Expectation, failureOf } from "./expectation.ts";
 import { PacedFetcher, publicFilesOf, send } from "./web.ts";
 
@@ -110,27 +110,21 @@ async function hasGate(origin: string, { robots }: SiteFiles): Promise<boolean> 
     redirect: "manual",
     signal: AbortSignal.timeout(10 * SECOND),
   })
-    .then(fieldsOf)
+    .then(fieldsIn)
     .catch(() => undefined);
   return typeof health?.version === "string" && Array.isArray(health.problems);
 }
 
 /** A site's own robots.txt, which is what its gate would serve with no rules. `undefined` if it is not that gate's. */
 async function robotsBehind(gate: GateClient, origin: string): Promise<FetchedRobots | undefined> {
-  const response = await gate.send(
-    "POST",
-    `/robots?${new URLSearchParams({ url: origin })}`,
-    {},
-    DEFAULT_POLICY,
-  );
-  const { lines, reason, error } = await fieldsOf(response);
+  const query = new URLSearchParams({ url: origin });
+  const { status, fields } = await gate.send("POST", `/robots?${query}`, DEFAULT_POLICY);
+  const { lines, reason, error } = fields;
   const host = hostNameIn(new URL(origin).host);
-  if (response.status === 400) return undefined;
-  if (response.status === 424) return { host, error: String(reason ?? error) };
+  if (status === 400) return undefined;
+  if (status === 424) return { host, error: String(reason ?? error) };
   if (!Array.isArray(lines))
-    throw new Failure(
-      `${gate.origin} answered ${response.status} when asked for the robots.txt of ${origin}.`,
-    );
+    throw new Failure(`${gate.origin} answered ${status} when asked for the robots.txt of ${origin}.`);
   return { host, bytes: new TextEncoder().encode(lines.map(({ text }) => text).join("\n")) };
 }
 

@@ -10,7 +10,7 @@ import { readPath } from "../../core/policy/input/path.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { compilePattern, type Pattern } from "../../core/robots/pattern.ts";
 import { quote } from "../../core/words.ts";
-import { EXIT, Failure } from "../command.ts";
+import { type Failure, WrongUsage } from "../command.ts";
 
 /** One `--expect PATTERN=DIRECTIVE`. */
 export type Expectation = Readonly<{
@@ -26,7 +26,7 @@ export type Expectation = Readonly<{
 const STATES = ["index", "follow", "allow", "disallow"];
 
 export function readExpectation(text: string, catalogue: Catalogue): Expectation {
-  const refusal = (reason: string): Failure => new Failure(`--expect ${quote(text)}: ${reason}`, EXIT.usage);
+  const refusal = (reason: string): Failure => new WrongUsage(`--expect ${quote(text)}: ${reason}`);
   // A pattern may hold a query, and a directive never holds an equals sign. Windows keeps single quotation marks.
   const [, typedPath, wanted = ""] = /^'?(.+)=([^=']+)'?$/s.exec(text) ?? [];
   if (!typedPath) throw refusal("Write a path pattern, = and a directive, as in /archive/=noindex.");

@@ -6,7 +6,8 @@ import { firstSitemaps, type SitemapVisit, walkSitemaps } from "../../analysis/s
 import { messageOf } from "../../core/platform.ts";
 import { MINUTE } from "../../core/time.ts";
 import { count, figure } from "../../core/words.ts";
-import { EXIT, Failure, fileFailure } from "../command.ts";
+import { Failure, fileFailure, WrongUsage } from "../command.ts";
+import { showProgress } from "../terminal.ts";
 import { publicFilesOf, send } from "./web.ts";
 
 /** Every URL that a sitemap leads to. */
@@ -24,11 +25,7 @@ const MAX_DEPTH = 5;
 const IS_URL = /^https?:\/\//i;
 
 /** Reads a sitemap and those that it names. `source` is a URL, a file, `-`, or a site whose robots.txt names them. */
-export async function listUrls(
-  source: string,
-  limit: number | undefined,
-  onSitemap: (sitemaps: number) => void,
-): Promise<Listing> {
+export async function listUrls(source: string, limit: number | undefined): Promise<Listing> {
   const [sitemaps, pages, images] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const notes: string[] = [];
   const errors: unknown[] = [];
@@ -36,7 +33,7 @@ export async function listUrls(
 
   const start = { read: [], pending: await sitemapsNamedBy(source) };
   const openNext = (name: string): Promise<Sitemap> => {
-    onSitemap(sitemaps.add(name).size);
+    showProgress(`Reading sitemap ${figure(sitemaps.add(name).size)}`);
     return open(name, ({ href }, isImage) => (isImage ? images : pages).add(href));
   };
   // An index of too many sitemaps is fine if --limit stops the walk early, so the walk has room for one too many.
@@ -90,7 +87,7 @@ function refuseIfEndless(source: string, { name, indexes, sitemap, progress }: S
 
 async function sitemapsNamedBy(source: string): Promise<string[]> {
   if (!IS_URL.test(source)) return [source];
-  if (!URL.canParse(source)) throw new Failure(`"${source}" is not a valid URL.`, EXIT.usage);
+  if (!URL.canParse(source)) throw new WrongUsage(`"${source}" is not a valid URL.`);
   const { origin, pathname, search, href } = new URL(source);
   if (!["/", "/robots.txt"].includes(pathname + search)) return [href];
   const { robots } = await publicFilesOf(origin);

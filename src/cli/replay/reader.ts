@@ -4,8 +4,9 @@ import { StringDecoder } from "node:string_decoder";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip } from "node:zlib";
 import type { ClaimReader } from "../../core/crawlers/claim.ts";
-import { clip } from "../../core/words.ts";
+import { clip, count } from "../../core/words.ts";
 import { codeOf, fileFailure } from "../command.ts";
+import { showProgress } from "../terminal.ts";
 import { isUserAgent, type Line, MAX_LINE_LENGTH, type Unusable } from "./formats/fields.ts";
 import { LineReader } from "./formats/line-reader.ts";
 import type { Template } from "./formats/template.ts";
@@ -43,6 +44,7 @@ export class LogReader {
   };
   readonly samples: Sample[] = [];
   readonly files: FileSummary[] = [];
+  #bytes = 0;
   readonly #format: Template | undefined;
   readonly #readClaim: ClaimReader;
   readonly #verdicts: VerdictQueue;
@@ -53,7 +55,12 @@ export class LogReader {
     this.#verdicts = verdicts;
   }
 
-  async read(file: string, onBytes: (count: number) => void): Promise<void> {
+  /** `totalBytes` is the size of all the logs for the progress bar, or 0 if that is unknown. */
+  async read(file: string, totalBytes: number): Promise<void> {
+    const onBytes = (bytes: number): void => {
+      this.#bytes += bytes;
+      showProgress(count(this.lines, "line"), totalBytes ? Math.min(1, this.#bytes / totalBytes) : undefined);
+    };
     const summary: FileSummary = { file, requests: 0, withUserAgent: 0, isTruncated: false };
     const lineReader = new LineReader(this.#format);
     let [number, chunks] = [0, 0];
