@@ -33,7 +33,8 @@ export function defineCommand<const Of extends Options>(command: Command<Of, Fla
 
 /** What a command found, for `--json` and for people. */
 export type Outcome = Readonly<{
-  json: object;
+  /** Absent if the command has written its JSON as lines. */
+  json?: object;
   lines: readonly string[];
   hasFailed?: boolean;
 }>;

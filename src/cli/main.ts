@@ -83,7 +83,7 @@ const printJson = (value: object): void => print(process.stdout, JSON.stringify(
 try {
   const args = process.argv.slice(2).filter((word) => word !== "--json");
   const { json, lines, hasFailed } = await run(args).finally(clearProgress);
-  if (wantsJson) printJson(json);
+  if (wantsJson && json) printJson(json);
   else print(process.stdout, lines);
   process.exitCode = hasFailed ? 1 : 0;
 } catch (error) {

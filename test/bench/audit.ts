@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { ROOT } from "../../demo/local-worker.ts";
 import { MAIN_CRAWLERS } from "../../src/analysis/main-crawlers.ts";
@@ -11,6 +12,7 @@ const REPORT_MEMORY =
   "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
 const PAGES_IN_A_SITEMAP = 10_000;
 const CRAWLERS_A_PAGE = MAIN_CRAWLERS.length;
+const ROW = /^(?:[ ,]+\{"url":")?http:/;
 
 const SENTENCE = "The council’s report on the harbour was put off again, and nobody would say until when. ";
 const ARTICLE = Array.from(
@@ -43,18 +45,23 @@ function serve({ url, headers }, response) {
 export async function benchAudit() {
   const server = createServer(serve).listen(0, "127.0.0.1");
   await once(server, "listening");
-  for (const pages of [20_000, 100_000]) {
+  for (const [pages, format] of [
+    [20_000, "csv"],
+    [100_000, "csv"],
+    [100_000, "json"],
+  ]) {
     const sitemap = `http://127.0.0.1:${server.address().port}/index-${pages}.xml`;
-    const command = [join(ROOT, "dist/cli.js"), "audit", sitemap, "--csv", "--limit", pages];
+    const command = [join(ROOT, "dist/cli.js"), "audit", sitemap, `--${format}`, "--limit", pages];
     const start = performance.now();
     const child = spawn(process.execPath, ["--import", REPORT_MEMORY, ...command]);
     const remarks = text(child.stderr);
-    let lines = 0;
-    for await (const chunk of child.stdout) lines += String(chunk).split("\n").length - 1;
-    if (lines !== 1 + pages * CRAWLERS_A_PAGE) throw new Error(`There are ${lines} rows. ${await remarks}`);
+    let rows = 0;
+    for await (const line of createInterface({ input: child.stdout })) rows += Number(ROW.test(line));
+    if (rows !== pages * (format === "csv" ? CRAWLERS_A_PAGE : 1))
+      throw new Error(`There are ${rows} rows. ${await remarks}`);
     const megabytes = (await remarks).trim().split("\n").at(-1) / 1024;
     report(
-      `audit of ${pages / 1000} thousand pages of 50 KB as CSV`,
+      `audit of ${pages / 1000} thousand pages of 50 KB as ${format.toUpperCase()}`,
       `${((performance.now() - start) / 1000).toFixed(0)} s, ${megabytes.toFixed(0)} MB at most`,
     );
   }

@@ -7,6 +7,7 @@ import { csvParse } from "d3-dsv";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../demo/local-worker.ts";
 import { crawlgate, folderWith } from "../support/cli.ts";
+import { serve } from "../support/edge.ts";
 import { answer, sharedGate, TOKEN } from "../support/gate.ts";
 
 const html = (head = "", headers = {}) =>
@@ -75,6 +76,30 @@ describe("the report", () => {
     // Nothing is fetched twice, and a file's headers are enough.
     expect(new Set(requests).size).toBe(requests.length);
     expect(requests.filter((line) => line.includes(".pdf"))).toEqual(["HEAD /archive/b.pdf"]);
+  });
+
+  test("is whole JSON with every field, also where the first URL or all of them cannot be fetched", async () => {
+    const { origin } = await startSite({ "/a": html(), "/cut": ({ socket }) => socket.destroy() });
+    const jsonOf = async (...paths) =>
+      (await audit(["urls.txt", "--json"], { "urls.txt": paths.map((path) => origin + path).join("\n") }))
+        .json;
+    const { urls, errors, ...rest } = await jsonOf("/cut", "/a");
+    expect([urls, errors]).toMatchObject([
+      [
+        {
+          url: `${origin}/a`,
+          status: 200,
+          mediaType: "text/html",
+          headers: [],
+          crawlers: { gptbot: { train: "yes" } },
+        },
+      ],
+      [{ urls: [`${origin}/cut`] }],
+    ]);
+    expect(Object.keys(rest).join(" ")).toBe(
+      "sitemaps sitemapErrors sites notes crawlers causes warnings expectations",
+    );
+    expect((await jsonOf("/cut")).urls).toEqual([]);
   });
 
   test("reads as text", async () => {
@@ -172,25 +197,31 @@ describe("fetching", () => {
     expect(most).toBeLessThanOrEqual(4);
   });
 
-  test("CSV rows are printed in the sitemap's order, before the last page has come", async () => {
-    let sendLast = () => {};
-    const firstRows = new Promise((resolve) => {
-      sendLast = resolve;
-    });
-    const { origin, sitemap } = await startSite({
-      "/a": html(),
-      "/b": (request, response) => firstRows.then(() => html()(request, response)),
-      "/c": html(),
-    });
-    const { stdout } = spawn(process.execPath, [join(ROOT, "dist/cli.js"), "audit", sitemap, "--csv"]);
-    let csv = "";
-    for await (const chunk of stdout) {
-      csv += chunk;
-      sendLast();
-    }
-    const rows = csvParse(csv.slice(1)).filter(({ crawler }) => crawler === "GPTBot");
-    expect(rows.map(({ url }) => url.replace(origin, ""))).toEqual(["/a", "/b", "/c"]);
-  });
+  test.each([
+    ["--csv", (text) => csvParse(text.slice(1)).filter(({ crawler }) => crawler === "GPTBot")],
+    ["--json", (text) => JSON.parse(text).urls],
+  ])(
+    "with %s, rows are printed in the sitemap's order, before the last page has come",
+    async (flag, rowsIn) => {
+      let sendLast = () => {};
+      const firstRows = new Promise((resolve) => {
+        sendLast = resolve;
+      });
+      const { origin, sitemap } = await startSite({
+        "/a": html(),
+        "/b": (request, response) => firstRows.then(() => html()(request, response)),
+        "/c": html(),
+      });
+      const { stdout } = spawn(process.execPath, [join(ROOT, "dist/cli.js"), "audit", sitemap, flag]);
+      let output = "";
+      for await (const chunk of stdout) {
+        output += chunk;
+        if (output.includes(`${origin}/a`)) sendLast();
+      }
+      const rows = rowsIn(output);
+      expect(rows.map(({ url }) => url.replace(origin, ""))).toEqual(["/a", "/b", "/c"]);
+    },
+  );
 
   test.each([
     ["User-agent: *\nCrawl-delay: 0.05", "every 0.05 s"],
@@ -211,7 +242,7 @@ describe("fetching", () => {
     }));
     const child = spawn(process.execPath, [join(ROOT, "dist/cli.js"), "audit", sitemap, "--csv"]);
     onTestFinished(() => child.kill());
-    await once(child.stdout, "data");
+    for await (const chunk of child.stdout) if (String(chunk).includes("/a,")) break;
     expect(requests.slice(-1)).toEqual(["GET /a"]);
   });
 
@@ -289,6 +320,23 @@ describe("--policy", async () => {
       ["header", [`${origin}/own`]],
       ["rule", [`${origin}/new`]],
     ]);
+  });
+
+  test("a gate that fails for a later site gives an error, and not half a report", async () => {
+    const [first, second] = [await startSite({ "/a": html() }), await startSite({ "/a": html() })];
+    const failing = await serve(({ url }, response) =>
+      url.includes("/policy")
+        ? response.writeHead(200, { etag: '"1"' }).end('{"version":1}')
+        : response.writeHead(url.endsWith(new URL(first.origin).port) ? 400 : 500).end(),
+    );
+    const { json } = await audit(
+      ["urls.txt", "--policy", "draft.json", "--json", "--url", failing, "--token", TOKEN],
+      {
+        ...files,
+        "urls.txt": `${first.origin}/a\n${second.origin}/a`,
+      },
+    );
+    expect(json).toEqual({ error: expect.stringContaining("answered 500") });
   });
 
   test("does not warn of the gate's own line with two directives for one crawler", async () => {

@@ -11,7 +11,7 @@ import { print, showProgress } from "../terminal.ts";
 import { type AuditedDraft, type AuditedSite, type AuditedUrl, auditUrl, prepareSite } from "./audit.ts";
 import { readExpectation } from "./expectation.ts";
 import { listUrls } from "./listing.ts";
-import { CSV_HEADING, formatCsv, formatRemarks, formatReport } from "./output.ts";
+import { FORMATS, formatRemarks } from "./output.ts";
 import { Tally } from "./report.ts";
 
 const DEFAULT_CONCURRENCY = 4;
@@ -55,35 +55,33 @@ For a site that already has a gate, name it with --url, so that the draft replac
 
     const listing = await listUrls(source.trim(), limit);
     const sites = new Map<string, Promise<AuditedSite>>();
-    const auditOne = async (url: string): Promise<AuditedUrl> => {
+    const siteOf = (url: string): Promise<AuditedSite> => {
       const { origin } = new URL(url);
-      return auditUrl(url, await remember(sites, origin, () => prepareSite(origin, draft)));
+      return remember(sites, origin, () => prepareSite(origin, draft));
     };
+    // A gate that fails ends the audit, which must not happen halfway through its output.
+    if (draft?.gate) for (const url of listing.urls) await siteOf(url);
+    const auditOne = async (url: string): Promise<AuditedUrl> => auditUrl(url, await siteOf(url));
     const pace = { concurrency, highWaterMark: MAX_AHEAD };
     const inOrder: AsyncIterable<AuditedUrl> = Readable.from(listing.urls).map(auditOne, pace);
-    const format = flags.json ? "json" : flags.csv ? "csv" : "text";
-    const tally = new Tally(format, expectations);
+
+    const format = FORMATS[(flags.json && "json") || (flags.csv && "csv") || "text"];
+    const tally = new Tally(expectations, format !== FORMATS.csv);
     const total = listing.urls.length;
     let done = 0;
+    print(process.stdout, format.opening);
     for await (const audited of inOrder) {
       tally.add(audited);
-      if (format === "csv") {
-        const rows = [...(done ? [] : [CSV_HEADING]), ...formatCsv(audited)];
-        await new Promise((onWritten) => print(process.stdout, rows, onWritten));
-      }
+      const rows = format.rows(audited, tally.fetched);
+      if (rows.length > 0) await new Promise((onWritten) => print(process.stdout, rows, onWritten));
       showProgress(`${figure(++done)} of ${count(total, "URL")}`, done / total);
     }
 
     const report = tally.report(listing, await Promise.all(sites.values()));
     if (flags.csv) print(process.stderr, formatRemarks(report));
-    return {
-      json: report,
-      lines: format === "text" ? formatReport(report) : [],
-      hasFailed:
-        report.urls.length === 0 ||
-        report.sitemapErrors.length > 0 ||
-        report.expectations.some(({ passed }) => !passed),
-    };
+    const isUnmet = report.expectations.some(({ passed }) => !passed);
+    const hasFailed = report.fetched === 0 || report.sitemapErrors.length > 0 || isUnmet;
+    return { lines: format.closing(report), hasFailed };
   },
 });
 

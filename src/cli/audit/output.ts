@@ -1,17 +1,39 @@
 import { BYTE_ORDER_MARK, type Cell, csvRow } from "../../analysis/csv.ts";
-import { QUESTION_WORDS, QUESTIONS, type Question } from "../../analysis/inspect/answers.ts";
+import {
+  type Answers,
+  givenAnswers,
+  isOnlyRequested,
+  QUESTION_WORDS,
+  QUESTIONS,
+  type Question,
+} from "../../analysis/inspect/answers.ts";
 import { causeTexts } from "../../analysis/inspect/inspect.ts";
 import { remember } from "../../core/collections.ts";
 import { count, figure, series } from "../../core/words.ts";
 import { harmless, table } from "../terminal.ts";
 import { type AuditedUrl, BASES } from "./audit.ts";
-import { briefsOf, type CauseGroup, type ExpectationResult, type Report } from "./report.ts";
+import type { CauseGroup, ExpectationResult, Report } from "./report.ts";
+
+type Format = Readonly<{
+  opening: readonly string[];
+  /** Printed as soon as a URL is audited, so that none is kept. `fetched` counts the URLs fetched so far. */
+  rows: (audited: AuditedUrl, fetched: number) => string[];
+  closing: (report: Report) => string[];
+}>;
+
+const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
+
+export const FORMATS: Readonly<Record<"text" | "csv" | "json", Format>> = {
+  text: { opening: [], rows: () => [], closing: formatReport },
+  csv: { opening: [BYTE_ORDER_MARK + csvRow(COLUMNS)], rows: csvRows, closing: () => [] },
+  json: { opening: ["{", '  "urls": ['], rows: jsonRows, closing: jsonClosing },
+};
 
 const MAX_EXAMPLES = 3;
 const MAX_CAUSES = 30;
 
-export function formatReport(report: Report): string[] {
-  const { urls, sitemaps, crawlers, causes, warnings } = report;
+function formatReport(report: Report): string[] {
+  const { fetched, sitemaps, crawlers, causes, warnings } = report;
   const totals = crawlers.map(({ token, may }) => [
     token,
     ...QUESTIONS.map((question) => (may[question] === undefined ? "-" : figure(may[question]))),
@@ -20,12 +42,9 @@ export function formatReport(report: Report): string[] {
   if (causes.length > MAX_CAUSES)
     shown.push([`${count(causes.length - MAX_CAUSES, "more cause")}: see --json or --csv.`]);
   return paragraphs([
-    [
-      `Audited ${count(urls.length, "URL")} from ${count(sitemaps.length, "sitemap")}.`,
-      ...basisLines(report),
-    ],
-    urls.length > 0 ? table([["URLs that each may", ...Object.values(QUESTION_WORDS)], ...totals]) : [],
-    urls.length > 0 && causes.length === 0 ? ["Nothing restricts these crawlers on any of the URLs."] : [],
+    [`Audited ${count(fetched, "URL")} from ${count(sitemaps.length, "sitemap")}.`, ...basisLines(report)],
+    fetched > 0 ? table([["URLs that each may", ...Object.values(QUESTION_WORDS)], ...totals]) : [],
+    fetched > 0 && causes.length === 0 ? ["Nothing restricts these crawlers on any of the URLs."] : [],
     ...shown,
     ...warnings.map(({ code, message, urls }) => [
       `${count(urls.length, "URL")} with the warning ${code}. For the first: ${message}`,
@@ -60,7 +79,7 @@ function problemParagraphs({ errors, expectations }: Report): string[][] {
 
 function formatCause(group: CauseGroup, report: Report): string[] {
   const { text, urls } = group;
-  const isEverywhere = urls.length > 1 && urls.length === report.urls.length;
+  const isEverywhere = urls.length > 1 && urls.length === report.fetched;
   return [
     `${isEverywhere ? "All " : ""}${count(urls.length, "URL")}: ${text}`,
     ...effectLines(group, report),
@@ -110,11 +129,8 @@ function paragraphs(all: readonly (readonly string[])[]): string[] {
   return all.filter(({ length }) => length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
 }
 
-const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
-export const CSV_HEADING = BYTE_ORDER_MARK + csvRow(COLUMNS);
-
 /** A row for each crawler, or one for the error. */
-export function formatCsv({ url, inspection, error }: AuditedUrl): string[] {
+function csvRows({ url, inspection, error }: AuditedUrl): string[] {
   const rowOf = (record: Record<string, Cell>): string =>
     csvRow(COLUMNS.map((column) => harmless(String(record[column] ?? ""))));
   if (!inspection) return [rowOf({ url, error })];
@@ -124,4 +140,23 @@ export function formatCsv({ url, inspection, error }: AuditedUrl): string[] {
     const causes = [...new Set(causeTexts(row))].join(" | ");
     return rowOf({ url, status, mediaType, crawler: row.token, causes, warnings, ...briefsOf(row) });
   });
+}
+
+/** The comma goes before a row, since it is not known yet whether another will follow. */
+function jsonRows({ inspection }: AuditedUrl, fetched: number): string[] {
+  if (!inspection) return [];
+  const crawlers = Object.fromEntries(inspection.crawlers.map((row) => [row.id, briefsOf(row)]));
+  return [`  ${fetched > 1 ? "," : " "} ${JSON.stringify({ ...inspection, crawlers, warnings: undefined })}`];
+}
+
+function jsonClosing({ fetched: _, ...fields }: Report): string[] {
+  return ["  ],", ...JSON.stringify(fields, null, 2).split("\n").slice(1)];
+}
+
+/** Each answer in a word. `requested` is a no that only a general signal states. */
+function briefsOf(answers: Answers): Partial<Record<Question, string>> {
+  const briefs: Partial<Record<Question, string>> = {};
+  for (const [question, answer] of givenAnswers(answers))
+    briefs[question] = isOnlyRequested(answer) ? "requested" : answer.may;
+  return briefs;
 }

@@ -1,11 +1,4 @@
-import {
-  type Answer,
-  type Answers,
-  causesOf,
-  givenAnswers,
-  isOnlyRequested,
-  type Question,
-} from "../../analysis/inspect/answers.ts";
+import { causesOf, givenAnswers, type Question } from "../../analysis/inspect/answers.ts";
 import type { Cause } from "../../analysis/inspect/causes.ts";
 import type { Inspection } from "../../analysis/inspect/inspect.ts";
 import type { Warning } from "../../analysis/inspect/warnings.ts";
@@ -17,10 +10,8 @@ import type { AuditedSite, AuditedUrl } from "./audit.ts";
 import type { Expectation } from "./expectation.ts";
 import type { Listing } from "./listing.ts";
 
-type ByQuestion<T> = Partial<Record<Question, T>>;
-/** An answer in a word. `requested` is a no that only a general signal states. */
-type Brief = Answer["may"] | "requested";
 type WithUrls<Finding> = Finding & Readonly<{ urls: string[] }>;
+type Groups<Finding> = Map<string, WithUrls<Finding>>;
 /** `denies` has, by crawler id, the uses that the cause denies or leaves in doubt. */
 type Effect = Cause & Readonly<{ denies: Record<string, Question[]> }>;
 export type CauseGroup = WithUrls<Effect>;
@@ -32,34 +23,34 @@ export type ExpectationResult = {
   failures: { url: string; reason: string }[];
 };
 
-/** The audit's result, as `--json` prints it. */
+/** What all the URLs add up to. */
 export type Report = Omit<Listing, "urls"> &
   Readonly<{
     sites: readonly Pick<AuditedSite, "origin" | "basis">[];
     /** For each main crawler, of how many URLs it may make each use. */
-    crawlers: readonly Readonly<{ id: string; token: string; may: ByQuestion<number> }>[];
+    crawlers: readonly Readonly<{ id: string; token: string; may: Partial<Record<Question, number>> }>[];
     causes: readonly CauseGroup[];
     /** `message` is that of the first URL. */
     warnings: readonly WithUrls<Warning>[];
     errors: readonly WithUrls<{ error: string }>[];
     expectations: readonly ExpectationResult[];
-    /** Those that were fetched. Only JSON has more of each than its `url`. */
-    urls: readonly Readonly<{ url: string }>[];
+    /** How many URLs were fetched. */
+    fetched: number;
   }>;
 
-/** Sums up URLs as they come, and keeps of each only what the format will print. */
+/** Sums up URLs as they come. Without `groupsCauses`, it keeps only what goes wrong. */
 export class Tally {
+  fetched = 0;
   readonly #crawlers = new Map<string, Report["crawlers"][number]>();
   readonly #causes = new Map<string, CauseGroup>();
   readonly #warnings = new Map<string, WithUrls<Warning>>();
   readonly #errors = new Map<string, WithUrls<{ error: string }>>();
   readonly #results = new Map<Expectation, ExpectationResult>();
-  readonly #urls: { url: string }[] = [];
   readonly #stale: string[] = [];
-  readonly #format: "text" | "csv" | "json";
+  readonly #groupsCauses: boolean;
 
-  constructor(format: "text" | "csv" | "json", expectations: readonly Expectation[]) {
-    this.#format = format;
+  constructor(expectations: readonly Expectation[], groupsCauses: boolean) {
+    this.#groupsCauses = groupsCauses;
     for (const each of expectations)
       this.#results.set(each, { expect: each.text, passed: false, matched: 0, failures: [] });
   }
@@ -75,8 +66,8 @@ export class Tally {
     if (isStale) this.#stale.push(url);
     if (error !== undefined) addTo(this.#errors, error, { error }, url);
     if (!inspection) return;
-    this.#urls.push(this.#format === "json" ? structuredClone(inBrief(inspection)) : { url });
-    if (this.#format === "csv") return;
+    this.fetched++;
+    if (!this.#groupsCauses) return;
     for (const warning of inspection.warnings) addTo(this.#warnings, warning.code, warning, url);
     for (const effect of effectsIn(inspection))
       addTo(this.#causes, effect.text + JSON.stringify(effect.denies), effect, url);
@@ -99,24 +90,19 @@ export class Tally {
       warnings: commonestFirst(this.#warnings),
       errors: commonestFirst(this.#errors),
       expectations: [...this.#results.values()],
-      urls: this.#urls,
+      fetched: this.fetched,
     };
   }
 }
 
 /** Each key keeps its first finding. Both are copied, since a string cut from a page keeps the whole page in memory. */
-function addTo<Finding>(
-  groups: Map<string, WithUrls<Finding>>,
-  key: string,
-  finding: Finding,
-  url: string,
-): void {
+function addTo<Finding>(groups: Groups<Finding>, key: string, finding: Finding, url: string): void {
   const urls = groups.get(key)?.urls;
   if (!urls) groups.set(structuredClone(key), { ...structuredClone(finding), urls: [url] });
   else if (urls.at(-1) !== url) urls.push(url);
 }
 
-function commonestFirst<Finding>(groups: Map<string, WithUrls<Finding>>): WithUrls<Finding>[] {
+function commonestFirst<Finding>(groups: Groups<Finding>): WithUrls<Finding>[] {
   return [...groups.values()].sort((a, b) => b.urls.length - a.urls.length);
 }
 
@@ -131,15 +117,4 @@ function effectsIn({ crawlers }: Inspection): Iterable<Effect> {
     }
   }
   return byText.values();
-}
-
-function inBrief({ crawlers, warnings: _, ...rest }: Inspection): { url: string; crawlers: object } {
-  return { ...rest, crawlers: Object.fromEntries(crawlers.map((row) => [row.id, briefsOf(row)])) };
-}
-
-export function briefsOf(answers: Answers): ByQuestion<Brief> {
-  const briefs: ByQuestion<Brief> = {};
-  for (const [question, answer] of givenAnswers(answers))
-    briefs[question] = isOnlyRequested(answer) ? "requested" : answer.may;
-  return briefs;
 }
