@@ -1,34 +1,10 @@
 import { readHost } from "../../core/policy/input/values.ts";
 import { quote } from "../../core/words.ts";
-import {
-  exactSelector,
-  literalRegex,
-  nested,
-  prefixSelector,
-  regexSelector,
-  type Selector,
-} from "./selector.ts";
-import {
-  type ConfigText,
-  type HeaderLine,
-  isRobotsHeader,
-  type Place,
-  type Server,
-  type Skipped,
-  skip,
-  Unreadable,
-} from "./server.ts";
-
-type Directive = Place &
-  Readonly<{
-    /** In lower case, since Apache ignores its case. */
-    name: string;
-    args: readonly string[];
-    /** As it is written. */
-    text: string;
-    /** What is inside it, if it is a section such as `<Files>`. */
-    section?: readonly Directive[];
-  }>;
+import type { Selector } from "./selector.ts";
+import { exactSelector, literalRegex, nested, prefixSelector, regexSelector } from "./selector.ts";
+import type { ConfigText, HeaderLine, Place, Server } from "./server.ts";
+import { isRobotsHeader, serverOf, Unreadable } from "./server.ts";
+import { type Directive, descendants, MAX_DEPTH, parseApache } from "./syntax.ts";
 
 /** Where a directive stands. */
 type Scope = Pick<HeaderLine, "selectors" | "hosts" | "fault"> &
@@ -46,84 +22,47 @@ type Action = HeaderLine &
     verb: string;
   }>;
 
-const MAX_DEPTH = 20;
 const MAX_SETTERS = 50;
-/** A line, and those that a final backslash joins to it. */
-const LINE = /(?:.*\\\n)*.*\n?/g;
-const WORD = /"((?:[^"\\]|\\.)*)"?|'((?:[^'\\]|\\.)*)'?|\S+/g;
-
-const VERBS = ["set", "setifempty", "add", "append", "merge", "unset", "edit", "edit*"];
+/** How many values each verb takes. */
+const VERBS = new Map(
+  Object.entries({ set: 1, setifempty: 1, add: 1, append: 1, merge: 1, unset: 0, edit: 2, "edit*": 2 }),
+);
 const COMPARISON =
   /^%\{(REQUEST_URI|HTTP_HOST)\}\s*(?:==?\s*'([^']*)'|=~\s*(?:m([^\w\s])((?:(?!\3).)*)\3|\/([^/]*)\/)(i?))$/i;
+const NOT_A_HEADER_LINE =
+  'It names X-Robots-Tag, but is not a line such as: Header set X-Robots-Tag "noindex"';
 
 /** Reads the `.htaccess` files of one site. */
 export function readApache(files: readonly ConfigText[]): Server {
-  const actions: Action[] = [];
-  const skipped: Skipped[] = [];
-  const selectors: Selector[] = [];
   const trees = files
-    .toSorted((a, b) => (a.folder ?? "/").length - (b.folder ?? "/").length)
-    .map((file) => ({ file, directives: parseApache(file) }));
-  const all = trees.flatMap(({ directives }) => descendants(directives));
+    .map((file) => ({ folder: file.folder ?? "/", block: parseApache(file) }))
+    .sort((a, b) => a.folder.length - b.folder.length);
+  const all = trees.flatMap(({ block }) => descendants(block));
   const setters = all.filter(({ name }) => /^(?:setenv|unsetenv|browsermatch|rewriterule)/.test(name));
-
-  const read = (directives: readonly Directive[], scope: Scope): void => {
-    for (const directive of directives) {
-      if (directive.section) {
-        read(directive.section, scopeIn(directive, scope));
-        continue;
-      }
-      const own = readActions(directive, scope, setters);
-      actions.push(...own);
-      selectors.push(...own.flatMap((action) => action.selectors));
-      if (own.length === 0 && /x-robots-tag/i.test(directive.text))
-        skipped.push(
-          skip(
-            directive,
-            'It names X-Robots-Tag, but is not a line such as: Header set X-Robots-Tag "noindex"',
-          ),
-        );
-    }
-  };
-  for (const { file, directives } of trees)
-    read(directives, {
-      selectors: [prefixSelector({ file: file.name, line: 1 }, file.folder ?? "/")],
-      turn: 0,
-    });
-
-  const inTurn = actions.filter(({ fault }) => !fault).sort((a, b) => a.turn - b.turn);
+  const actionsIn = (directives: readonly Directive[], scope: Scope): Action[] =>
+    directives.flatMap((each) =>
+      each.block ? actionsIn(each.block, scopeIn(each, scope)) : readActions(each, scope, setters),
+    );
+  const actions = trees.flatMap(({ folder, block }) =>
+    actionsIn(block, { selectors: [prefixSelector(folder)], turn: 0 }),
+  );
   const indexFile = all.find(({ name }) => name === "directoryindex")?.args[0] ?? "index.html";
-  return {
-    lines: actions,
-    skipped,
-    selectors: [...new Set(selectors)],
-    hosts: [undefined, ...actions.flatMap(({ hosts = [] }) => hosts)],
-    answer(host, path, matches) {
-      const file = path.endsWith("/") ? path + indexFile : path;
-      const applying = inTurn.filter(
-        (action) =>
-          action.selectors.every((each) => matches(each, file)) && (action.hosts?.includes(host) ?? true),
-      );
-      return ["always", "onsuccess"].flatMap((name) =>
-        sentAfter(applying.filter(({ list }) => list === name)),
-      );
-    },
-  };
+  return serverOf(actions, sentBy, indexFile);
 }
 
 function scopeIn(section: Directive, scope: Scope): Scope {
   const { name, args, text } = section;
   if (name === "files" || name === "filesmatch")
-    return {
-      ...scope,
-      selectors: [...scope.selectors, nested(scope.selectors, filesSelector(section))],
-      turn: scope.turn + 1,
-    };
+    return { ...within(scope, nested(scope.selectors, filesSelector(section))), turn: scope.turn + 1 };
   // Whoever wrote the section has the module.
   if (name === "ifmodule" && !args[0]?.startsWith("!")) return scope;
   const compared = name === "if" ? scopeWhere(args.join(" "), section, scope) : undefined;
   if (compared) return { ...compared, turn: scope.turn + MAX_DEPTH };
   return { ...scope, fault: `It is inside ${quote(text)}, which a rule cannot say.` };
+}
+
+function within(scope: Scope, selector: Selector): Scope {
+  return { ...scope, selectors: [...scope.selectors, selector] };
 }
 
 /** Narrows a scope by an expression, if that is one comparison of the path or the host. */
@@ -132,13 +71,13 @@ function scopeWhere(expression: string, place: Place, scope: Scope): Scope | und
   if (!subject) return undefined;
   if (subject.toUpperCase() === "HTTP_HOST") {
     const host = readHost(text ?? "");
-    return typeof host === "string" && !scope.hosts ? { ...scope, hosts: [host] } : undefined;
+    // To Apache, a `*` here is no wildcard.
+    return typeof host === "string" && !host.includes("*") && !scope.hosts
+      ? { ...scope, hosts: [host] }
+      : undefined;
   }
-  const selector =
-    text === undefined
-      ? regexSelector(place, delimited ?? slashed ?? "", { ignoresCase: Boolean(flag) })
-      : exactSelector(place, text);
-  return { ...scope, selectors: [...scope.selectors, selector] };
+  if (text !== undefined) return within(scope, exactSelector(text));
+  return within(scope, regexSelector(place, delimited ?? slashed ?? "", { ignoresCase: Boolean(flag) }));
 }
 
 /** A scope for each line that sets a variable, if only the path ever sets it. */
@@ -149,55 +88,50 @@ function scopesWith(variable: string, scope: Scope, setters: readonly Directive[
     name.startsWith("setenvif") && args[0]?.toLowerCase() === "request_uri" && !args.includes(`!${variable}`);
   if (own.length === 0 || own.length > MAX_SETTERS || !own.every(isByPath)) return undefined;
   return own.map((setter) => {
-    const selector = regexSelector(setter, setter.args[1] ?? "", {
-      ignoresCase: setter.name.endsWith("nocase"),
-    });
-    return { ...scope, selectors: [...scope.selectors, selector] };
+    const ignoresCase = setter.name.endsWith("nocase");
+    return within(scope, regexSelector(setter, setter.args[1] ?? "", { ignoresCase }));
   });
 }
 
 function readActions(directive: Directive, scope: Scope, setters: readonly Directive[]): Action[] {
-  const { file, line, name, args } = directive;
+  const { file, line, name, args, text } = directive;
   const first = args[0]?.toLowerCase();
   const [writtenVerb = "", header, ...rest] =
     first === "always" || first === "onsuccess" ? args.slice(1) : args;
   const verb = writtenVerb.toLowerCase();
+  const action = { file, line, verb, list: first === "always" ? "always" : "onsuccess" } as const;
   if (name !== "header" || !isRobotsHeader(header?.replace(/:$/, "")) || verb === "note" || verb === "echo")
-    return [];
+    return /x-robots-tag/i.test(text)
+      ? [{ ...action, value: "", selectors: [], turn: 0, fault: NOT_A_HEADER_LINE }]
+      : [];
 
-  const valueCount = verb === "unset" ? 0 : verb.startsWith("edit") ? 2 : 1;
+  const valueCount = VERBS.get(verb) ?? 0;
   const [value = ""] = rest.slice(0, valueCount);
   const [condition = "early", extra] = rest.slice(valueCount);
   const [, kind, test = ""] = /^(early$|env=|expr=)(.*)/is.exec(condition) ?? [];
-  if (!VERBS.includes(verb) || rest.length < valueCount || extra || !kind)
+  if (!VERBS.has(verb) || rest.length < valueCount || extra || !kind)
     throw new Unreadable(
       directive,
       'Apache does not accept this. Write it as: Header set X-Robots-Tag "noindex, nofollow"',
     );
 
-  const conditional = (): Scope[] | undefined => {
-    if (kind.toLowerCase() === "env=") return scopesWith(test, scope, setters);
-    const narrowed = test ? scopeWhere(test, directive, scope) : scope;
-    return narrowed && [narrowed];
-  };
-  const scopes = conditional() ?? [
-    { ...scope, fault: `It depends on ${quote(condition)}, which a rule cannot say.` },
-  ];
-  return scopes.map((each) => ({
-    ...each,
-    file,
-    line,
-    value,
-    verb,
-    list: first === "always" ? "always" : "onsuccess",
-    isJoined: verb === "append" || verb === "merge",
-    fault: each.fault ?? faultOfValue(verb, value),
-  }));
+  const narrowed = test ? scopeWhere(test, directive, scope) : scope;
+  const scopes = kind.toLowerCase() === "env=" ? scopesWith(test, scope, setters) : narrowed;
+  const unsayable = { ...scope, fault: `It depends on ${quote(condition)}, which a rule cannot say.` };
+  const isJoined = verb === "append" || verb === "merge";
+  return [scopes ?? unsayable]
+    .flat()
+    .map((each) => ({ ...action, ...each, value, isJoined, fault: each.fault ?? faultOfValue(verb, value) }));
 }
 
 function faultOfValue(verb: string, value: string): string | undefined {
   if (verb.startsWith("edit")) return "It edits whatever value the header has.";
   return /%|^expr=/.test(value) ? `Its value, ${quote(value)}, depends on the request.` : undefined;
+}
+
+function sentBy(applying: Action[]): HeaderLine[] {
+  applying.sort((a, b) => a.turn - b.turn);
+  return ["always", "onsuccess"].flatMap((name) => sentAfter(applying.filter(({ list }) => list === name)));
 }
 
 /** The lines that are left in one list after these actions, in this order. */
@@ -236,43 +170,4 @@ function regexOfWildcards(name: string): string {
     return found.length > 2 ? found.replace("[!", "[^") : literalRegex(found.slice(-1));
   });
   return `^${regex}$`;
-}
-
-function descendants(directives: readonly Directive[]): Directive[] {
-  return directives.flatMap((directive) => [directive, ...descendants(directive.section ?? [])]);
-}
-
-function parseApache({ name: file, text: whole }: ConfigText): Directive[] {
-  const top: Directive[] = [];
-  const open: (Directive & { section: Directive[] })[] = [];
-  let next = 1;
-  for (const [written] of whole.matchAll(LINE)) {
-    const place = { file, line: next };
-    next += written.split("\n").length - 1;
-    const text = written.replaceAll("\\\n", "").trim();
-    if (!text || text.startsWith("#")) continue;
-    const [, bracket, inside = text] = /^(<\/?)(.*)>$/.exec(text) ?? [];
-    const [first = "", ...args] = wordsOf(inside);
-    const name = first.toLowerCase();
-    if (!/^\w+$/.test(name)) throw new Unreadable(place, `${quote(text)} is not an Apache directive.`);
-    if (bracket === "</") {
-      if (open.pop()?.name !== name)
-        throw new Unreadable(place, `${quote(text)} closes no section of that name.`);
-      continue;
-    }
-    const section = bracket ? [] : undefined;
-    const directive = { ...place, name, args, text };
-    (open.at(-1)?.section ?? top).push({ ...directive, section });
-    if (section && open.push({ ...directive, section }) > MAX_DEPTH)
-      throw new Unreadable(place, "Sections are nested too deeply here.");
-  }
-  const unclosed = open.at(-1);
-  if (unclosed) throw new Unreadable(unclosed, `${quote(unclosed.text)} is never closed.`);
-  return top;
-}
-
-function wordsOf(text: string): string[] {
-  return [...text.matchAll(WORD)].map(([word, double, single]) =>
-    (double?.replaceAll('\\"', '"') ?? single?.replaceAll("\\'", "'") ?? word).replaceAll("\\\\", "\\"),
-  );
 }

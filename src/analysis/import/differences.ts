@@ -48,7 +48,7 @@ export function sample(servers: readonly Server[]): Readonly<{ samples: Sample[]
   let asked = 0;
   // The worst case is paid before an expression runs, so a hostile one never does.
   const matches: Matches = (selector, path) => {
-    steps += MIN_STEPS + selector.steps(path.length);
+    steps += MIN_STEPS + (selector.steps?.(path.length) ?? path.length);
     return steps <= MAX_STEPS && (selector.test?.(path) ?? false);
   };
   for (const example of examplesOf(servers)) {
@@ -129,11 +129,14 @@ function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf("/") + 1);
 }
 
-/** The exceptions that are needed: the server sends nothing because of them, where a broader rule restricts. */
-export function neededExceptions(
+const NEEDLESS =
+  "It restricts nothing, and an exception would lift no broader rule as the server does. So it needs no rule.";
+
+/** Skips each exception but those because of which the server sends nothing, where a broader rule restricts. */
+export function withNeededExceptions(
   translations: readonly Translation[],
   samples: readonly Sample[],
-): Set<Translation> {
+): Translation[] {
   const restricting = translations.filter(({ isException }) => !isException).flatMap(({ rules }) => rules);
   const policy = new CompiledPolicy({ version: 1, rules: restricting });
   const exceptions = new Map(
@@ -143,14 +146,14 @@ export function neededExceptions(
   for (const each of samples) {
     const own = each.sent.flatMap((line) => exceptions.get(line) ?? []);
     if (each.isEdge || own.length === 0 || own.length < each.sent.length) continue;
-    const clauses = linesFor(policy, each).flatMap(({ directives }) =>
-      directives.map(({ clause }) => clause),
-    );
+    const directives = linesFor(policy, each).flatMap((line) => line.directives);
     for (const exception of own)
-      if (exception.rules.some((rule) => clauses.some((clause) => isBroader(clause, rule))))
+      if (exception.rules.some((rule) => directives.some(({ clause }) => isBroader(clause, rule))))
         needed.add(exception);
   }
-  return needed;
+  return translations.map((each) =>
+    each.isException && !needed.has(each) ? { line: each.line, rules: [], reason: NEEDLESS } : each,
+  );
 }
 
 /** An exception also lifts a rule that is just as broad, and would then leave nothing of it. */
@@ -160,14 +163,13 @@ function isBroader({ pattern, rule: { source } }: Clause, exception: Rule): bool
   return Boolean((exception.types && !source.types) || (exception.host && !source.host));
 }
 
-/** One example for each cause. `sources` has the line that each of the rules was made from. */
+/** One example for each cause. `sources` has each rule, with the line that it was made from. */
 export function differencesIn(
   samples: readonly Sample[],
-  rules: readonly Rule[],
-  sources: readonly HeaderLine[],
+  sources: readonly Readonly<{ rule: Rule; line: HeaderLine }>[],
   imported: ReadonlySet<HeaderLine>,
 ): Difference[] {
-  const policy = new CompiledPolicy({ version: 1, rules: [...rules] });
+  const policy = new CompiledPolicy({ version: 1, rules: sources.map(({ rule }) => rule) });
   const byCause = new Map<string, Difference>();
   const numbers = new Map<HeaderLine, number>();
   const seen = new Set<string>();
@@ -179,7 +181,7 @@ export function differencesIn(
     const ours = lines.flatMap(({ crawler, directives }) => directives.map((one) => ({ ...one, crawler })));
     const added = ours
       .filter((tag) => !says(theirs, tag))
-      .flatMap(({ clause }) => sources[clause.rule.index] ?? []);
+      .flatMap(({ clause }) => sources[clause.rule.index]?.line ?? []);
     // A line that was skipped is listed as such.
     const lost = sent.filter(
       (line) =>
@@ -210,10 +212,8 @@ export function describeDifference({ url, server, crawlgate }: Difference): stri
 }
 
 function linesFor(policy: CompiledPolicy, { host, path, query = "" }: Sample): readonly TagLine[] {
-  return evaluate(policy, { host, target: escaped(path) + query }).marksOn({
-    status: 200,
-    headers: new Headers(),
-  }).lines;
+  const outcome = evaluate(policy, { host, target: escaped(path) + query });
+  return outcome.marksOn({ status: 200, headers: new Headers() }).lines;
 }
 
 function headersOf(sent: readonly HeaderLine[]): string[] {

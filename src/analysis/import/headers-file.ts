@@ -1,26 +1,18 @@
-import { hostCovers } from "../../core/policy/compile.ts";
 import { readHost } from "../../core/policy/input/values.ts";
 import { quote } from "../../core/words.ts";
 import { literalRegex, regexSelector } from "./selector.ts";
-import {
-  type ConfigText,
-  type HeaderLine,
-  isRobotsHeader,
-  type Place,
-  type Server,
-  type Skipped,
-  skip,
-} from "./server.ts";
+import type { ConfigText, HeaderLine, Place, Server } from "./server.ts";
+import { isRobotsHeader, serverOf } from "./server.ts";
 
 /** A path or URL of the file, which holds for the lines under it. */
 type Entry = Pick<HeaderLine, "selectors" | "hosts" | "fault">;
 
 const MAX_ENTRIES = 100;
+const IGNORED = 'It is ignored. Under a path, write "X-Robots-Tag: noindex" or "! X-Robots-Tag".';
 
 /** Reads `_headers` as Cloudflare Pages does: every entry that matches applies, in the file's order. */
 export function readHeadersFiles(files: readonly ConfigText[]): Server {
   const lines: HeaderLine[] = [];
-  const skipped: Skipped[] = [];
   for (const { name: file, text } of files) {
     let entry: Entry | undefined;
     let entryCount = 0;
@@ -34,33 +26,16 @@ export function readHeadersFiles(files: readonly ConfigText[]): Server {
         lines.push({ ...place, ...entry, value: value.trim(), isJoined: true });
       else if (entry && /^! x-robots-tag$/i.test(written)) lines.push({ ...place, ...entry, value: "" });
       else if (/x-robots-tag/i.test(name ?? written))
-        skipped.push(
-          skip(place, 'It is ignored. Under a path, write "X-Robots-Tag: noindex" or "! X-Robots-Tag".'),
-        );
+        lines.push({ ...place, value: "", selectors: [], fault: IGNORED });
       // Cloudflare would give the headers under such a line to the path above it, which is never what was meant.
       else if (name === undefined && !written.startsWith("!"))
         entry = readEntry(written, place, ++entryCount);
     }
   }
-  const usable = lines.filter(({ fault }) => !fault);
-  return {
-    lines,
-    skipped,
-    selectors: [...new Set(usable.flatMap(({ selectors }) => selectors))],
-    hosts: [undefined, ...usable.flatMap(({ hosts = [] }) => hosts)],
-    answer(host, path, matches) {
-      const applying = usable.filter(
-        ({ hosts, selectors }) =>
-          selectors.every((each) => matches(each, path)) && hostCovers(hosts?.[0], host),
-      );
-      return applying.slice(
-        Math.max(
-          0,
-          applying.findLastIndex(({ value }) => !value),
-        ),
-      );
-    },
-  };
+  return serverOf(lines, (applying) => {
+    const lastRemoval = applying.findLastIndex(({ value }) => !value);
+    return applying.slice(Math.max(0, lastRemoval));
+  });
 }
 
 function readEntry(written: string, place: Place, number: number): Entry {

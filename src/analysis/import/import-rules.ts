@@ -1,21 +1,13 @@
-import { grouped, remember } from "../../core/collections.ts";
+import { grouped } from "../../core/collections.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
 import { LIMITS, type Rule, withoutNote } from "../../core/policy/policy.ts";
 import { figure, quote } from "../../core/words.ts";
 import { readApache } from "./apache.ts";
-import { type Difference, differencesIn, neededExceptions, sample } from "./differences.ts";
+import { type Difference, differencesIn, sample, withNeededExceptions } from "./differences.ts";
 import { readHeadersFiles } from "./headers-file.ts";
 import { readNginx } from "./nginx.ts";
 import { translate } from "./rules.ts";
-import {
-  type ConfigText,
-  type HeaderLine,
-  PLACEHOLDER,
-  type Server,
-  type Skipped,
-  skip,
-  Unreadable,
-} from "./server.ts";
+import { type ConfigText, PLACEHOLDER, type Server, type Skipped, skip, Unreadable } from "./server.ts";
 
 export type ConfigFile = Omit<ConfigText, "text"> & Readonly<{ bytes: Uint8Array }>;
 
@@ -51,8 +43,7 @@ const FORMATS: readonly Format[] = [
 
 /** Whether a file is a server's configuration, as opposed to a policy. */
 export function isConfiguration(text: string, name: string): boolean {
-  if (/^\s*[{[]/.test(text)) return false;
-  return formatByLines(text) !== undefined || FORMATS.some(({ fileName }) => fileName.test(name));
+  return !/^\s*[{[]/.test(text) && formatOf({ name, text }) !== undefined;
 }
 
 /**
@@ -68,7 +59,7 @@ export function importRules(given: readonly ConfigFile[]): Imported | Readonly<{
   let files: ConfigText[] = [];
   try {
     files = given.map(textOf);
-    const byFormat = grouped(files, formatOf);
+    const byFormat = grouped(files, (file) => formatOf(file) ?? refuse(file.name, NO_CONFIGURATION));
     return importFrom([...byFormat].map(([format, own]) => format.read(own)));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
@@ -81,6 +72,11 @@ export function importRules(given: readonly ConfigFile[]): Imported | Readonly<{
   }
 }
 
+const NO_CONFIGURATION = "This is not nginx configuration, an .htaccess or a _headers file.";
+const UNTRIED = "Its pattern is too intricate to try, so a difference that it makes is not listed.";
+const INCOMPLETE =
+  "It is imported, but the patterns are too many or too slow to try them all, so some differences may not be listed.";
+
 function importFrom(servers: readonly Server[]): Imported {
   const lines = servers.flatMap((server) => server.lines);
   const skipped = servers.flatMap((server) => server.skipped);
@@ -92,48 +88,24 @@ function importFrom(servers: readonly Server[]): Imported {
       `There are more header lines than the ${figure(LIMITS.rules)} rules that a policy holds.`,
     );
 
-  const translations = lines.map(translate);
   const { samples, isComplete } = sample(servers);
-  const needed = neededExceptions(translations, samples);
+  const translations = withNeededExceptions(lines.map(translate), samples);
+  for (const { line, reason } of translations) if (reason) skipped.push(skip(line, reason));
+  const made = translations.flatMap(({ line, rules }) => rules.map((rule) => ({ rule, line })));
   // Blocks for ports 80 and 443 often say the same.
-  const distinct = new Map<string, Readonly<{ rule: Rule; line: HeaderLine }>>();
-  const imported = new Set<HeaderLine>();
-  for (const translation of translations) {
-    const { line, rules, isException, reason } = translation;
-    if (reason) skipped.push(skip(line, reason));
-    if (isException && !needed.has(translation))
-      skipped.push(
-        skip(
-          line,
-          "It restricts nothing, and an exception would lift no broader rule as the server does. So it needs no rule.",
-        ),
-      );
-    else if (rules.length > 0) {
-      imported.add(line);
-      for (const rule of rules) remember(distinct, withoutNote(rule), () => ({ rule, line }));
-    }
-  }
-  const rules = [...distinct.values()].map(({ rule }) => rule);
-  const sources = [...distinct.values()].map(({ line }) => line);
+  const distinct = [...grouped(made, ({ rule }) => withoutNote(rule)).values()].flatMap(([one]) => one ?? []);
+  const rules = distinct.map(({ rule }) => rule);
   const { issues } = validatePolicy({ version: 1, rules });
   if (issues) throw new Unreadable(first, `The rules would not be a valid policy: ${issues[0]?.message}`);
 
   if (rules.length > 0) {
-    const untried = servers.flatMap(({ selectors }) => selectors.filter(({ test }) => !test));
     const marking = new Set(lines.flatMap(({ selectors }) => selectors));
-    for (const { place } of untried.filter((selector) => !marking.has(selector)))
-      skipped.push(
-        skip(place, "Its pattern is too intricate to try, so a difference that it makes is not listed."),
-      );
-    if (!isComplete)
-      skipped.push(
-        skip(
-          first,
-          "It is imported, but the patterns are too many or too slow to try them all, so some differences may not be listed.",
-        ),
-      );
+    for (const selector of servers.flatMap(({ selectors }) => selectors))
+      if (selector.untriedAt && !marking.has(selector)) skipped.push(skip(selector.untriedAt, UNTRIED));
+    if (!isComplete) skipped.push(skip(first, INCOMPLETE));
   }
-  return { rules, skipped: inOrder(skipped), differences: differencesIn(samples, rules, sources, imported) };
+  const imported = new Set(made.map(({ line }) => line));
+  return { rules, skipped: inOrder(skipped), differences: differencesIn(samples, distinct, imported) };
 }
 
 /** By file and line. A file that is included twice would otherwise be listed twice. */
@@ -146,34 +118,23 @@ function inOrder(skipped: readonly Skipped[]): Skipped[] {
 
 function textOf({ name, bytes, folder }: ConfigFile): ConfigText {
   if (bytes.length > MAX_CONFIGURATION_BYTES)
-    throw new Unreadable(
-      { file: name, line: 1 },
-      `The file is larger than the limit of ${figure(MAX_CONFIGURATION_BYTES / 1024)} KB.`,
-    );
-  if (bytes.length === 0) throw new Unreadable({ file: name, line: 1 }, "The file is empty.");
+    refuse(name, `The file is larger than the limit of ${figure(MAX_CONFIGURATION_BYTES / 1024)} KB.`);
+  if (bytes.length === 0) refuse(name, "The file is empty.");
   const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
   const garbled = lines.findIndex((line) => /^[^#]*[\0\uFFFD]/.test(line));
-  if (garbled >= 0)
-    throw new Unreadable(
-      { file: name, line: garbled + 1 },
-      "This is not UTF-8 text. Save the file as UTF-8.",
-    );
+  if (garbled >= 0) refuse(name, "This is not UTF-8 text. Save the file as UTF-8.", garbled + 1);
   return { name, folder, text: lines.join("\n") };
 }
 
-function formatOf({ name, text }: ConfigText): Format {
-  const format = formatByLines(text) ?? FORMATS.find(({ fileName }) => fileName.test(name));
-  if (format) return format;
-  throw new Unreadable(
-    { file: name, line: 1 },
-    "This is not nginx configuration, an .htaccess or a _headers file.",
-  );
+function refuse(file: string, reason: string, line = 1): never {
+  throw new Unreadable({ file, line }, reason);
 }
 
-function formatByLines(text: string): Format | undefined {
+function formatOf({ name, text }: ConfigText): Format | undefined {
   const lines = text
     .split(/[\r\n]/)
     .map((line) => line.trim())
     .filter((line) => !line.startsWith("#"));
-  return FORMATS.find((format) => lines.some((line) => format.line.test(line)));
+  const byLines = FORMATS.find((format) => lines.some((line) => format.line.test(line)));
+  return byLines ?? FORMATS.find(({ fileName }) => fileName.test(name));
 }

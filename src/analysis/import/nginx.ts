@@ -3,26 +3,11 @@ import { withoutWww } from "../../core/location.ts";
 import { hostCovers } from "../../core/policy/compile.ts";
 import { readHost } from "../../core/policy/input/values.ts";
 import { quote } from "../../core/words.ts";
-import { type Directive, descendants, parseNginx } from "./nginx-syntax.ts";
-import {
-  exactSelector,
-  nested,
-  patternsOfAll,
-  prefixSelector,
-  regexSelector,
-  type Selector,
-} from "./selector.ts";
-import {
-  type ConfigText,
-  type HeaderLine,
-  isRobotsHeader,
-  type Matches,
-  PLACEHOLDER,
-  type Server,
-  type Skipped,
-  skip,
-  Unreadable,
-} from "./server.ts";
+import type { Selector } from "./selector.ts";
+import { exactSelector, nested, patternsOfAll, prefixSelector, regexSelector } from "./selector.ts";
+import type { ConfigText, HeaderLine, Matches, Server, Skipped } from "./server.ts";
+import { isRobotsHeader, PLACEHOLDER, skip, Unreadable } from "./server.ts";
+import { type Directive, descendants, parseNginx } from "./syntax.ts";
 
 /** `http`, a `server` or a `location`. */
 type Block = Readonly<{
@@ -30,7 +15,7 @@ type Block = Readonly<{
   parent?: Block;
   locations: Location[];
   /** Its own header lines. */
-  lines: Map<Directive, HeaderLine>;
+  lines: (HeaderLine & Directive)[];
 }>;
 
 type Location = Block &
@@ -65,20 +50,13 @@ export function readNginx(files: readonly ConfigText[]): Server {
   const selectors: Selector[] = [];
 
   const fill = <T extends Block>(block: T, scope: Scope): T => {
-    const lineAt = (directive: Directive, fault: string | undefined): HeaderLine | undefined => {
+    const addLine = (directive: Directive, fault: string | undefined): Block["lines"] => {
       const header = readHeader(directive);
-      if (!header) return undefined;
-      const { file, line } = directive;
-      const hosts = ruleHosts(scope, siteCount);
-      lines.push({
-        file,
-        line,
-        value: header.value,
-        selectors: scope.selectors,
-        hosts,
-        fault: header.fault ?? fault,
-      });
-      return lines.at(-1);
+      if (!header) return [];
+      const where = { selectors: scope.selectors, hosts: ruleHosts(scope, siteCount) };
+      const line = { ...directive, ...where, value: header.value, fault: header.fault ?? fault };
+      lines.push(line);
+      return [line];
     };
     const refusal = isRefused(block)
       ? "The server answers with an error there, which no crawler indexes."
@@ -93,10 +71,9 @@ export function readNginx(files: readonly ConfigText[]): Server {
           fill(location, { ...scope, selectors: [...scope.selectors, location.selector] }),
         );
       } else if (directive.name !== "server") {
-        const line = lineAt(directive, scope.fault ?? refusal);
-        if (line) block.lines.set(directive, line);
+        block.lines.push(...addLine(directive, scope.fault ?? refusal));
         for (const inner of descendants(directive.block ?? []))
-          lineAt(inner, `Whether it is sent depends on the "${directive.name}" on line ${directive.line}.`);
+          addLine(inner, `Whether it is sent depends on the "${directive.name}" on line ${directive.line}.`);
       }
     }
     return block;
@@ -129,7 +106,7 @@ export function readNginx(files: readonly ConfigText[]): Server {
 }
 
 function blockOf(directives: readonly Directive[], parent?: Block): Block {
-  return { directives, parent, locations: [], lines: new Map() };
+  return { directives, parent, locations: [], lines: [] };
 }
 
 function readLocation(directive: Directive, parent: Block, { selectors }: Scope): Location {
@@ -139,22 +116,12 @@ function readLocation(directive: Directive, parent: Block, { selectors }: Scope)
   const [modifier = "", operand = "", extra] = words ?? [];
   if (!block || !operand || extra || !/^(?:=|\^~|~\*?|@|)$/.test(modifier))
     throw new Unreadable(directive, "A location takes one path, with =, ^~, ~ or ~* before it, and a block.");
-  return {
-    ...blockOf(block, parent),
-    modifier,
-    operand,
-    selector: nested(selectors, selectorOf(directive, modifier, operand)),
-  };
+  const selector = nested(selectors, selectorOf(directive, modifier, operand));
+  return { ...blockOf(block, parent), modifier, operand, selector };
 }
 
 function selectorOf(place: Directive, modifier: string, operand: string): Selector {
-  const nowhere = (patterns: string): Selector => ({
-    place,
-    patterns,
-    examples: [],
-    test: () => false,
-    steps: () => 1,
-  });
+  const nowhere = (reason: string): Selector => ({ patterns: reason, examples: [] });
   const placeholder = PLACEHOLDER.exec(operand)?.[0];
   if (placeholder)
     return nowhere(`Its location has the placeholder ${quote(placeholder)}, so this file is a template.`);
@@ -163,7 +130,7 @@ function selectorOf(place: Directive, modifier: string, operand: string): Select
   if (modifier.startsWith("~")) return regexSelector(place, operand, { ignoresCase: modifier === "~*" });
   if (!operand.startsWith("/"))
     return nowhere(`${quote(operand)} matches no path, since it does not start with "/".`);
-  return modifier === "=" ? exactSelector(place, operand) : prefixSelector(place, operand);
+  return modifier === "=" ? exactSelector(operand) : prefixSelector(operand);
 }
 
 function readHeader(directive: Directive): Pick<HeaderLine, "value" | "fault"> | undefined {
@@ -256,7 +223,7 @@ function blockFor(server: Block, path: string, matches: Matches): Block {
   if (block.directives.some(({ name }) => name === "return" || name.endsWith("_pass"))) return block;
   const tried = named(block.directives, "try_files")[0]?.args;
   if (path.endsWith("/") && (tried?.includes("$uri/") ?? true))
-    return choose(path + (inherited(block, "index").own[0]?.args[0] ?? "index.html"));
+    return choose(path + (named(holderOf(block, "index")?.directives, "index")[0]?.args[0] ?? "index.html"));
   const fallback = tried?.at(-1)?.replace(/[?$].*/, "") ?? "";
   return /^[/@]/.test(fallback) && !/\.\w+$/.test(path) ? choose(fallback) : block;
 }
@@ -285,20 +252,19 @@ function chooseLocation(
 
 /** One `add_header` of any name in a block cancels those around it. Of `more_set_headers`, the last holds. */
 function sentBy(block: Block): HeaderLine[] {
-  const { own, from } = inherited(block, "add_header");
-  return [...lastSetByMore(block), ...own.flatMap((directive) => from?.lines.get(directive) ?? [])];
+  const added = holderOf(block, "add_header")?.lines.filter(({ name }) => name === "add_header") ?? [];
+  return [...lastSetByMore(block), ...added];
 }
 
 function lastSetByMore(block: Block | undefined): HeaderLine[] {
   if (!block) return [];
-  const last = [...block.lines].findLast(([{ name }, { fault }]) => name.startsWith("more_") && !fault);
-  return last ? [last[1]] : lastSetByMore(block.parent);
+  const last = block.lines.findLast(({ name, fault }) => name.startsWith("more_") && !fault);
+  return last ? [last] : lastSetByMore(block.parent);
 }
 
-/** The directives of a name that hold in a block: its own or, only if it has none, those of the block around it. */
-function inherited(from: Block | undefined, name: string): Readonly<{ own: Directive[]; from?: Block }> {
-  const own = named(from?.directives, name);
-  return own.length > 0 || !from ? { own, from } : inherited(from.parent, name);
+/** The block whose directives of a name hold in this one: itself or, only if it has none, the one around it. */
+function holderOf(block: Block | undefined, name: string): Block | undefined {
+  return !block || named(block.directives, name).length > 0 ? block : holderOf(block.parent, name);
 }
 
 function named(directives: readonly Directive[] | undefined, name: string): Directive[] {

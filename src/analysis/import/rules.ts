@@ -4,8 +4,7 @@ import { type Clause, CompiledPolicy } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
 import { isDefault, readDirective } from "../../core/policy/directives.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
-import type { Policy, Rule } from "../../core/policy/policy.ts";
-import { withoutNote } from "../../core/policy/policy.ts";
+import { type Policy, type Rule, withoutNote } from "../../core/policy/policy.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { lifts, readsHeaders } from "../../core/policy/tag-lines.ts";
 import { intersects } from "../../core/robots/overlap.ts";
@@ -57,19 +56,15 @@ export function translate(line: HeaderLine): Translation {
     );
   const { tags, obsolete, fault } = readTags(line.value);
   if (fault) return skipped(fault);
-  const reason =
-    obsolete.length > 0
-      ? `${series(obsolete.map(quote))} ${obsolete.length > 1 ? "are obsolete and were" : "is obsolete and was"} left out.`
-      : undefined;
+  const were = obsolete.length > 1 ? "are obsolete and were" : "is obsolete and was";
+  const reason = obsolete.length > 0 ? `${series(obsolete.map(quote))} ${were} left out.` : undefined;
   if (reason && tags.length === 0) return skipped(reason);
   const patterns = patternsOfAll(line.selectors);
   if (typeof patterns === "string") return skipped(patterns);
 
   const isException = tags.length === 0;
-  const byCrawler = grouped(
-    isException ? [{ crawler: undefined, directive: "all" }] : tags,
-    ({ crawler }) => crawler,
-  );
+  if (isException) tags.push({ crawler: undefined, directive: "all" });
+  const byCrawler = grouped(tags, ({ crawler }) => crawler);
   const note = `Imported from ${clip(line.file, 400)}, line ${line.line}.`;
   const rules = (line.hosts ?? [undefined]).flatMap((host) =>
     placesOf(patterns).flatMap((place) =>
@@ -89,8 +84,8 @@ export function translate(line: HeaderLine): Translation {
 
 /** Says patterns in a rule's own words: `/*.pdf$` is an extension, and `/a$` an exact page. */
 function placesOf(patterns: readonly string[]): Pick<Rule, "path" | "urls" | "types">[] {
-  const pathKey = (paths: readonly string[]): Pick<Rule, "path"> =>
-    paths.length === 0 || paths.includes("/") ? {} : { path: paths.length === 1 ? paths[0] : [...paths] };
+  const pathKey = (paths: string[]): Pick<Rule, "path"> =>
+    paths.length === 0 || paths.includes("/") ? {} : { path: paths.length === 1 ? paths[0] : paths };
   if (patterns.includes("/")) return [{}];
   const files = patterns.flatMap((pattern) => {
     const [, folder, extension] = EXTENSION.exec(pattern) ?? [];

@@ -4,15 +4,16 @@ import type { Place } from "./server.ts";
 
 /** What a `location`, a section or a path in `_headers` matches: decoded paths, without the query. */
 export type Selector = Readonly<{
-  place: Place;
   /** The path patterns that an owner would write for it, or why there are none. */
   patterns: readonly string[] | string;
   /** Paths that it is likely to match. */
   examples: readonly string[];
-  /** Absent for an expression that JavaScript cannot run, or that might never finish. */
+  /** Absent if it matches nothing, or cannot be tried. */
   test?: (path: string) => boolean;
-  /** At most how many steps `test` takes on a path of this length. */
-  steps: (length: number) => number;
+  /** At most how many steps `test` takes on a path of this length, if that is more than the length. */
+  steps?: (length: number) => number;
+  /** Where it stands, if it is an expression that JavaScript cannot run, or that might never finish. */
+  untriedAt?: Place;
 }>;
 
 /** What stands for any text in an example. */
@@ -23,24 +24,13 @@ const MAX_SPELLINGS = 500;
 const MAX_PATTERNS = 200;
 const MAX_EXAMPLES = 10;
 
-export function prefixSelector(place: Place, prefix: string): Selector {
-  return {
-    place,
-    patterns: [escaped(prefix)],
-    examples: [`${prefix.replace(/\/?$/, "/")}${ANY_NAME}`],
-    test: (path) => path.startsWith(prefix),
-    steps: (length) => length,
-  };
+export function prefixSelector(prefix: string): Selector {
+  const example = prefix.replace(/\/?$/, "/") + ANY_NAME;
+  return { patterns: [escaped(prefix)], examples: [example], test: (path) => path.startsWith(prefix) };
 }
 
-export function exactSelector(place: Place, page: string): Selector {
-  return {
-    place,
-    patterns: [`${escaped(page)}$`],
-    examples: [page],
-    test: (path) => path === page,
-    steps: (length) => length,
-  };
+export function exactSelector(page: string): Selector {
+  return { patterns: [`${escaped(page)}$`], examples: [page], test: (path) => path === page };
 }
 
 /** For an expression of the kind that nginx and Apache take. With `isForName`, it sees only the file's name. */
@@ -55,11 +45,10 @@ export function regexSelector(
   const regex = spellings && compile(source, ignoresCase || written.includes("(?i") ? "i" : "");
   if (!spellings || !regex) {
     const patterns = `${quote(written)} is too intricate, or has syntax that crawlgate cannot read.`;
-    return { place, patterns, examples: [], steps: () => 1 };
+    return { patterns, examples: [], untriedAt: place };
   }
   const repeats = spellings.map((pieces) => pieces.filter(({ isRepeated }) => isRepeated).length);
   return {
-    place,
     patterns: patternsFor(spellings, written, isForName),
     examples: [...new Set(spellings.slice(0, MAX_EXAMPLES).map(exampleFor))],
     test: (path) => regex.test(isForName ? path.slice(path.lastIndexOf("/") + 1) : path),
@@ -173,11 +162,8 @@ function repeated(spellings: Piece[][], quantifier: string): Piece[][] | undefin
   if (/^(?:\.|\[\^\\?\/\])[*+]/.test(written))
     return [[{ written, choices: ["*"], example: ANY_NAME, isRepeated: true }]];
   const times = Math.min(Number(/\d+/.exec(quantifier)?.[0] ?? 1), 50);
-  const example = pieces
-    .map((piece) => piece.example)
-    .join("")
-    .repeat(times);
-  return [[{ written, example, isRepeated: true }]];
+  const once = pieces.map((piece) => piece.example).join("");
+  return [[{ written, example: once.repeat(times), isRepeated: true }]];
 }
 
 function patternsFor(spellings: readonly Piece[][], written: string, isForName: boolean): string[] | string {
@@ -209,12 +195,10 @@ function rooted(text: string, isForName: boolean): string[] {
 
 function exampleFor(pieces: readonly Piece[]): string {
   const text = pieces.map(({ example }) => example).join("");
-  const start = text.startsWith("/")
-    ? ""
-    : pieces[0]?.written === "^" || text.startsWith(ANY_NAME)
-      ? "/"
-      : `/${ANY_NAME}`;
-  return start + text + (text.endsWith("/") && pieces.at(-1)?.written !== "$" ? ANY_NAME : "");
+  const end = text.endsWith("/") && pieces.at(-1)?.written !== "$" ? ANY_NAME : "";
+  if (text.startsWith("/")) return text + end;
+  const startsName = pieces[0]?.written === "^" || text.startsWith(ANY_NAME);
+  return `/${startsName ? "" : ANY_NAME}${text}${end}`;
 }
 
 /** Text as a server sees it, with its escapes decoded, as a pattern has it. */

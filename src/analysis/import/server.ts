@@ -1,3 +1,4 @@
+import { hostCovers } from "../../core/policy/compile.ts";
 import type { Selector } from "./selector.ts";
 
 // What nginx configuration, `.htaccess` and `_headers` have in common once they are read.
@@ -48,13 +49,36 @@ export type Server = Readonly<{
   answer: (host: string, path: string, matches: Matches) => HeaderLine[] | undefined;
 }>;
 
+/**
+ * A server on which each line applies wherever its own selectors and host match, and `sentBy` says what is left of
+ * those that do. A folder is answered as its `indexFile`.
+ */
+export function serverOf<Line extends HeaderLine>(
+  lines: readonly Line[],
+  sentBy: (applying: Line[]) => HeaderLine[],
+  indexFile = "",
+): Server {
+  return {
+    lines,
+    skipped: [],
+    selectors: [...new Set(lines.flatMap(({ selectors }) => selectors))],
+    hosts: [undefined, ...lines.flatMap(({ hosts = [] }) => hosts)],
+    answer(host, path, matches) {
+      const file = path.endsWith("/") ? path + indexFile : path;
+      const applies = ({ fault, selectors, hosts }: Line): boolean =>
+        !fault && selectors.every((each) => matches(each, file)) && hostCovers(hosts?.[0], host);
+      return sentBy(lines.filter(applies));
+    },
+  };
+}
+
 /** A file that the server would not start with, or that is no configuration. Nothing is imported then. */
 export class Unreadable extends Error {
   readonly place: Place;
 
-  constructor({ file, line }: Place, message: string) {
+  constructor(place: Place, message: string) {
     super(message);
-    this.place = { file, line };
+    this.place = place;
   }
 }
 

@@ -198,6 +198,8 @@ test.each([
   ['location /a {\nadd_header X-Robots-Tag "index, follow"; }', "needs no rule"],
   [`SetEnvIf Host staging STAGING\n${SET} env=STAGING`, '"env=STAGING"'],
   [inside(`If "%{QUERY_STRING} == 'print'"`), "It is inside"],
+  [inside(`If "%{HTTP_HOST} == '*.a.example'"`), "It is inside"],
+  ["RewriteEngine On\nRequestHeader set X-Robots-Tag noindex", "is not a line such as"],
   [inside("IfModule !mod_headers.c"), "It is inside"],
   ["/a\n  X-Robots-Tag noindex\n/b\n  X-Robots-Tag: all", "It is ignored"],
   ["https://*.pdf\n  X-Robots-Tag: noindex", 'write "/*.pdf"'],

@@ -3,13 +3,18 @@ import { type ConfigText, type Place, Unreadable } from "./server.ts";
 
 export type Directive = Place &
   Readonly<{
+    /** Apache's is in lower case, since Apache ignores its case. */
     name: string;
     args: readonly string[];
-    /** What is between its braces, if it has any. */
+    /** How a message quotes it. */
+    text: string;
+    /** What is between its braces, or inside it if it is a section such as `<Files>`. */
     block?: readonly Directive[];
   }>;
 
-const MAX_DEPTH = 20;
+type OpenBlock = Directive & Readonly<{ block: Directive[] }>;
+
+export const MAX_DEPTH = 20;
 const MAX_DIRECTIVES = 100_000;
 const DUMPED_FILE = /^# configuration file (.+):\n/m;
 /** As in nginx, `#` and `}` are special only at the start of a word, and `${` opens no block. Nor does a template's `{{`. */
@@ -20,7 +25,7 @@ const TOKEN =
 export function parseNginx(given: readonly ConfigText[]): Directive[] {
   const files = given.flatMap(filesInDump);
   const isDump = given.some(({ text }) => DUMPED_FILE.test(text));
-  const trees = new Map(files.map((file) => [file, parseFile(file)]));
+  const trees = new Map(files.map((file) => [file, parseNginxFile(file)]));
   const namedBy = ({ name, args: [pattern = ""], file }: Directive): ConfigText[] =>
     name === "include" ? files.filter((each) => each.name !== file && isNamedBy(pattern, each.name)) : [];
   const included = new Set([...trees.values()].flatMap(descendants).flatMap(namedBy));
@@ -52,9 +57,9 @@ function filesInDump(file: ConfigText): ConfigText[] {
   return parts.flatMap((name, index) => (index % 2 === 0 ? { name, text: parts[index + 1] ?? "" } : []));
 }
 
-function parseFile({ name: file, text }: ConfigText): Directive[] {
+function parseNginxFile({ name: file, text }: ConfigText): Directive[] {
   const top: Directive[] = [];
-  const open: { place: Place; block: Directive[] }[] = [];
+  const open: OpenBlock[] = [];
   let words: string[] = [];
   let line = 1;
   let start = 1;
@@ -74,8 +79,9 @@ function parseFile({ name: file, text }: ConfigText): Directive[] {
       const [name, ...args] = words;
       if (name === undefined) throw new Unreadable(place, `This "${groups.mark}" follows no directive.`);
       const block = groups.mark === "{" ? [] : undefined;
-      (open.at(-1)?.block ?? top).push({ ...place, name, args, block });
-      if (block && open.push({ place, block }) > MAX_DEPTH)
+      const directive = { ...place, name, args, text: words.join(" "), block };
+      (open.at(-1)?.block ?? top).push(directive);
+      if (block && open.push({ ...directive, block }) > MAX_DEPTH)
         throw new Unreadable(place, "Blocks are nested too deeply here.");
       words = [];
     }
@@ -83,7 +89,7 @@ function parseFile({ name: file, text }: ConfigText): Directive[] {
   }
   if (words.length > 0) throw unfinished();
   const unclosed = open.at(-1);
-  if (unclosed) throw new Unreadable(unclosed.place, 'This block has no closing "}".');
+  if (unclosed) throw new Unreadable(unclosed, 'This block has no closing "}".');
   return top;
 }
 
@@ -100,4 +106,43 @@ function isNamedBy(pattern: string, fileName: string): boolean {
     wantedFolder?.replace("-enabled", "-available") === folder?.replace("-enabled", "-available");
   if (tail === undefined) return name === wanted && (isSameFolder || !folder || !wantedFolder);
   return isSameFolder && name.startsWith(head) && name.endsWith(tail);
+}
+
+/** A line, and those that a final backslash joins to it. */
+const LINE = /(?:.*\\\n)*.*\n?/g;
+const WORD = /"((?:[^"\\]|\\.)*)"?|'((?:[^'\\]|\\.)*)'?|\S+/g;
+
+export function parseApache({ name: file, text: whole }: ConfigText): Directive[] {
+  const top: Directive[] = [];
+  const open: OpenBlock[] = [];
+  let next = 1;
+  for (const [written] of whole.matchAll(LINE)) {
+    const place = { file, line: next };
+    next += written.split("\n").length - 1;
+    const text = written.replaceAll("\\\n", "").trim();
+    if (!text || text.startsWith("#")) continue;
+    const [, bracket, inside = text] = /^(<\/?)(.*)>$/.exec(text) ?? [];
+    const [first = "", ...args] = wordsOf(inside);
+    const name = first.toLowerCase();
+    if (!/^\w+$/.test(name)) throw new Unreadable(place, `${quote(text)} is not an Apache directive.`);
+    if (bracket === "</") {
+      if (open.pop()?.name !== name)
+        throw new Unreadable(place, `${quote(text)} closes no section of that name.`);
+      continue;
+    }
+    const block = bracket ? [] : undefined;
+    const directive = { ...place, name, args, text };
+    (open.at(-1)?.block ?? top).push({ ...directive, block });
+    if (block && open.push({ ...directive, block }) > MAX_DEPTH)
+      throw new Unreadable(place, "Sections are nested too deeply here.");
+  }
+  const unclosed = open.at(-1);
+  if (unclosed) throw new Unreadable(unclosed, `${quote(unclosed.text)} is never closed.`);
+  return top;
+}
+
+function wordsOf(text: string): string[] {
+  return [...text.matchAll(WORD)].map(([word, double, single]) =>
+    (double?.replaceAll('\\"', '"') ?? single?.replaceAll("\\'", "'") ?? word).replaceAll("\\\\", "\\"),
+  );
 }
