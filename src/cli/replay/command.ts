@@ -67,10 +67,7 @@ standard input.`,
     if (flags.feeds !== undefined) await onFile(flags.feeds, stat(flags.feeds));
 
     const policy = new CompiledPolicy(read?.policy ?? DEFAULT_POLICY);
-    const warnings: string[] = [];
-    const sources = createEvidenceSources(policy, flags.feeds, !flags["no-dns"], (text) =>
-      warnings.push(text),
-    );
+    const sources = createEvidenceSources(policy, flags.feeds, !flags["no-dns"]);
     const disallowed = robots && new DisallowedFetches(robots, policy);
     const tally = new ReplayTally(read && policy, hostFlag(flags.host), disallowed);
     const verdicts = new VerdictQueue(sources, proxies, (verdict, request) => tally.add(verdict, request));
@@ -80,7 +77,7 @@ standard input.`,
     for (const file of files) await reader.read(file, total);
 
     refuseIfNothingRead(reader, format !== undefined);
-    const report = reportOf(reader, tally, policy, warnings);
+    const report = reportOf(reader, tally, policy, sources.warnings);
     return { json: report, lines: formatReport(report, policy) };
   },
 });

@@ -7,16 +7,20 @@ import { count, figure, quote, series } from "../../core/words.ts";
 import { claimsIn } from "../../gate/counting/tally.ts";
 import { Failure } from "../command.ts";
 import { table } from "../terminal.ts";
-import {
-  type DisallowedFetches,
-  formatRobotsReport,
-  type RobotsReport,
-  robotsReportOf,
-} from "./disallowed.ts";
+import { formatRobotsReport, type RobotsReport } from "./disallowed.ts";
 import type { LogReader, Sample } from "./reader.ts";
 import type { CrawlerCounts, Impostor, ReplayTally } from "./tally.ts";
 
-export type Report = Readonly<{
+type PolicyReport = Readonly<{
+  blocked: number;
+  deferred: number;
+  throttled: number;
+  tagged: number;
+  rules: readonly { rule: number; summary: string; blocked: number }[];
+  marks: readonly { mark: string; responses: number }[];
+}>;
+
+type Report = Readonly<{
   lines: number;
   unreadable: number;
   /** Lines that are no request: headings, and the server's messages about itself. */
@@ -25,14 +29,7 @@ export type Report = Readonly<{
   crawlers: Readonly<Record<string, CrawlerCounts & { disallowed?: number }>>;
   impostors: readonly { address: string; crawler: string; requests: number; evidence: string[] }[];
   /** Present with `--policy`: what it would have done in enforce mode. */
-  policy?: {
-    readonly blocked: number;
-    readonly deferred: number;
-    readonly throttled: number;
-    readonly tagged: number;
-    readonly rules: readonly { rule: number; summary: string; blocked: number }[];
-    readonly marks: readonly { mark: string; responses: number }[];
-  };
+  policy?: PolicyReport;
   /** Present with `--robots`. */
   robots?: RobotsReport;
   unreadableLines: readonly Sample[];
@@ -48,7 +45,7 @@ export function reportOf(
   const crawlers = [...tally.crawlers].sort(
     (a, b) => claimsIn(b[1]) - claimsIn(a[1]) || (a[0] < b[0] ? -1 : 1),
   );
-  const robots = tally.disallowed && robotsReportOf(tally.disallowed, policy.catalogue);
+  const robots = tally.disallowed?.report();
   const disallowedOf = (id: string): number | undefined =>
     robots && (robots.crawlers.find(({ crawler }) => crawler === id)?.disallowed ?? 0);
   return {
@@ -77,16 +74,13 @@ export function reportOf(
     warnings: [
       ...feedWarnings.toSorted(),
       ...warningsOnClaims(tally, policy),
-      ...(tally.disallowed ? warningsOnRobots(tally.disallowed) : []),
+      ...(tally.disallowed?.warnings() ?? []),
       ...warningsOnFiles(reader),
     ],
   };
 }
 
-function impostorReportOf({
-  first: { verdict, forwarding },
-  requests,
-}: Impostor): Report["impostors"][number] {
+function impostorReportOf({ verdict, forwarding, requests }: Impostor): Report["impostors"][number] {
   const address = formatAddress(verdict.evidence.address ?? []);
   const evidence = stepsOf(verdict)
     .filter(({ check }) => check === "feed" || check === "dns")
@@ -98,54 +92,49 @@ function impostorReportOf({
   return { address, crawler: verdict.crawler.id, requests, evidence };
 }
 
-export function formatReport(
-  { lines, unreadable, skipped, crawlers, impostors, policy, robots, unreadableLines, warnings }: Report,
-  { catalogue }: CompiledPolicy,
-): string[] {
+export function formatReport(report: Report, { catalogue }: CompiledPolicy): string[] {
+  const { lines, unreadable, skipped, crawlers, policy, robots } = report;
   const tokenOf = (id: string): string => catalogue.crawlers.get(id)?.token ?? id;
   const rows = Object.entries(crawlers).map(([id, { verified, spoofed, unverified, disallowed }]) => [
     tokenOf(id),
     ...[verified, spoofed, unverified, disallowed].filter((amount) => amount !== undefined).map(figure),
   ]);
-  const section = (title: string, body: readonly string[]): string[] =>
-    body.length ? ["", title, ...body.map((line) => `  ${line}`)] : [];
+  const sections = {
+    "Top impostors": report.impostors.flatMap(({ address, crawler, requests, evidence }) => [
+      `${address} as ${tokenOf(crawler)}, ${count(requests, "request")}`,
+      ...evidence.map((detail) => `  ${detail}`),
+    ]),
+    "Fetches by real crawlers that robots.txt disallows": robots ? formatRobotsReport(robots, tokenOf) : [],
+    "Of the crawlers' requests, the policy in enforce mode would have": policy
+      ? formatPolicyReport(policy)
+      : [],
+    "First unreadable lines": report.unreadableLines.map(
+      ({ file, line, text }) => `${file}:${line}: ${text}`,
+    ),
+    Warnings: report.warnings,
+  };
   return [
     `${count(lines, "line")}, ${figure(unreadable)} unreadable${skipped ? `, ${figure(skipped)} skipped as not requests` : ""}.`,
     "",
     ...(rows.length
       ? table([["Claims to be", "Real", "Fake", "Undecided", ...(robots ? ["Disallowed"] : [])], ...rows])
       : ["No request claimed to be a known crawler."]),
-    ...section(
-      "Top impostors",
-      impostors.flatMap(({ address, crawler, requests, evidence }) => [
-        `${address} as ${tokenOf(crawler)}, ${count(requests, "request")}`,
-        ...evidence.map((detail) => `  ${detail}`),
-      ]),
+    ...Object.entries(sections).flatMap(([title, body]) =>
+      body.length ? ["", title, ...body.map((line) => `  ${line}`)] : [],
     ),
-    ...section(
-      "Fetches by real crawlers that robots.txt disallows",
-      robots ? formatRobotsReport(robots, catalogue) : [],
+  ];
+}
+
+function formatPolicyReport({ blocked, deferred, throttled, tagged, rules, marks }: PolicyReport): string[] {
+  return [
+    `blocked ${figure(blocked)} (403) and deferred ${figure(deferred)} (503)`,
+    ...rules.map(
+      (each) =>
+        `  ${figure(each.blocked)} by ${ruleName({ index: each.rule }).toLowerCase()}: ${each.summary}`,
     ),
-    ...section(
-      "Of the crawlers' requests, the policy in enforce mode would have",
-      policy
-        ? [
-            `blocked ${figure(policy.blocked)} (403) and deferred ${figure(policy.deferred)} (503)`,
-            ...policy.rules.map(
-              ({ rule, summary, blocked }) =>
-                `  ${figure(blocked)} by ${ruleName({ index: rule }).toLowerCase()}: ${summary}`,
-            ),
-            ...(policy.throttled ? [`slowed ${figure(policy.throttled)} (429)`] : []),
-            `tagged ${figure(policy.tagged)}`,
-            ...policy.marks.slice(0, 15).map(({ mark, responses }) => `  ${figure(responses)} with ${mark}`),
-          ]
-        : [],
-    ),
-    ...section(
-      "First unreadable lines",
-      unreadableLines.map(({ file, line, text }) => `${file}:${line}: ${text}`),
-    ),
-    ...section("Warnings", warnings),
+    ...(throttled ? [`slowed ${figure(throttled)} (429)`] : []),
+    `tagged ${figure(tagged)}`,
+    ...marks.slice(0, 15).map(({ mark, responses }) => `  ${figure(responses)} with ${mark}`),
   ];
 }
 
@@ -221,20 +210,10 @@ function* warningsOnClaims(tally: ReplayTally, policy: CompiledPolicy): Generato
   const age = oldest === undefined ? 0 : Date.now() - oldest;
   if (age > OLD_AFTER_MS)
     yield `The log is old: it goes back ${count(Math.floor(age / DAY), "day")}. Operators change their addresses, so today's feeds may call a real crawler of that time fake.`;
-  if (doubts.noTimeToLimit)
-    yield `${claims(doubts.noTimeToLimit)} had no time, so rate limits were left out for them.`;
+  if (doubts.noTime && policy.hasRateLimits)
+    yield `${claims(doubts.noTime)} had no time, so rate limits were left out for them.`;
   if (doubts.noHost && policy.rules.some(({ source }) => source.host))
     yield "The log does not name the host, so rules with a host were left out. Give it with --host.";
   if (policy.rules.some(({ source }) => source.header))
     yield "Rules that go by a response header were left out.";
-}
-
-function* warningsOnRobots({ site, hosts, leftOut }: DisallowedFetches): Generator<string> {
-  const notChecked = (amount: number, reason: string): string =>
-    `robots.txt was not applied to ${count(amount, "request")} of real crawlers ${reason}.`;
-  if (hosts.size > 1)
-    yield `The one robots.txt was applied to ${series([...hosts])}, though each host has its own. Choose one with --host.`;
-  if (leftOut.otherHost) yield notChecked(leftOut.otherHost, `for hosts other than ${site.host}`);
-  if (leftOut.noTime) yield notChecked(leftOut.noTime, "with no time to compare with --robots-since");
-  if (leftOut.noPath) yield notChecked(leftOut.noPath, "with no path in the log");
 }

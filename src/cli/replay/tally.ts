@@ -13,15 +13,17 @@ import type { LoggedVerdict } from "./verdicts.ts";
 
 export type CrawlerCounts = Record<Verdict["kind"], number>;
 
-export interface Impostor {
-  /** On its first request. */
-  readonly first: LoggedVerdict;
-  requests: number;
-}
+/** With the verdict on its first request. */
+export type Impostor = LoggedVerdict & { requests: number };
+
+/** What the report has to warn of. `forged` is a `forwarded` claim that was called fake. */
+type Doubt = NonNullable<LoggedVerdict["doubt"]> | "forged" | "dnsFailed" | "noHost" | "noTime";
 
 /** When this many impostors are known, the quieter half are forgotten. */
 const MAX_IMPOSTORS = 20_000;
 const MAX_POSSIBLE_PROXIES = 1000;
+
+const noClaims = (): CrawlerCounts => ({ verified: 0, spoofed: 0, unverified: 0 });
 
 /** What the claims of a log add up to. Its size does not depend on the log's. */
 export class ReplayTally {
@@ -33,17 +35,7 @@ export class ReplayTally {
   readonly blockedByRule = new Map<number, number>();
   /** Responses by each mark that they would have had. */
   readonly marks = new Map<string, number>();
-  readonly doubts = {
-    cloudflare: 0,
-    private: 0,
-    missing: 0,
-    proxy: 0,
-    forwarded: 0,
-    forged: 0,
-    dnsFailed: 0,
-    noHost: 0,
-    noTimeToLimit: 0,
-  };
+  readonly doubts: Partial<Record<Doubt, number>> = {};
   /** Senders that `--proxy` does not name, and that forwarded what may be a real crawler's address. */
   readonly possibleProxies = new Set<string>();
   readonly disallowed: DisallowedFetches | undefined;
@@ -54,33 +46,24 @@ export class ReplayTally {
   /** Absent without `--policy`. */
   readonly policy: CompiledPolicy | undefined;
   readonly #defaultHost: string;
-  readonly #limiter: LogLimiter | undefined;
+  #now = 0;
+  #limiter = new Limiter(() => this.#now);
 
-  constructor(
-    policy: CompiledPolicy | undefined,
-    defaultHost: string,
-    disallowed: DisallowedFetches | undefined,
-  ) {
+  constructor(policy: CompiledPolicy | undefined, defaultHost: string, disallowed?: DisallowedFetches) {
     this.disallowed = disallowed;
     this.policy = policy;
     this.#defaultHost = defaultHost;
-    this.#limiter = policy?.rules.some(({ source }) => source.rateLimit) ? new LogLimiter() : undefined;
   }
 
   add(logged: LoggedVerdict, entry: LoggedRequest): void {
     const { verdict } = logged;
-    const counts = remember(this.crawlers, verdict.crawler.id, () => ({
-      verified: 0,
-      spoofed: 0,
-      unverified: 0,
-    }));
-    counts[verdict.kind]++;
+    remember(this.crawlers, verdict.crawler.id, noClaims)[verdict.kind]++;
     this.#addDoubts(logged, entry);
     if (verdict.kind === "spoofed") this.#addImpostor(logged);
     if (!this.policy && !this.disallowed) return;
 
     const location = this.#locationOf(entry);
-    if (!location.host) this.doubts.noHost++;
+    if (!location.host) this.#doubt("noHost");
     if (verdict.kind === "verified") {
       const hasPath = entry.target !== undefined && location.target.startsWith("/");
       this.disallowed?.add(verdict.crawler, hasPath ? location : undefined, entry.time);
@@ -88,8 +71,8 @@ export class ReplayTally {
     if (!this.policy) return;
 
     const outcome = evaluate(this.policy, location);
-    const limiter = entry.time === undefined ? undefined : this.#limiter?.at(entry.time);
-    if (this.#limiter && !limiter) this.doubts.noTimeToLimit++;
+    const limiter = this.#limiterAt(entry.time);
+    if (!limiter) this.#doubt("noTime");
     const response = responseOf(entry, location);
     const { enforcedAction, rule } = outcome.decideOn(response, outcome.decide(verdict, limiter));
     if (rule && enforcedAction === "block") increase(this.blockedByRule, rule.index);
@@ -104,35 +87,45 @@ export class ReplayTally {
 
   /** A possible proxy is left out, since the fake claims that it forwards are not its own. */
   topImpostors(most: number): Impostor[] {
-    const mayBeProxy = ({ first }: Impostor): boolean =>
-      !this.doubts.forged && this.possibleProxies.has(formatAddress(first.verdict.evidence.address ?? []));
-    return this.#busiestImpostors(most + this.possibleProxies.size)
-      .filter((impostor) => !mayBeProxy(impostor))
-      .slice(0, most);
+    const mayBeProxy = ({ verdict }: Impostor): boolean =>
+      !this.doubts.forged && this.possibleProxies.has(formatAddress(verdict.evidence.address ?? []));
+    const accused = [...this.#impostors.values()].filter((impostor) => !mayBeProxy(impostor));
+    return accused.sort((a, b) => b.requests - a.requests).slice(0, most);
   }
 
-  #busiestImpostors(most: number): Impostor[] {
-    return [...this.#impostors.values()].sort((a, b) => b.requests - a.requests).slice(0, most);
+  #doubt(doubt: Doubt): void {
+    this.doubts[doubt] = (this.doubts[doubt] ?? 0) + 1;
   }
 
   #addDoubts({ verdict, doubt, forwarding }: LoggedVerdict, { address, time }: LoggedRequest): void {
-    if (doubt) this.doubts[doubt]++;
+    if (doubt) this.#doubt(doubt);
     if (doubt === "missing") this.notAnAddress ??= address?.split(" ", 1)[0];
     if (doubt === "forwarded" && forwarding) {
-      if (verdict.kind === "spoofed") this.doubts.forged++;
+      if (verdict.kind === "spoofed") this.#doubt("forged");
       if (this.possibleProxies.size < MAX_POSSIBLE_PROXIES)
         this.possibleProxies.add(formatAddress(forwarding.sender));
     }
-    if (verdict.evidence.dns?.result === "failed") this.doubts.dnsFailed++;
+    if (verdict.evidence.dns?.result === "failed") this.#doubt("dnsFailed");
     if (time !== undefined && time < (this.oldest ?? Number.POSITIVE_INFINITY)) this.oldest = time;
   }
 
   #addImpostor(logged: LoggedVerdict): void {
     if (this.#impostors.size >= MAX_IMPOSTORS) {
-      const kept = this.#busiestImpostors(MAX_IMPOSTORS / 2);
-      this.#impostors = new Map(kept.map((each) => [claimantKey(each.first.verdict), each]));
+      const busiestFirst = [...this.#impostors].sort(([, a], [, b]) => b.requests - a.requests);
+      this.#impostors = new Map(busiestFirst.slice(0, MAX_IMPOSTORS / 2));
     }
-    remember(this.#impostors, claimantKey(logged.verdict), () => ({ first: logged, requests: 0 })).requests++;
+    const { crawler, evidence } = logged.verdict;
+    const key = `${crawler.id} ${evidence.address?.join()}`;
+    remember(this.#impostors, key, () => ({ ...logged, requests: 0 })).requests++;
+  }
+
+  /** Counts rate limits by the times in a log, as one isolate that saw every request would. */
+  #limiterAt(time: number | undefined): Limiter | undefined {
+    if (time === undefined) return undefined;
+    // Lines are a few seconds out of order as a rule. A longer step back is the start of an older file.
+    if (time < this.#now - MINUTE) this.#limiter = new Limiter(() => this.#now);
+    this.#now = time;
+    return this.#limiter;
   }
 
   #locationOf({ host = this.#defaultHost, target = "/" }: LoggedRequest): Location {
@@ -151,24 +144,6 @@ function responseOf({ status = 200, contentType }: LoggedRequest, location: Loca
   return { status, headers: { get: (name) => (name === "content-type" ? type : null) } };
 }
 
-function claimantKey({ crawler, evidence }: Verdict): string {
-  return `${crawler.id} ${evidence.address?.join()}`;
-}
-
 function increase<K>(counts: Map<K, number>, key: K): void {
   counts.set(key, (counts.get(key) ?? 0) + 1);
-}
-
-/** Counts rate limits by the times in a log, as one isolate that saw every request would. */
-class LogLimiter {
-  #now = 0;
-  #limiter = new Limiter(() => this.#now);
-
-  /** The limiter for a request that was logged at this time. */
-  at(time: number): Limiter {
-    // Lines are a few seconds out of order as a rule. A longer step back is the start of an older file.
-    if (time < this.#now - MINUTE) this.#limiter = new Limiter(() => this.#now);
-    this.#now = time;
-    return this.#limiter;
-  }
 }

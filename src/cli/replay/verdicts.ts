@@ -113,14 +113,14 @@ export class VerdictQueue {
 
 /**
  * The evidence for a replay. Each feed is loaded when a claim first needs it, from `{feed}.json` in `feedFolder` if
- * there is one, and failures go to `warn`.
+ * there is one. `warnings` names those that failed.
  */
 export function createEvidenceSources(
   policy: CompiledPolicy,
   feedFolder: string | undefined,
   useDns: boolean,
-  warn: (text: string) => void,
-): EvidenceSources {
+): EvidenceSources & Readonly<{ warnings: string[] }> {
+  const warnings: string[] = [];
   const startedAt = nativePlatform.now();
   const feeds = new Map<string, Promise<FeedCopy>>();
   const load = async (id: string): Promise<FeedCopy> => {
@@ -130,7 +130,8 @@ export function createEvidenceSources(
       feedFolder === undefined
         ? await downloadFeed(url, nativePlatform.fetch, source)
         : await readFeedFile(join(feedFolder, `${id}.json`), source?.token);
-    if ("error" in download) warn(`The ${id} feed is missing, so it cannot prove a fake: ${download.error}.`);
+    if ("error" in download)
+      warnings.push(`The ${id} feed is missing, so it cannot prove a fake: ${download.error}.`);
     return afterDownload(undefined, url, download, startedAt);
   };
   // One address may claim several crawlers, and is still looked up once.
@@ -143,6 +144,7 @@ export function createEvidenceSources(
     dns: useDns ? (address, hosts) => checkDns(address, hosts, resolve) : undefined,
     trustedIps: policy.source.trustedIps,
     now: () => startedAt,
+    warnings,
   };
 }
 

@@ -160,8 +160,8 @@ export const JSON_FORMATS: Readonly<Record<string, JsonFormat>> = {
 
 /** What servers say about themselves. A container's output has these between the requests. */
 export const SERVER_MESSAGES = {
-  "nginx's error log": /\d{4}\/\d\d\/\d\d [\d:]{8} \[[a-z]+\] \d+#/,
-  "nginx's container as it starts": /\/docker-entrypoint\.sh: |\d\d-[\w-]+\.sh: /,
-  "Apache's error log": /\[\w{3} \w{3} [ \d]\d [\d:.]+ \d{4}\] \[/,
-  "Caddy's console format": /[\d/ :.e+]+\t\S+\t(?!http\.log\.access)[a-z][\w.]*\t/,
+  "nginx's error log": /^\d{4}\/\d\d\/\d\d [\d:]{8} \[[a-z]+\] \d+#/,
+  "nginx's container as it starts": /^(?:\/docker-entrypoint|\d\d-[\w-]+)\.sh: /,
+  "Apache's error log": /^\[\w{3} \w{3} [ \d]\d [\d:.]+ \d{4}\] \[/,
+  "Caddy's console format": /^[\d/ :.e+]+\t\S+\t(?!http\.log\.access)[a-z][\w.]*\t/,
 };

@@ -1,13 +1,5 @@
-import {
-  cloudFrontText,
-  indexOfUnescaped,
-  isUrlAt,
-  type Layout,
-  type Line,
-  layoutOf,
-  requestAt,
-  unescaped,
-} from "./fields.ts";
+import type { Layout, Line } from "./fields.ts";
+import { cloudFrontText, indexOfUnescaped, isUrlAt, layoutOf, requestAt, unescaped } from "./fields.ts";
 import { NGINX_FIELDS, W3C_FIELDS } from "./known-formats.ts";
 
 type Variable = Readonly<{
