@@ -11,7 +11,7 @@ import { pull } from "./pull.ts";
 import { push } from "./push.ts";
 import { replay } from "./replay/command.ts";
 import { setup } from "./setup.ts";
-import { status } from "./status/command.ts";
+import { status } from "./status.ts";
 import { clearProgress, print } from "./terminal.ts";
 
 const COMMANDS = new Map<string, Command>(

@@ -8,7 +8,7 @@ import { digestOf, formatPolicy, readLock, readPolicyFile, writeLock, writeText 
 export const pull = defineCommand({
   usage: "[POLICY] [--url URL] [--token TOKEN] [--force]",
   summary: "Copy a running gate's policy into a file.",
-  help: `The file is policy.json by default. POLICY.lock, beside it, records what was pulled.`,
+  help: "The file is policy.json by default. POLICY.lock, beside it, records what was pulled.",
   options: { ...CONNECTION, force: toggle("overwrite edits in the file that were never pushed") },
   operands: { least: 0, most: 1 },
 

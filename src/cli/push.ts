@@ -60,17 +60,9 @@ async function tryPush(
     ...consequences.map((text) => `note: ${text}`),
     ...findings.map(({ severity, message, code }) => `${severity}: ${message} [${code}]`),
   ];
+  const shown = { summary, changes, consequences, findings };
   const outcome = (message: string, { revision } = remote): Outcome => ({
-    json: {
-      file,
-      pushed: differs && revision !== remote.revision,
-      revision,
-      summary,
-      changes,
-      consequences,
-      findings,
-      message,
-    },
+    json: { file, pushed: differs && revision !== remote.revision, revision, ...shown, message },
     lines: [...unprinted, message],
   });
   const refusal = (message: string): Outcome => ({ ...outcome(message), hasFailed: true });

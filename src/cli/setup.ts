@@ -9,7 +9,7 @@ import { SECOND, sleep } from "../core/time.ts";
 import { series } from "../core/words.ts";
 import { defineCommand, Failure, valued, WrongUsage } from "./command.ts";
 import { GateClient, originOf } from "./gate-client.ts";
-import { checkInstallation, formatChecks } from "./status/command.ts";
+import { checkInstallation, formatChecks } from "./status.ts";
 import { print } from "./terminal.ts";
 
 /** wrangler keeps the terminal, so that it can sign in and ask questions. It reports here what it deployed. */

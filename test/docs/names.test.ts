@@ -9,7 +9,7 @@ import { pull } from "../../src/cli/pull.ts";
 import { push } from "../../src/cli/push.ts";
 import { replay } from "../../src/cli/replay/command.ts";
 import { setup } from "../../src/cli/setup.ts";
-import { status } from "../../src/cli/status/command.ts";
+import { status } from "../../src/cli/status.ts";
 import { adminRoutes } from "../../src/console/api/admin-routes.ts";
 import { PUBLIC_ROUTES } from "../../src/console/api/public-routes.ts";
 import { verifyRoute } from "../../src/console/api/verify-route.ts";

@@ -38,11 +38,8 @@ export async function auditUrl(
   if (typeof served === "string")
     return { url, error: served, whyFails: () => `it could not be fetched: ${served}` };
   const own = live ? withoutMarks(parsed, served, site, live) : { page: served, site };
-  const inspected = inspectedUrlOf(
-    parsed,
-    withLinesApart(own?.page ?? served, served.tagLines),
-    own?.site ?? site,
-  );
+  const page = withLinesApart(own?.page ?? served, served.tagLines);
+  const inspected = inspectedUrlOf(parsed, page, own?.site ?? site);
   return {
     url,
     inspection: judge(inspected, mainCrawlers(site.policy.catalogue)),

@@ -39,9 +39,8 @@ For a site that already has a gate, name it with --url, so that the draft replac
   operands: { least: 1, most: 1 },
 
   async run([source = ""], flags) {
-    const file = flags.policy;
-    const read = file === undefined ? undefined : await readPolicyFile(file);
-    if (read?.issues) return invalid(file ?? "", read.issues);
+    const read = flags.policy === undefined ? undefined : await readPolicyFile(flags.policy);
+    if (read?.issues) return invalid(flags.policy ?? "", read.issues);
     if (!read && flags.url !== undefined)
       throw new WrongUsage("--url names the gate for --policy. The site to audit comes from SITEMAP.");
     // Each page is garbage at once. Left to itself, V8 lets that pile up to ten times what is in use.

@@ -1,28 +1,25 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { type Check, failed, ok, unseen } from "../../analysis/check.ts";
-import { PHONE } from "../../analysis/inspect/site.ts";
-import { CLOUDFLARE_BLOCK } from "../../analysis/lint/robots-file.ts";
-import { isWorkersDev } from "../../core/location.ts";
-import { messageOf } from "../../core/platform.ts";
-import { PROBE_TAGS, PROXIED, WANTS_PROOF } from "../../core/probe.ts";
-import { MINUTE, SECOND } from "../../core/time.ts";
-import { quote } from "../../core/words.ts";
-import { defineCommand, type Flags, valued, whyFetchFailed } from "../command.ts";
-import { CONNECTION, challengeAt, fieldsIn, GateClient, originOf } from "../gate-client.ts";
+import { type Check, failed, ok, unseen } from "../analysis/check.ts";
+import { PHONE } from "../analysis/inspect/site.ts";
+import { CLOUDFLARE_BLOCK } from "../analysis/lint/robots-file.ts";
+import { isWorkersDev } from "../core/location.ts";
+import { messageOf } from "../core/platform.ts";
+import { PROBE_TAGS, PROXIED, WANTS_PROOF } from "../core/probe.ts";
+import { MINUTE, SECOND } from "../core/time.ts";
+import { quote } from "../core/words.ts";
+import { defineCommand, type Flags, valued, whyFetchFailed } from "./command.ts";
+import { CONNECTION, challengeAt, fieldsIn, GateClient, originOf } from "./gate-client.ts";
 
 const OPTIONS = {
   ...CONNECTION,
-  "workers-dev": valued(
-    "URL",
-    "the Worker's workers.dev address, to see that it is no second copy of the site",
-  ),
+  "workers-dev": valued("URL", "the Worker's workers.dev address, to see that it is no copy of the site"),
 };
 
 export const status = defineCommand({
   usage: "URL [--token TOKEN] [--workers-dev URL]",
   summary: "Check a running installation, and say how to mend what fails.",
-  help: `With no token, it makes the public checks only. READ_TOKEN is enough for the rest.`,
+  help: "With no token, it makes the public checks only. READ_TOKEN is enough for the rest.",
   options: OPTIONS,
   operands: { least: 0, most: 1 },
 
@@ -43,8 +40,8 @@ export async function checkInstallation(
 ): Promise<Check[]> {
   const gate = new GateClient(flags, { mayBeAnonymous: true });
   const { origin } = gate;
-  const typed = flags["workers-dev"];
-  const workersDev = typed ? originOf(typed) : isWorkersDev(origin) ? origin : undefined;
+  const own = isWorkersDev(origin) ? origin : undefined;
+  const workersDev = flags["workers-dev"] ? originOf(flags["workers-dev"]) : own;
 
   const answer = gate.isAnonymous ? undefined : await gate.status().catch(messageOf);
   const inside = typeof answer === "object" ? answer : undefined;
