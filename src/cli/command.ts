@@ -33,7 +33,7 @@ export function defineCommand<const Of extends Options>(command: Command<Of, Fla
 
 /** What a command found, for `--json` and for people. */
 export type Outcome = Readonly<{
-  /** Absent if the command has written its JSON as lines. */
+  /** Absent if the command has printed its JSON itself. */
   json?: object;
   lines: readonly string[];
   hasFailed?: boolean;

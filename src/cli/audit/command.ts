@@ -7,7 +7,7 @@ import { count, figure } from "../../core/words.ts";
 import { defineCommand, toggle, valued, WrongUsage } from "../command.ts";
 import { CONNECTION, type Connection, GateClient } from "../gate-client.ts";
 import { invalid, readPolicyFile } from "../policy-file.ts";
-import { print, showProgress } from "../terminal.ts";
+import { clearProgress, print, showProgress } from "../terminal.ts";
 import { type AuditedDraft, type AuditedSite, type AuditedUrl, auditUrl, prepareSite } from "./audit.ts";
 import { readExpectation } from "./expectation.ts";
 import { listUrls } from "./listing.ts";
@@ -68,21 +68,27 @@ For a site that already has a gate, name it with --url, so that the draft replac
     const tally = new Tally(expectations, format !== FORMATS.csv);
     const total = listing.urls.length;
     let done = 0;
-    print(process.stdout, format.opening);
+    await write(format.opening);
     for await (const audited of inOrder) {
       tally.add(audited);
-      const rows = format.rows(audited, tally.fetched);
-      if (rows.length > 0) await new Promise((onWritten) => print(process.stdout, rows, onWritten));
+      await write(format.rows(audited, tally.fetched));
       showProgress(`${figure(++done)} of ${count(total, "URL")}`, done / total);
     }
+    clearProgress();
 
     const report = tally.report(listing, await Promise.all(sites.values()));
     if (flags.csv) print(process.stderr, formatRemarks(report));
+    for (const line of format.closing(report)) await write([line]);
     const isUnmet = report.expectations.some(({ passed }) => !passed);
     const hasFailed = report.fetched === 0 || report.sitemapErrors.length > 0 || isUnmet;
-    return { lines: format.closing(report), hasFailed };
+    return { lines: [], hasFailed };
   },
 });
+
+/** Waits for whoever reads the output, so that it does not pile up in memory. */
+async function write(lines: readonly string[]): Promise<void> {
+  if (lines.length > 0) await new Promise((onWritten) => print(process.stdout, lines, onWritten));
+}
 
 /** The token goes only to a gate that the user named, never to a host that a sitemap names. */
 async function gateIn(flags: Connection): Promise<AuditedDraft["gate"]> {

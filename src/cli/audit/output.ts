@@ -8,7 +8,7 @@ import {
   type Question,
 } from "../../analysis/inspect/answers.ts";
 import { causeTexts } from "../../analysis/inspect/inspect.ts";
-import { remember } from "../../core/collections.ts";
+import { isObject, remember } from "../../core/collections.ts";
 import { count, figure, series } from "../../core/words.ts";
 import { harmless, table } from "../terminal.ts";
 import { type AuditedUrl, BASES } from "./audit.ts";
@@ -18,7 +18,7 @@ type Format = Readonly<{
   opening: readonly string[];
   /** Printed as soon as a URL is audited, so that none is kept. `fetched` counts the URLs fetched so far. */
   rows: (audited: AuditedUrl, fetched: number) => string[];
-  closing: (report: Report) => string[];
+  closing: (report: Report) => Iterable<string>;
 }>;
 
 const COLUMNS = ["url", "status", "mediaType", "crawler", ...QUESTIONS, "causes", "warnings", "error"];
@@ -149,8 +149,27 @@ function jsonRows({ inspection }: AuditedUrl, fetched: number): string[] {
   return [`  ${fetched > 1 ? "," : " "} ${JSON.stringify({ ...inspection, crawlers, warnings: undefined })}`];
 }
 
-function jsonClosing({ fetched: _, ...fields }: Report): string[] {
-  return ["  ],", ...JSON.stringify(fields, null, 2).split("\n").slice(1)];
+function* jsonClosing({ fetched: _, ...fields }: Report): Generator<string> {
+  yield "  ],";
+  yield* jsonMembers(fields, "  ");
+  yield "}";
+}
+
+/** What is inside an object or a list, as JSON. It comes a line at a time, since each cause may list every URL. */
+function* jsonMembers(value: Record<string, unknown> | unknown[], indent: string): Generator<string> {
+  const isList = Array.isArray(value);
+  const fields = isList ? [] : Object.entries(value).filter(([, member]) => member !== undefined);
+  let left = isList ? value.length : fields.length;
+  for (const [name, member] of isList ? value.entries() : fields) {
+    const start = isList ? indent : `${indent}${JSON.stringify(name)}: `;
+    const comma = --left > 0 ? "," : "";
+    if (isObject(member) || (Array.isArray(member) && member.length > 0)) {
+      const [opening, closing] = Array.isArray(member) ? "[]" : "{}";
+      yield start + opening;
+      yield* jsonMembers(member, `${indent}  `);
+      yield indent + closing + comma;
+    } else yield start + JSON.stringify(member) + comma;
+  }
 }
 
 /** Each answer in a word. `requested` is a no that only a general signal states. */
