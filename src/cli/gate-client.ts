@@ -1,7 +1,7 @@
-import type { Check } from "../analysis/check.ts";
 import type { Preview } from "../analysis/inspect/preview.ts";
 import { fieldsOf } from "../core/collections.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import type { Check } from "../core/probe.ts";
 import type { ServedLine } from "../core/robots/merge/merge.ts";
 import { SECOND } from "../core/time.ts";
 import type { Revision } from "../gate/policy-store.ts";

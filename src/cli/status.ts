@@ -1,12 +1,12 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { type Check, failed, ok, unseen } from "../analysis/check.ts";
 import { PHONE } from "../analysis/inspect/site.ts";
 import { CLOUDFLARE_BLOCK } from "../analysis/lint/robots-file.ts";
 import { isWorkersDev } from "../core/location.ts";
 import { messageOf } from "../core/platform.ts";
-import { PROBE_TAGS, PROXIED, WANTS_PROOF } from "../core/probe.ts";
-import { MINUTE, SECOND } from "../core/time.ts";
+import type { Check } from "../core/probe.ts";
+import { failed, MAX_CRON_GAP_MS, ok, PROBE_TAGS, PROXIED, unseen, WANTS_PROOF } from "../core/probe.ts";
+import { SECOND } from "../core/time.ts";
 import { quote } from "../core/words.ts";
 import { defineCommand, type Flags, valued, whyFetchFailed } from "./command.ts";
 import { CONNECTION, challengeAt, fieldsIn, GateClient, originOf } from "./gate-client.ts";
@@ -31,7 +31,6 @@ export const status = defineCommand({
 });
 
 const SEEN_FROM_INSIDE = ["mode", "cron", "feeds", "dns", "published", "proxy"];
-const MAX_CRON_GAP_MS = 30 * MINUTE;
 
 /** `knownSites` are checked if the API does not say which there are. */
 export async function checkInstallation(

@@ -82,3 +82,28 @@ export function fingerprint(text: string): number {
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash >>> 0;
 }
+
+/** The first items with each key, in their order. */
+export function firstOfEach<T>(items: Iterable<T>, keyOf: (item: T) => string, most = 1): T[] {
+  const counts = new Map<string, number>();
+  return [...items].filter((item) => increase(counts, keyOf(item)) <= most);
+}
+
+/** The items that are left when each of `otherKeys` has cancelled the first one with its key. */
+export function unpaired<T>(items: readonly T[], keyOf: (item: T) => string, otherKeys: string[]): T[] {
+  const copies = new Map<string, number>();
+  for (const key of otherKeys) increase(copies, key);
+  return items.filter((item) => increase(copies, keyOf(item), -1) < 0);
+}
+
+export function except<T>(items: readonly T[] = [], others: readonly T[] = []): T[] {
+  const unwanted = new Set(others);
+  return items.filter((item) => !unwanted.has(item));
+}
+
+/** Adds to a count, and gives the sum. */
+export function increase<K>(counts: Map<K, number>, key: K, amount = 1): number {
+  const sum = (counts.get(key) ?? 0) + amount;
+  counts.set(key, sum);
+  return sum;
+}

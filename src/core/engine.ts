@@ -9,7 +9,6 @@ import type { ResponseHead } from "./policy/file-type.ts";
 import { type Marks, marksFor, type Spelling, selectingClauses } from "./policy/marks.ts";
 import { patternsOf, reservesRights } from "./policy/policy.ts";
 import { blockingRule, blocksInForce, limitingClauses } from "./policy/precedence.ts";
-import type { Decision } from "./verify/decision.ts";
 import type { Verdict } from "./verify/verdict.ts";
 
 /**
@@ -144,6 +143,20 @@ export function isMergedFile(policy: CompiledPolicy, location: Location): boolea
 export function isPolicyFile(location: Location): boolean {
   return isRobotsTxt(location) || pathOf(location) === TDMREP.file;
 }
+
+/** What becomes of a request that claims a crawler. */
+export type Decision = Readonly<{
+  verdict: Verdict;
+  action: Action;
+  /** What enforce mode does, which differs from `action` only in monitor mode. */
+  enforcedAction: Action;
+  /** The rule that blocks or slows it, if one does. */
+  rule?: CompiledRule;
+  /** Under a rate limit: how long until the crawler may fetch again. */
+  waitMs?: number;
+  /** A block that goes by the site's answer, and so may yet refuse the request. */
+  pendingRule?: CompiledRule;
+}>;
 
 /** What the gate does with a request: what its verdict calls for, or a 429 from a rate limit. */
 export type Action = Verdict["action"] | "throttle";

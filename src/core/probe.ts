@@ -1,4 +1,9 @@
-// How `crawlgate status` learns from outside that a page came through the gate. Anyone may ask: it gives nothing away.
+// What `crawlgate status` and the Worker share. Anyone may ask whether a page came through the gate: it gives nothing away.
+
+import { MINUTE } from "./time.ts";
+
+/** A cron that has not run for so long is missing. */
+export const MAX_CRON_GAP_MS = 30 * MINUTE;
 
 /** Ends the user agent of such a request. */
 export const WANTS_PROOF = " crawlgate-status";
@@ -22,3 +27,10 @@ export function addProof(answer: Headers, asked: Headers): void {
   const isForwarded = hops.some((hop) => hop.trim() !== asked.get("cf-connecting-ip"));
   if (isForwarded || asked.has("forwarded") || asked.has("via")) answer.set(PROXIED, "1");
 }
+
+/** One line of a deployment's checklist. What cannot be seen is `unknown`, and a failure's `detail` ends with its remedy. */
+export type Check = Readonly<{ name: string; result: "ok" | "failed" | "unknown"; detail: string }>;
+
+export const ok = (name: string, detail: string): Check => ({ name, result: "ok", detail });
+export const failed = (name: string, detail: string): Check => ({ name, result: "failed", detail });
+export const unseen = (name: string, detail: string): Check => ({ name, result: "unknown", detail });

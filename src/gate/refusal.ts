@@ -1,5 +1,5 @@
+import type { Decision } from "../core/engine.ts";
 import { SECOND } from "../core/time.ts";
-import type { Decision } from "../core/verify/decision.ts";
 import { reasonOf } from "../core/verify/explain.ts";
 
 const RETRY_AFTER_SECONDS = "60";

@@ -1,4 +1,5 @@
 import { clientAddress } from "../core/address.ts";
+import type { Decision } from "../core/engine.ts";
 import { evaluate } from "../core/engine.ts";
 import { parseFeedRecord } from "../core/feeds/record.ts";
 import { locationOf } from "../core/location.ts";
@@ -7,7 +8,6 @@ import { CompiledPolicy } from "../core/policy/compile.ts";
 import type { Marks } from "../core/policy/marks.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { collapse } from "../core/prefix.ts";
-import type { Decision } from "../core/verify/decision.ts";
 import { claimOf, verify } from "../core/verify/verify.ts";
 import { mark } from "./mark.ts";
 import { parsePublished, publishedTextOf } from "./policy-store.ts";

@@ -145,6 +145,15 @@ describe("a site that keeps itself out of search", () => {
       ["added", "Disallow: /new/"],
     ]);
   });
+
+  test("is fetched once for Inspect's page of it", async () => {
+    let fetches = 0;
+    const gate = await freshGate({
+      site: (...both) => answer(200, {}, `User-agent: *\nDisallow: /${++fetches}/\n`)(...both),
+    });
+    expect((await gate.page("/inspect/robots")).text).toContain("Disallow: /1/");
+    expect(fetches).toBe(1);
+  });
 });
 
 test("without a cron, the ledger does its work and says so, until the cron is back", async () => {

@@ -25,11 +25,7 @@ const mild = (text: string): Consequence => ({ text, isGrave: false });
  * What a change does beyond what it says, in sentences for the owner to read before saving.
  * A rule's sentence starts with its number and place: `Rule 3 (/private/): …`.
  */
-export function consequencesOf(changes: readonly Change[], draft: Policy): string[] {
-  return Array.from(weighConsequences(changes, draft), ({ text }) => text);
-}
-
-export function* weighConsequences(changes: readonly Change[], draft: Policy): Generator<Consequence> {
+export function* consequencesOf(changes: readonly Change[], draft: Policy): Generator<Consequence> {
   yield* consequencesOfRules(valuesIn(changes, "rules", "added"), draft);
   if (valuesIn(changes, "mode", "added").includes("monitor"))
     yield grave(

@@ -1,9 +1,8 @@
-import { grouped, isObject } from "../../core/collections.ts";
+import { grouped, isObject, unpaired } from "../../core/collections.ts";
 import type { CustomCrawler } from "../../core/crawlers/catalogue.ts";
 import { readablePath, summarise } from "../../core/policy/describe.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
 import { count, figure } from "../../core/words.ts";
-import { unpaired } from "../lists.ts";
 
 /** One entry of a policy that came or went. An edit is a removal and an addition. */
 export type Change = Readonly<{

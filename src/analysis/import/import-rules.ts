@@ -1,4 +1,4 @@
-import { grouped } from "../../core/collections.ts";
+import { firstOfEach, grouped } from "../../core/collections.ts";
 import { validatePolicy } from "../../core/policy/input/validate.ts";
 import { LIMITS, type Rule, withoutNote } from "../../core/policy/policy.ts";
 import { figure, quote } from "../../core/words.ts";
@@ -93,7 +93,7 @@ function importFrom(servers: readonly Server[]): Imported {
   for (const { line, reason } of translations) if (reason) skipped.push(skip(line, reason));
   const made = translations.flatMap(({ line, rules }) => rules.map((rule) => ({ rule, line })));
   // Blocks for ports 80 and 443 often say the same.
-  const distinct = [...grouped(made, ({ rule }) => withoutNote(rule)).values()].flatMap(([one]) => one ?? []);
+  const distinct = firstOfEach(made, ({ rule }) => withoutNote(rule));
   const rules = distinct.map(({ rule }) => rule);
   const { issues } = validatePolicy({ version: 1, rules });
   if (issues) throw new Unreadable(first, `The rules would not be a valid policy: ${issues[0]?.message}`);

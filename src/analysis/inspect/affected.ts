@@ -1,4 +1,4 @@
-import { grouped, remember } from "../../core/collections.ts";
+import { except, grouped, remember } from "../../core/collections.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { evaluate, type Outcome } from "../../core/engine.ts";
 import type { LastFetch } from "../../core/known-url.ts";
@@ -14,7 +14,6 @@ import type { Selections } from "../../core/policy/tag-lines.ts";
 import { compilePattern } from "../../core/robots/pattern.ts";
 import { series } from "../../core/words.ts";
 import { sumByName } from "../../gate/counting/tally.ts";
-import { except } from "../lists.ts";
 
 /** What is known of a URL that rules can go by. */
 export type UrlFacts = Omit<KnownUrl, "listedAt" | "fetches">;

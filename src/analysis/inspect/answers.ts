@@ -1,10 +1,10 @@
+import { firstOfEach } from "../../core/collections.ts";
 import { type Crawler, SHARED_OPT_OUT, type Use } from "../../core/crawlers/crawler.ts";
 import { engineOf } from "../../core/known-url.ts";
 import { isRecrawlSitemap } from "../../gate/recrawl-files.ts";
-import { firstOfEach } from "../lists.ts";
-import { byRule, type Cause, readRobots } from "./causes.ts";
 import { directivesFor, obeys } from "./directives.ts";
-import type { InspectedUrl } from "./inspected-url.ts";
+import type { Cause, InspectedUrl } from "./inspected-url.ts";
+import { byRule, readRobots } from "./inspected-url.ts";
 import { preferencesFor } from "./signals.ts";
 
 export type Answer = Readonly<{

@@ -7,8 +7,8 @@ import { isDefault, nameOf, readDirective, splitDirectives } from "../../core/po
 import { type Marks, marksFor } from "../../core/policy/marks.ts";
 import { readTagHeader } from "../../core/policy/tag-header.ts";
 import { clip, quote, series } from "../../core/words.ts";
-import { byRule, type Cause } from "./causes.ts";
-import type { InspectedUrl } from "./inspected-url.ts";
+import type { Cause, InspectedUrl } from "./inspected-url.ts";
+import { byRule } from "./inspected-url.ts";
 import { type MetaTag, namedTags, type Page } from "./page.ts";
 import type { Warning } from "./warnings.ts";
 

@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { firstOfEach } from "../../core/collections.ts";
 import { evaluate } from "../../core/engine.ts";
 import { hrefOf, responseOf } from "../../core/known-url.ts";
 import { locationOf } from "../../core/location.ts";
@@ -6,11 +7,10 @@ import { CompiledPolicy } from "../../core/policy/compile.ts";
 import { type Policy, patternsOf, type Rule } from "../../core/policy/policy.ts";
 import { servedRobots } from "../../core/policy/robots-rules.ts";
 import { linesOf } from "../../core/robots/merge/merge.ts";
-import { weighConsequences } from "../changes/consequences.ts";
+import { consequencesOf } from "../changes/consequences.ts";
 import { type Change, changedCanonicals, differenceOf, isSame, valuesIn } from "../changes/difference.ts";
 import type { Finding } from "../lint/finding.ts";
 import { newFindings } from "../lint/lint.ts";
-import { firstOfEach } from "../lists.ts";
 import { ownBytesOf, type SiteRobots } from "../site-robots.ts";
 import {
   changesTo,
@@ -86,7 +86,7 @@ export function preview(saved: CompiledPolicy, draft: Policy, site: PreviewSite,
   }));
   const shown =
     candidates.find(({ before, after }) => !isSame(before, after)) ?? (candidates[0] as Preview["sample"]);
-  const consequences = [...weighConsequences(changes, draft)];
+  const consequences = [...consequencesOf(changes, draft)];
   return {
     summary: summaryOf(changes, saved, drafted, site),
     changes,

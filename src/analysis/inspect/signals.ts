@@ -18,9 +18,9 @@ import type { Extra, RobotsFile } from "../../core/robots/parse.ts";
 import { readStatement, type Statement, statementsAt, statementsIn } from "../../core/robots/preferences.ts";
 import { readTdmRep, type TdmEntry, tdmEntryAt } from "../../core/robots/tdmrep.ts";
 import { clip, quote } from "../../core/words.ts";
-import { addsLine, byRule, type Cause } from "./causes.ts";
 import { directivesFor } from "./directives.ts";
-import type { InspectedUrl } from "./inspected-url.ts";
+import type { Cause, InspectedUrl } from "./inspected-url.ts";
+import { addsLine, byRule } from "./inspected-url.ts";
 import { namedTags } from "./page.ts";
 import type { Warning } from "./warnings.ts";
 

@@ -1,4 +1,4 @@
-import { grouped, remember } from "../../core/collections.ts";
+import { except, grouped, remember } from "../../core/collections.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import { evaluate } from "../../core/engine.ts";
@@ -15,7 +15,6 @@ import {
 import { directivesInForce, type Selections } from "../../core/policy/tag-lines.ts";
 import { clip, count, series } from "../../core/words.ts";
 import { type Change, changedCanonicals, NOUNS, valuesIn } from "../changes/difference.ts";
-import { except } from "../lists.ts";
 import { MAIN_CRAWLERS } from "../main-crawlers.ts";
 import { onlyListed, samplesOf, selectionsKey, selectionsOf, type UrlFacts } from "./affected.ts";
 import type { PreviewSite } from "./preview.ts";

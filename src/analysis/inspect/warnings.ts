@@ -1,4 +1,4 @@
-import { isObject } from "../../core/collections.ts";
+import { firstOfEach, isObject } from "../../core/collections.ts";
 import { messageOf } from "../../core/platform.ts";
 import { canonicalLinks } from "../../core/policy/canonicals.ts";
 import { ruleName, tokensOf } from "../../core/policy/describe.ts";
@@ -7,11 +7,10 @@ import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { targetOf } from "../../core/robots/pattern.ts";
 import { clip, quote } from "../../core/words.ts";
 import { paywallMarkupIn, saysFree } from "../../gate/paywall/markup.ts";
-import { firstOfEach } from "../lists.ts";
 import { mainCrawlers } from "../main-crawlers.ts";
-import { readRobots } from "./causes.ts";
 import { directivesFor, directiveWarnings } from "./directives.ts";
 import type { InspectedUrl } from "./inspected-url.ts";
+import { readRobots } from "./inspected-url.ts";
 import { resolveAll } from "./page.ts";
 import { signalWarnings } from "./signals.ts";
 

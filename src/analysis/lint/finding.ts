@@ -1,7 +1,6 @@
-import { remember } from "../../core/collections.ts";
+import { remember, unpaired } from "../../core/collections.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
-import { unpaired } from "../lists.ts";
 
 /** Every code that lint can give, with how much it matters. Codes are public, and are never renamed. */
 export const SEVERITIES = {

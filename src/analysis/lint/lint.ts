@@ -1,7 +1,6 @@
-import { grouped } from "../../core/collections.ts";
+import { firstOfEach, grouped } from "../../core/collections.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { count } from "../../core/words.ts";
-import { firstOfEach } from "../lists.ts";
 import type { SiteRobots } from "../site-robots.ts";
 import { lintAddresses } from "./addresses.ts";
 import { lintCanonicals } from "./canonicals.ts";

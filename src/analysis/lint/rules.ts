@@ -1,3 +1,4 @@
+import { except } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
@@ -21,7 +22,6 @@ import { coversWholeSite } from "../../core/robots/overlap.ts";
 import { exampleOf, type Pattern } from "../../core/robots/pattern.ts";
 import { DAY } from "../../core/time.ts";
 import { count, series } from "../../core/words.ts";
-import { except } from "../lists.ts";
 import { type Code, type Finding, ruleFinding } from "./finding.ts";
 
 /** Findings about the crawlers that one rule speaks to. */

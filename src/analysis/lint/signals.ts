@@ -1,4 +1,4 @@
-import { remember } from "../../core/collections.ts";
+import { except, remember } from "../../core/collections.ts";
 import {
   AI_SETTINGS,
   type AiSetting,
@@ -23,7 +23,6 @@ import type { Extra, Group, RobotsFile } from "../../core/robots/parse.ts";
 import { exampleOf } from "../../core/robots/pattern.ts";
 import { type Statement, statementsAt, statementsIn } from "../../core/robots/preferences.ts";
 import { clip, series } from "../../core/words.ts";
-import { except } from "../lists.ts";
 import { findRival, type Lifts, liftsSwitch } from "./exceptions.ts";
 import { CAUSE, type Finding, finding, ruleFinding } from "./finding.ts";
 

@@ -1,7 +1,6 @@
 import { answersFor, causesOf } from "../../analysis/inspect/answers.ts";
-import type { Cause } from "../../analysis/inspect/causes.ts";
 import { directivesFor, headerItems } from "../../analysis/inspect/directives.ts";
-import type { InspectedUrl } from "../../analysis/inspect/inspected-url.ts";
+import type { Cause, InspectedUrl } from "../../analysis/inspect/inspected-url.ts";
 import { mainCrawlers } from "../../analysis/main-crawlers.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";

@@ -1,6 +1,6 @@
 import { causesOf, givenAnswers, type Question } from "../../analysis/inspect/answers.ts";
-import type { Cause } from "../../analysis/inspect/causes.ts";
 import type { Inspection } from "../../analysis/inspect/inspect.ts";
+import type { Cause } from "../../analysis/inspect/inspected-url.ts";
 import type { Warning } from "../../analysis/inspect/warnings.ts";
 import { remember } from "../../core/collections.ts";
 import { locationOf } from "../../core/location.ts";

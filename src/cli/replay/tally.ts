@@ -1,5 +1,5 @@
 import { formatAddress } from "../../core/address.ts";
-import { remember } from "../../core/collections.ts";
+import { increase, remember } from "../../core/collections.ts";
 import { type Action, evaluate } from "../../core/engine.ts";
 import { Limiter } from "../../core/limiter.ts";
 import { hostNameIn, type Location, locationOf, pathOf } from "../../core/location.ts";
@@ -142,8 +142,4 @@ export class ReplayTally {
 function responseOf({ status = 200, contentType }: LoggedRequest, location: Location): ResponseHead {
   const type = contentType ?? (status < 400 ? mediaTypeByName(pathOf(location)) : undefined) ?? "text/html";
   return { status, headers: { get: (name) => (name === "content-type" ? type : null) } };
-}
-
-function increase<K>(counts: Map<K, number>, key: K): void {
-  counts.set(key, (counts.get(key) ?? 0) + 1);
 }

@@ -1,27 +1,35 @@
 import { type DiffLine, differenceOfLines } from "../../analysis/inspect/preview.ts";
+import type { FetchedRobots } from "../../analysis/inspect/site.ts";
 import { MAIN_SEARCH } from "../../analysis/main-crawlers.ts";
-import { type RobotsFiles, robotsUnder, type SiteRobots } from "../../analysis/site-robots.ts";
-import { grouped, remember } from "../../core/collections.ts";
+import {
+  decidingLine,
+  indexOfLines,
+  type RobotsFiles,
+  robotsUnder,
+  type SiteRobots,
+} from "../../analysis/site-robots.ts";
+import { except, grouped, remember } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { evaluate } from "../../core/engine.ts";
 import type { Location } from "../../core/location.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
+import { readablePath } from "../../core/policy/describe.ts";
 import { type Rule, restricts } from "../../core/policy/policy.ts";
 import { restrictionsInForce } from "../../core/policy/precedence.ts";
 import { disallowingClause, servedRobots } from "../../core/policy/robots-rules.ts";
-import { askRobots, decidingRule, formatRule, groupsFor } from "../../core/robots/match.ts";
+import { askRobots, formatRule, groupsFor } from "../../core/robots/match.ts";
 import { intersects, overlap } from "../../core/robots/overlap.ts";
 import type { RobotsRule } from "../../core/robots/parse.ts";
 import { exampleOf, type Pattern, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
-import { PatternIndex } from "../../core/robots/pattern-index.ts";
-import { clip } from "../../core/words.ts";
+import type { PatternIndex } from "../../core/robots/pattern-index.ts";
+import { clip, series } from "../../core/words.ts";
 import { MAX_PATH_LENGTH } from "../ledger/intake.ts";
 import type { Admin, Installation } from "./admin.ts";
 import { robotsOfSites } from "./sites.ts";
 import type { CrawlerReport } from "./traffic.ts";
 
 /** Tells the ledger what robots.txt says now. A policy that has not been published is not in it yet, so proves nothing. */
-export async function observeRobots(admin: Installation): Promise<void> {
+export async function observeRobots(admin: Installation): Promise<FetchedRobots[]> {
   const { robots, publisher, history } = admin.ledger;
   const sites = await robotsOfSites(admin);
   const { revision, error } = publisher.state;
@@ -37,6 +45,7 @@ export async function observeRobots(admin: Installation): Promise<void> {
     robots.add({ ...read, file, own: site.bytes.subarray(0, ROBOTS_LIMIT) });
   }
   robots.save();
+  return sites;
 }
 
 /**
@@ -52,13 +61,12 @@ export async function disallowedTest(
   const linesOn = (host: string): PatternIndex<RobotsRule>[] => {
     const site = sites.find((each) => each.host === host) ?? { host, bytes: new Uint8Array() };
     const { served } = robotsUnder(policy, site);
-    return MAIN_SEARCH.map((id) => groupsFor(served, policy.catalogue.crawlers.get(id) ?? { id }).groups).map(
-      (groups) => new PatternIndex(groups.flatMap(({ rules }) => rules)),
-    );
+    const readers = MAIN_SEARCH.map((id) => policy.catalogue.crawlers.get(id) ?? { id });
+    return readers.map((reader) => indexOfLines(groupsFor(served, reader).groups));
   };
   return ({ host, target }) =>
     remember(byHost, host, () => linesOn(host)).some(
-      (lines) => decidingRule([{ rules: lines.matching(target) }], target)?.isAllow === false,
+      (lines) => decidingLine(lines, target)?.isAllow === false,
     );
 }
 
@@ -137,16 +145,17 @@ export function ownRobotsChanges(
 /**
  * The rules that refuse a crawler on the robots.txt lines that it went against, as far as those are still served and
  * not yet enforced. The `Allow` lines that override them become exceptions. An exception lifts every broader rule, so a
- * line is left out if its exception would open what another rule closes.
+ * line is left out if its exception would open what another rule closes, and `caution` then says so.
  */
-export function refusalRules(
+export function refusalOnLines(
   { ledger: { robots } }: Installation,
   policy: CompiledPolicy,
   crawler: Crawler,
   { disallowed, disallowedClaims }: Pick<CrawlerReport, "disallowed" | "disallowedClaims">,
-): Rule[] {
+): { rules: Rule[]; caution?: string } {
   const byHost = grouped([...disallowed, ...disallowedClaims], ({ host }) => host);
-  return [...byHost].flatMap(([host, broken]) => {
+  const leftOut: string[] = [];
+  const rules = [...byHost].flatMap(([host, broken]) => {
     const newest = robots.of(host).versions.at(-1);
     const file =
       newest === undefined
@@ -158,12 +167,16 @@ export function refusalRules(
         ({ isAllow, pattern }) =>
           isAllow && pattern.text.length >= line.pattern.text.length && intersects(pattern, line.pattern),
       );
-    const closing = served.filter(
+    const unenforced = served.filter(
       (rule) =>
         broken.some(({ line }) => line === clip(formatRule(rule), MAX_PATH_LENGTH)) &&
-        !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id) &&
-        !overriding(rule).some(({ pattern }) => wouldLiftAnother(pattern, policy, host, crawler)),
+        !evaluate(policy, { host, target: exampleOf(rule.pattern) }).ruleThatBlocks(crawler.id),
     );
+    const closing = unenforced.filter((rule) =>
+      overriding(rule).every(({ pattern }) => !wouldLiftAnother(pattern, policy, host, crawler)),
+    );
+    for (const { pattern } of except(unenforced, closing))
+      leftOut.push(host + clip(readablePath(pattern.text), 80));
     const ruleFor = (lines: readonly RobotsRule[], access: Access, note: string): Rule[] => {
       const path = [...new Set(lines.map(({ pattern }) => pattern.text))];
       return path.length > 0 ? [{ note, path, host, crawlers: [crawler.id], access }] : [];
@@ -173,6 +186,9 @@ export function refusalRules(
       ...ruleFor(closing.flatMap(overriding), "allow", `robots.txt allows ${crawler.token} this.`),
     ];
   });
+  if (leftOut.length === 0) return { rules };
+  const caution = `Refusing ${crawler.token} on just these lines leaves out ${series([...new Set(leftOut)])}. robots.txt allows a part of that, and an exception for that part would also open what another of your rules closes.`;
+  return { rules, caution };
 }
 
 function wouldLiftAnother(

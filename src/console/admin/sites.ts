@@ -63,10 +63,15 @@ export function robotsOfSites(admin: Installation): Promise<FetchedRobots[]> {
 
 export type Served = Readonly<{ url: string; lines: readonly ServedLine[]; isTooLarge: boolean }>;
 
-/** The robots.txt that crawlers get from one site, the first by default. */
-export async function servedRobotsOf(admin: Admin, policy: CompiledPolicy, typed?: string): Promise<Served> {
+/** The robots.txt that crawlers get from one site, the first by default. `fetched` is what `robotsOfSites` has just given. */
+export async function servedRobotsOf(
+  admin: Admin,
+  policy: CompiledPolicy,
+  typed?: string,
+  fetched: readonly FetchedRobots[] = [],
+): Promise<Served> {
   const { origin } = ownUrl(admin, typed || "/");
-  const site = await fetchRobots(origin, admin.upstream);
+  const site = fetched[sitesOf(admin).indexOf(origin)] ?? (await fetchRobots(origin, admin.upstream));
   if ("error" in site) throw notFetched("robots.txt", site.error);
   const merged = servedRobots(policy, site.host, site.bytes);
   return { url: `${origin}/robots.txt`, lines: linesOf(merged), isTooLarge: merged.isTooLarge };

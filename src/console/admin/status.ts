@@ -1,7 +1,7 @@
 import { isSame } from "../../analysis/changes/difference.ts";
-import type { Check } from "../../analysis/check.ts";
-import { failed, ok, unseen } from "../../analysis/check.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
+import type { Check } from "../../core/probe.ts";
+import { failed, ok, unseen } from "../../core/probe.ts";
 import { DAY, MINUTE, SECOND, within } from "../../core/time.ts";
 import { count, series } from "../../core/words.ts";
 import { failingResolvers } from "../../gate/dns.ts";

@@ -1,3 +1,4 @@
+import { MAX_CRON_GAP_MS } from "../../core/probe.ts";
 import { MINUTE } from "../../core/time.ts";
 import { RUN_MS } from "../../gate/feeds/refresh.ts";
 import { Store } from "./storage.ts";
@@ -35,8 +36,6 @@ type CronTimes = Readonly<{
   /** That, or before any, the first call that the ledger got. */
   expectedSince: number;
 }>;
-
-const MISSING_AFTER_MS = 30 * MINUTE;
 
 /** Notices that the Worker's cron does not run, and then has the alarm do its work. */
 export class CronWatch extends Store {
@@ -77,7 +76,7 @@ export class CronWatch extends Store {
   }
 
   get #missingAt(): number {
-    return (this.#stored.read()?.expectedSince ?? this.now()) + MISSING_AFTER_MS;
+    return (this.#stored.read()?.expectedSince ?? this.now()) + MAX_CRON_GAP_MS;
   }
 
   #setAlarm(at: number): Promise<void> {

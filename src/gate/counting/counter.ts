@@ -1,4 +1,4 @@
-import { remember } from "../../core/collections.ts";
+import { increase, remember } from "../../core/collections.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
 import type { AllowanceUse, Limiter } from "../../core/limiter.ts";
 import { messageOf, type Platform, type Tasks } from "../../core/platform.ts";
@@ -175,8 +175,7 @@ export class Counter {
   }
 
   addVisit(company: string, tasks: Tasks): void {
-    const { visits } = this.#pending;
-    visits.set(company, (visits.get(company) ?? 0) + 1);
+    increase(this.#pending.visits, company);
     this.#flushLater(tasks);
   }
 

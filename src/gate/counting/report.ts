@@ -1,7 +1,7 @@
 import { formatAddress } from "../../core/address.ts";
 import { readAtMost } from "../../core/body.ts";
 import { canBeDisproved, hasCheck } from "../../core/crawlers/crawler.ts";
-import type { Outcome } from "../../core/engine.ts";
+import type { Decision, Outcome } from "../../core/engine.ts";
 import { isMergedFile } from "../../core/engine.ts";
 import type { SiteAnswer } from "../../core/known-url.ts";
 import { fetchesForAPerson, MAX_KNOWN_TARGET_LENGTH, marksText } from "../../core/known-url.ts";
@@ -12,7 +12,7 @@ import { isRedirect, mediaTypeOf } from "../../core/policy/file-type.ts";
 import type { Marks } from "../../core/policy/marks.ts";
 import { headersSent } from "../../core/policy/marks.ts";
 import { exampleOf, matches, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
-import { type Decision, reasonFor } from "../../core/verify/decision.ts";
+import { reasonFor } from "../../core/verify/explain.ts";
 import { clip } from "../../core/words.ts";
 import type { MergedFile } from "../merged-files.ts";
 import type { Counter } from "./counter.ts";

@@ -7,7 +7,7 @@ const OLD_RULE = { path: "/old/", directives: ["noindex"] };
 
 function adding(...rules) {
   const [before, after] = [compile([OLD_RULE]).source, compile([OLD_RULE, ...rules]).source];
-  return consequencesOf(differenceOf(before, after), after);
+  return Array.from(consequencesOf(differenceOf(before, after), after), ({ text }) => text);
 }
 
 test("a side effect names its rule and path, and a folder is not the site", () => {

@@ -361,7 +361,7 @@ test("a change is summed up, and says what it costs", () => {
   ];
   const changes = differenceOf(before, after);
   expect(summariseChanges(changes)).toBe("Switched to monitor mode, added 1 rule (block on / for googlebot)");
-  expect(consequencesOf(changes, after)).toEqual([
+  expect(Array.from(consequencesOf(changes, after), ({ text }) => text)).toEqual([
     expect.stringContaining("Discover, News and Images"),
     expect.stringContaining("monitor mode"),
   ]);

@@ -108,7 +108,7 @@ export async function runEdit(c: AdminContext, values: URLSearchParams, edit: Ed
   if (changes.length === 0) return done(c, edit, NOTHING_SAVED);
   if (intent !== "confirm") {
     const isHarmless =
-      intent === "save" || (intent === "quick" && consequencesOf(changes, policy).length === 0);
+      intent === "save" || (intent === "quick" && [...consequencesOf(changes, policy)].length === 0);
     if (!isHarmless || edit.caution?.(current, policy) || dangersOf(c.env, current, policy).length > 0)
       return showReview(c, edit, attempt, policy);
   }

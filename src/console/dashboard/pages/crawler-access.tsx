@@ -4,26 +4,23 @@ import { isSame } from "../../../analysis/changes/difference.ts";
 import { siteWideClauses } from "../../../analysis/lint/out-of-search.ts";
 import type { SiteRobots } from "../../../analysis/site-robots.ts";
 import type { Crawler } from "../../../core/crawlers/crawler.ts";
-import { evaluate } from "../../../core/engine.ts";
 import { CompiledPolicy } from "../../../core/policy/compile.ts";
-import { readablePath } from "../../../core/policy/describe.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
-import { excepts, type Policy, pathsOf, type Rule, SWITCH_DEFINITIONS } from "../../../core/policy/policy.ts";
+import { excepts, type Policy, type Rule, SWITCH_DEFINITIONS } from "../../../core/policy/policy.ts";
 import { restrictionsInForce } from "../../../core/policy/precedence.ts";
 import { switchesFor } from "../../../core/policy/robots-rules.ts";
-import { compilePattern, exampleOf } from "../../../core/robots/pattern.ts";
-import { clip, quote, series } from "../../../core/words.ts";
-import { type Admin, Problem } from "../../admin/admin.ts";
+import { quote } from "../../../core/words.ts";
+import { Problem } from "../../admin/admin.ts";
 import { type Current, currentPolicy } from "../../admin/revisions.ts";
 import {
   type Access,
   accessOnHost,
   accessOnSites,
   type HostAccess,
-  refusalRules,
+  refusalOnLines,
 } from "../../admin/served-robots.ts";
 import { robotsOfSites } from "../../admin/sites.ts";
-import { type CrawlerReport, crawlerNamed, crawlerReport } from "../../admin/traffic.ts";
+import { crawlerNamed, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { runEdit, valuesOf } from "../editing/edit.tsx";
@@ -45,10 +42,10 @@ export const crawlerAccessRoutes = new Hono<AdminEnv>()
       title: `Refuse ${crawler.token} where it disobeys?`,
       doneAt: "/rules",
       draft({ policy, compiled }) {
-        const refusals = refusalRules(c.env, compiled, crawler, report);
+        const refusals = refusalOnLines(c.env, compiled, crawler, report).rules;
         return validatePolicy({ ...policy, rules: [...(policy.rules ?? []), ...refusals] });
       },
-      caution: ({ compiled }) => leftOutCaution(c.env, compiled, crawler, report),
+      caution: ({ compiled }) => refusalOnLines(c.env, compiled, crawler, report).caution,
     });
   })
   .post("/", async (c) => {
@@ -84,27 +81,6 @@ export const crawlerAccessRoutes = new Hono<AdminEnv>()
       caution: (base, draft) => obstaclesTo(press, base, draft) ?? lostNote(base.policy, draft),
     });
   });
-
-/** Says which lines `refusalRules` leaves out, if any: those that it takes only where the policy has no other rule. */
-export function leftOutCaution(
-  admin: Admin,
-  policy: CompiledPolicy,
-  crawler: Crawler,
-  report: CrawlerReport,
-): string | undefined {
-  const takenUnder = (under: CompiledPolicy): { host: string; path: string }[] =>
-    refusalRules(admin, under, crawler, report)
-      .filter(({ access }) => access === "block")
-      .flatMap((rule) => pathsOf(rule).map((path) => ({ host: rule.host ?? "", path })));
-  const taken = takenUnder(policy);
-  const isRefusedAlready = (host: string, path: string) =>
-    evaluate(policy, { host, target: exampleOf(compilePattern(path)) }).ruleThatBlocks(crawler.id);
-  const places = takenUnder(new CompiledPolicy({ ...policy.source, rules: [] }))
-    .filter((line) => !taken.some((other) => isSame(other, line)) && !isRefusedAlready(line.host, line.path))
-    .map(({ host, path }) => host + clip(readablePath(path), 80));
-  if (places.length === 0) return undefined;
-  return `Refusing ${crawler.token} on just these lines leaves out ${series(places)}. robots.txt allows a part of that, and an exception for that part would also open what another of your rules closes.`;
-}
 
 function servedUnder(policy: CompiledPolicy, { crawler, sites }: Press): HostAccess[] {
   return accessOnSites(policy, sites)(crawler);

@@ -8,7 +8,7 @@ import { blockingRule } from "../../../core/policy/precedence.ts";
 import { count } from "../../../core/words.ts";
 import { claimsIn, STATUS_CLASSES } from "../../../gate/counting/tally.ts";
 import { currentPolicy } from "../../admin/revisions.ts";
-import { refusalRules } from "../../admin/served-robots.ts";
+import { refusalOnLines } from "../../admin/served-robots.ts";
 import { type CrawlerReport, crawlerNamed, crawlerPath, crawlerReport } from "../../admin/traffic.ts";
 import type { AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
@@ -19,7 +19,6 @@ import { page } from "../parts/layout.tsx";
 import { RuleLink, usePolicy } from "../parts/page-context.tsx";
 import { Amount, Cell, numeric, Table } from "../parts/table.tsx";
 import { Chart, type Figure, Figures, MostFetched, PeriodTabs, VERDICT_FIGURES } from "../parts/traffic.tsx";
-import { leftOutCaution } from "./crawler-access.tsx";
 
 const STATUS_WORDS = {
   "2xx": "Served",
@@ -43,8 +42,7 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       ? ["Disallowed fetches", ({ disallowed }) => disallowed]
       : ["Disallowed claims", ({ disallowedClaims }) => disallowedClaims];
   const figures: Figure[] = [...VERDICT_FIGURES, disobeyed, ["Slowed (429)", ({ throttled }) => throttled]];
-  const refusals = refusalRules(c.env, current.compiled, crawler, report);
-  const leftOut = leftOutCaution(c.env, current.compiled, crawler, report);
+  const refusal = refusalOnLines(c.env, current.compiled, crawler, report);
   return page(
     c,
     { title: crawler.token, current, lead, actions },
@@ -59,8 +57,8 @@ export const crawlerPageRoutes = new Hono<AdminEnv>().on("GET", ["/:id", "/named
       </Card>
       <Card title="Disallowed fetches">
         <Disallowed crawler={crawler} report={report} />
-        {leftOut && <Notice tone="plain">{leftOut}</Notice>}
-        <Actions crawler={crawler} refusalOver={refusals.length > 0 ? report.period : undefined} />
+        {refusal.caution && <Notice tone="plain">{refusal.caution}</Notice>}
+        <Actions crawler={crawler} refusalOver={refusal.rules.length > 0 ? report.period : undefined} />
       </Card>
       <div class="columns">
         <Card title="Most fetched">

@@ -13,9 +13,11 @@ import { type Verification, verification } from "../../admin/verification.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import { to } from "../document.ts";
 import { Badge, Card, Empty, formatTime, Notice, Tabs, VERDICT_LOOKS } from "../parts/basics.tsx";
+import { Button } from "../parts/buttons.tsx";
 import { Diff } from "../parts/changes.tsx";
-import { type Form, Input } from "../parts/fields.tsx";
+import { Input } from "../parts/fields.tsx";
 import { InspectionView } from "../parts/inspection.tsx";
+import type { PageResponse } from "../parts/layout.tsx";
 import { page } from "../parts/layout.tsx";
 
 const TABS = {
@@ -30,27 +32,23 @@ const LEADS = {
     "The file that crawlers get. Lines marked + are crawlgate's, and the rest are the site's own.",
 };
 
-const NO_USER_AGENT = new Map([
-  ["ua", ["Say which crawler it claims to be. An address alone makes no claim."]],
-]);
+const NO_USER_AGENT = "Say which crawler it claims to be. An address alone makes no claim.";
 
 export const inspectRoutes = new Hono<AdminEnv>()
   .get("/", async (c) => {
     const url = c.req.query("url");
     const { compiled } = currentPolicy(c.env);
-    const { form, result } = await attempt(c, "url", () =>
-      url ? inspection(c.env, compiled, url) : undefined,
-    );
+    const errors: Errors = new Map();
+    const result = url && (await attempt(errors, "url", () => inspection(c.env, compiled, url)));
     return show(
       c,
       "A URL",
+      errors,
       <>
         <Card>
           <form method="get" action={to("/inspect")} class="filters">
-            <Input form={form} name="url" label="URL or path" placeholder={`${sitesOf(c.env)[0] ?? ""}/`} />
-            <button type="submit" class="primary">
-              Inspect
-            </button>
+            <Input name="url" label="URL or path" placeholder={`${sitesOf(c.env)[0] ?? ""}/`} />
+            <Button look="primary">Inspect</Button>
           </form>
           {!url && (
             <Empty title="Try a page, a PDF or an image">
@@ -61,11 +59,9 @@ export const inspectRoutes = new Hono<AdminEnv>()
         {result && (
           <InspectionView
             inspection={result}
-            form={form}
             catalogue={compiled.catalogue}
             seen={crawlersSeen(c.env)}
             fetches={fetchesOf(c.env, result.url)}
-            now={c.env.platform.now()}
           />
         )}
       </>,
@@ -74,30 +70,23 @@ export const inspectRoutes = new Hono<AdminEnv>()
   .get("/visitor", async (c) => {
     const { ip, ua, url } = c.req.query();
     const { compiled } = currentPolicy(c.env);
+    const errors: Errors = new Map(ua?.trim() === "" ? [["ua", [NO_USER_AGENT]]] : []);
     // The URL is tried alone first, so that what is wrong with it is shown at its own field.
-    const place = await attempt(c, "url", async () => parseUrl(c.env, url?.trim() || "/"));
-    const { form, result } = await attempt(c, "ip", () =>
-      ua?.trim() && place.result
-        ? verification(c.env, compiled, { ip: ip && unquoted(ip), ua: unquoted(ua), url: place.result.href })
-        : undefined,
-    );
+    const place = await attempt(errors, "url", async () => parseUrl(c.env, url?.trim() || "/"));
+    const question = { ip: ip && unquoted(ip), ua: unquoted(ua ?? ""), url: place?.href };
+    const result =
+      ua?.trim() && place && (await attempt(errors, "ip", () => verification(c.env, compiled, question)));
     return show(
       c,
       "A visitor",
+      errors,
       <>
         <Card>
           <form method="get" action={to("/inspect/visitor")} class="filters">
-            <Input form={form} name="ip" label="IP address" placeholder="66.249.66.1" />
-            <Input
-              form={ua?.trim() === "" ? { ...form, errors: NO_USER_AGENT } : form}
-              name="ua"
-              label="User agent"
-              placeholder="Googlebot/2.1"
-            />
-            <Input form={place.form} name="url" label="URL or path" placeholder="/" />
-            <button type="submit" class="primary">
-              Check
-            </button>
+            <Input name="ip" label="IP address" placeholder="66.249.66.1" />
+            <Input name="ua" label="User agent" placeholder="Googlebot/2.1" />
+            <Input name="url" label="URL or path" placeholder="/" />
+            <Button look="primary">Check</Button>
           </form>
         </Card>
         {result && <VerificationView {...result} />}
@@ -106,15 +95,16 @@ export const inspectRoutes = new Hono<AdminEnv>()
   })
   .get("/robots", async (c) => {
     const { compiled } = currentPolicy(c.env);
-    const { form, result } = await attempt(c, "url", () =>
-      servedRobotsOf(c.env, compiled, c.req.query("url")),
+    const [sites, fetched] = [sitesOf(c.env), await observeRobots(c.env)];
+    const errors: Errors = new Map();
+    const result = await attempt(errors, "url", () =>
+      servedRobotsOf(c.env, compiled, c.req.query("url"), fetched),
     );
-    const sites = sitesOf(c.env);
-    await observeRobots(c.env);
     const changes = result ? ownRobotsChanges(c.env, locationOf(result.url).host) : [];
     return show(
       c,
       "robots.txt",
+      errors,
       <>
         {sites.length > 1 && (
           <nav class="jumps" aria-label="Sites">
@@ -123,11 +113,7 @@ export const inspectRoutes = new Hono<AdminEnv>()
             ))}
           </nav>
         )}
-        {result ? (
-          <ServedView {...result} />
-        ) : (
-          <Notice tone="bad">{form.errors?.get("url")?.join(" ")}</Notice>
-        )}
+        {result ? <ServedView {...result} /> : <Notice tone="bad">{errors.get("url")?.join(" ")}</Notice>}
         {changes.length > 0 && (
           <Card
             title="What changed in your own file"
@@ -145,24 +131,22 @@ export const inspectRoutes = new Hono<AdminEnv>()
     );
   });
 
-/** Answers the query's question. What is wrong with it goes to a field of the form. */
-async function attempt<T>(
-  c: AdminContext,
-  field: string,
-  ask: () => Promise<T> | undefined,
-): Promise<{ form: Form; result?: T }> {
-  const values = new URL(c.req.url).searchParams;
-  try {
-    return { form: { values }, result: await ask() };
-  } catch (error) {
+/** What is wrong with the query, by field. */
+type Errors = Map<string, string[]>;
+
+/** Answers the query's question, or notes at a field why it cannot. */
+function attempt<T>(errors: Errors, field: string, ask: () => Promise<T>): Promise<T | undefined> {
+  return ask().catch((error: unknown) => {
     if (!(error instanceof Problem)) throw error;
-    return { form: { values, errors: new Map([[field, [error.message]]]) } };
-  }
+    errors.set(field, [error.message]);
+    return undefined;
+  });
 }
 
-function show(c: AdminContext, tab: keyof typeof TABS, content: Child): Response | Promise<Response> {
+function show(c: AdminContext, tab: keyof typeof TABS, errors: Errors, content: Child): PageResponse {
   const actions = <Tabs label="What to inspect" current={tab} links={TABS} />;
-  return page(c, { title: "Inspect", section: "Inspect", lead: LEADS[tab], actions }, content);
+  const form = { values: new URL(c.req.url).searchParams, errors };
+  return page(c, { title: "Inspect", lead: LEADS[tab], actions, form }, content);
 }
 
 const ServedView: FC<Served> = ({ url, lines, isTooLarge }) => (

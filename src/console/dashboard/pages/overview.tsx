@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
-import type { Check } from "../../../analysis/check.ts";
 import { validatePolicy } from "../../../core/policy/input/validate.ts";
+import type { Check } from "../../../core/probe.ts";
 import { DAY } from "../../../core/time.ts";
 import { count } from "../../../core/words.ts";
 import { claimsIn } from "../../../gate/counting/tally.ts";

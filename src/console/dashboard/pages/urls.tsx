@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import type { FC } from "hono/jsx";
+import { except } from "../../../core/collections.ts";
 import { ENGINE_NAMES, ENGINES } from "../../../core/known-url.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { clip, count, figure } from "../../../core/words.ts";
@@ -16,10 +17,9 @@ import { findUrls, isTypeUnknown, pageOf } from "../../admin/urls.ts";
 import type { AdminContext, AdminEnv } from "../../api/answers.ts";
 import type { SitemapImport } from "../../ledger/stores.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Empty, Notice } from "../parts/basics.tsx";
+import { Ago, Badge, Card, Chips, Empty, Notice } from "../parts/basics.tsx";
 import { Button, PostButton } from "../parts/buttons.tsx";
 import { Input, Select } from "../parts/fields.tsx";
-import { UrlMarks, UsualMarks, usualMarks } from "../parts/inspection.tsx";
 import { page } from "../parts/layout.tsx";
 import { useToken } from "../parts/page-context.tsx";
 import { Cell, Pager, Table } from "../parts/table.tsx";
@@ -240,7 +240,9 @@ const SitemapResult: FC<SitemapImport> = (last) => {
           ))}
         </ul>
       )}
-      {failures.length > 0 && <p>No URL is dropped from the list until all of them can be read.</p>}
+      {failures.length > 0 && (
+        <p>No URL is dropped from the list until each of them can be read, or has gone.</p>
+      )}
       {listed === 0 && (
         <p>
           Sitemaps are found through lines such as <code>Sitemap: https://example.com/sitemap.xml</code> in
@@ -248,5 +250,43 @@ const SitemapResult: FC<SitemapImport> = (last) => {
         </p>
       )}
     </Notice>
+  );
+};
+
+/** A shorter list is easier to read with everything in its rows. */
+const FEWEST_URLS = 4;
+const USUAL_SHARE = 0.75;
+
+/** The marks that nearly all of these URLs get, which are said once and not in every row. */
+function usualMarks(urls: readonly UrlReport[]): string[] {
+  if (urls.length < FEWEST_URLS) return [];
+  return [...new Set(urls.flatMap(({ marks }) => marks))].filter(
+    (mark) => urls.filter(({ marks }) => marks.includes(mark)).length >= USUAL_SHARE * urls.length,
+  );
+}
+
+const UsualMarks: FC<{ usual: readonly string[] }> = ({ usual }) =>
+  usual.length === 0 ? null : (
+    <p class="hint" id="usual">
+      Unless its row says otherwise, each URL below is sent with <Chips texts={usual} />
+    </p>
+  );
+
+/** What the policy does to one URL, and how its marks differ from the usual ones. */
+const UrlMarks: FC<{ url: UrlReport; usual: readonly string[] }> = ({ url, usual }) => {
+  const { marks, isKeptOutOfSearch, isDisallowed } = url;
+  const [own, missing] = [except(marks, usual), except(usual, marks)];
+  return (
+    <div>
+      {isKeptOutOfSearch && <Badge tone="warn">Out of search</Badge>}{" "}
+      {isDisallowed && <Badge tone="warn">Disallowed</Badge>} <Chips texts={own} />
+      {marks.length === 0 && <span class="aside">No headers</span>}
+      {marks.length > 0 && own.length + missing.length === 0 && <span class="aside">The usual</span>}
+      {marks.length > 0 && missing.length > 0 && (
+        <p class="hint">
+          Without <Chips texts={missing} />
+        </p>
+      )}
+    </div>
   );
 };

@@ -3,8 +3,6 @@ import { DAY, HOUR, MINUTE } from "../../../core/time.ts";
 import { count } from "../../../core/words.ts";
 import { useNow } from "./page-context.tsx";
 
-export { Table } from "./table.tsx";
-
 export type Tone = "good" | "warn" | "bad" | "plain";
 
 type CardProps = Readonly<{ title?: string; note?: Child; id?: string; children: Child }>;
@@ -54,9 +52,9 @@ export const Tabs: FC<TabsProps> = ({ label, current, links }) => (
   </nav>
 );
 
-export const Ago: FC<{ at: number; now?: number }> = ({ at, now = useNow() }) => (
+export const Ago: FC<{ at: number }> = ({ at }) => (
   <time datetime={new Date(at).toISOString()} title={formatTime(at)}>
-    {ago(now - at)}
+    {ago(useNow() - at)}
   </time>
 );
 
@@ -76,3 +74,13 @@ export const VERDICT_LOOKS = {
   spoofed: { tone: "bad", words: "Fake" },
   visitor: { tone: "plain", words: "Not a crawler" },
 } as const;
+
+export const Chips: FC<{ texts: readonly string[] }> = ({ texts }) => (
+  <>
+    {texts.map((text) => (
+      <>
+        <code class="chip">{text}</code>{" "}
+      </>
+    ))}
+  </>
+);

@@ -16,31 +16,30 @@ export function useForm(): Form {
 /** Each value with its words. */
 type Options = Readonly<Record<string, Child>>;
 
-/** A field's children are its hint. `form` is for one that does not show the page's. */
-type FieldProps = Readonly<{ name: string; label: Child; id?: string; form?: Form; children?: Child }>;
+/** A field's children are its hint. */
+type FieldProps = Readonly<{ name: string; label: Child; id?: string; children?: Child }>;
 
-function describedBy({
-  name,
-  form = useForm(),
-  children: hint,
-}: Omit<FieldProps, "label">): string | undefined {
-  return (
-    [hint && `${name}-hint`, form.errors?.has(name) && `${name}-error`].filter(Boolean).join(" ") || undefined
-  );
+function describedBy(name: string, hint: Child): string | undefined {
+  const ids = [hint && `${name}-hint`, useForm().errors?.has(name) && `${name}-error`];
+  return ids.filter(Boolean).join(" ") || undefined;
 }
 
-function controlOf(field: FieldProps): Record<string, string | undefined> {
-  const { name, id = name, form = useForm() } = field;
-  const isWrong = form.errors?.has(name);
-  return { id, name, "aria-invalid": isWrong ? "true" : undefined, "aria-describedby": describedBy(field) };
+function controlOf({ name, id = name, children }: FieldProps): Record<string, string | undefined> {
+  const isWrong = useForm().errors?.has(name);
+  return {
+    id,
+    name,
+    "aria-invalid": isWrong ? "true" : undefined,
+    "aria-describedby": describedBy(name, children),
+  };
 }
 
-function typedIn({ name, form = useForm() }: FieldProps): string | undefined {
-  return form.values.get(name) ?? undefined;
+function typedIn({ name }: FieldProps): string | undefined {
+  return useForm().values.get(name) ?? undefined;
 }
 
-export const Remarks: FC<Omit<FieldProps, "label">> = ({ name, form = useForm(), children: hint }) => {
-  const errors = form.errors?.get(name)?.slice(0, 5);
+export const Remarks: FC<Omit<FieldProps, "label">> = ({ name, children: hint }) => {
+  const errors = useForm().errors?.get(name)?.slice(0, 5);
   return (
     <>
       {hint && (
@@ -104,7 +103,7 @@ export const Select: FC<FieldProps & { options: Options; required?: true }> = (p
 type GroupProps = Readonly<{ name: string; label: string; hint?: Child }>;
 
 export const Group: FC<GroupProps & { children: Child }> = ({ name, label, hint, children }) => (
-  <fieldset id={name} aria-describedby={describedBy({ name, children: hint })}>
+  <fieldset id={name} aria-describedby={describedBy(name, hint)}>
     <legend>{label}</legend>
     <Remarks name={name}>{hint}</Remarks>
     {children}

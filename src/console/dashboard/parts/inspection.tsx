@@ -15,25 +15,23 @@ import {
   type Inspection,
   shortlist,
 } from "../../../analysis/inspect/inspect.ts";
-import { except } from "../../../analysis/lists.ts";
 import type { Catalogue } from "../../../core/crawlers/catalogue.ts";
 import { PURPOSE_WORDS } from "../../../core/policy/describe.ts";
 import { count, quote } from "../../../core/words.ts";
 import { unquoted } from "../../admin/typed-url.ts";
 import type { FetchReport, UrlReport } from "../../admin/urls.ts";
 import { to } from "../document.ts";
-import { Ago, Badge, Card, Empty, Notice, Table, type Tone } from "./basics.tsx";
-import { type Form, Input } from "./fields.tsx";
+import { Ago, Badge, Card, Chips, Empty, Notice, type Tone } from "./basics.tsx";
+import { Button } from "./buttons.tsx";
+import { Input, useForm } from "./fields.tsx";
+import { Cell, Table } from "./table.tsx";
 
 type InspectionProps = Readonly<{
   inspection: Inspection;
-  /** Its `q` searches the crawlers. */
-  form: Form;
   catalogue: Catalogue;
   /** The ids of the crawlers that have come to this site, busiest first. */
   seen: readonly string[];
   fetches: UrlReport["fetches"];
-  now: number;
 }>;
 
 export const InspectionView: FC<InspectionProps> = (props) => {
@@ -68,9 +66,9 @@ export const InspectionView: FC<InspectionProps> = (props) => {
   );
 };
 
-const Crawlers: FC<InspectionProps> = ({ inspection, form, catalogue, seen, fetches, now }) => {
+const Crawlers: FC<InspectionProps> = ({ inspection, catalogue, seen, fetches }) => {
   const { url, crawlers } = inspection;
-  const search = unquoted(form.values.get("q") ?? "");
+  const search = unquoted(useForm().values.get("q") ?? "");
   const rows = search
     ? crawlersMatching(crawlers, search, catalogue)
     : shortlist(crawlers, [...new Set([...Object.keys(fetches), ...seen])]);
@@ -78,14 +76,8 @@ const Crawlers: FC<InspectionProps> = ({ inspection, form, catalogue, seen, fetc
     <>
       <form method="get" action={`${to("/inspect")}#answers`} class="filters">
         <input type="hidden" name="url" value={url} />
-        <Input
-          form={form}
-          name="q"
-          type="search"
-          label="Find a crawler"
-          placeholder="Name, operator or purpose"
-        />
-        <button type="submit">Find</button>
+        <Input name="q" type="search" label="Find a crawler" placeholder="Name, operator or purpose" />
+        <Button>Find</Button>
       </form>
       <p class="hint">
         {rows.length} of {count(crawlers.length, "crawler")}
@@ -98,7 +90,7 @@ const Crawlers: FC<InspectionProps> = ({ inspection, form, catalogue, seen, fetc
         )}
       </p>
       {rows.length > 0 ? (
-        <AnswersTable rows={rows} fetches={fetches} now={now} />
+        <AnswersTable rows={rows} fetches={fetches} />
       ) : (
         <Empty title={`No crawler matches ${quote(search)}`}>Try part of its name, such as "yandex".</Empty>
       )}
@@ -115,10 +107,10 @@ const LOOKS: Readonly<Record<Answer["may"] | "requested", readonly [Tone, string
   requested: ["warn", "Asked not to"],
 };
 
-type TableProps = Pick<InspectionProps, "fetches" | "now"> & Readonly<{ rows: readonly CrawlerAnswers[] }>;
+type TableProps = Pick<InspectionProps, "fetches"> & Readonly<{ rows: readonly CrawlerAnswers[] }>;
 
 /** The table of answers. Each cause stands once below it, and the answers point to it by number. */
-const AnswersTable: FC<TableProps> = ({ rows, fetches, now }) => {
+const AnswersTable: FC<TableProps> = ({ rows, fetches }) => {
   const hasFetches = Object.keys(fetches).length > 0;
   const causes = [...new Set(rows.flatMap(causeTexts))];
   const hasRequests = rows.flatMap(givenAnswers).some(([, answer]) => isOnlyRequested(answer));
@@ -140,9 +132,7 @@ const AnswersTable: FC<TableProps> = ({ rows, fetches, now }) => {
                 <td class="none">–</td>
               ),
             )}
-            {hasFetches && (
-              <LastFetch fetch={Object.hasOwn(fetches, row.id) ? fetches[row.id] : undefined} now={now} />
-            )}
+            {hasFetches && <LastFetch fetch={Object.hasOwn(fetches, row.id) ? fetches[row.id] : undefined} />}
           </tr>
         ))}
       </Table>
@@ -161,23 +151,21 @@ const AnswersTable: FC<TableProps> = ({ rows, fetches, now }) => {
   );
 };
 
-const LastFetch: FC<{ fetch: FetchReport | undefined; now: number }> = ({ fetch, now }) => {
+const LastFetch: FC<{ fetch: FetchReport | undefined }> = ({ fetch }) => {
   if (!fetch) return <td class="none">None recorded</td>;
   const { at, status, marks, isCurrent } = fetch;
   return (
-    <td data-label={LAST_FETCH}>
-      <div>
-        <Ago at={at} now={now} /> <Badge tone={status < 400 ? "plain" : "bad"}>{status}</Badge>
-        {isCurrent ? (
-          <p class="hint">Up to date</p>
-        ) : (
-          <details class="hint">
-            <summary>Saw earlier rules</summary>
-            {marks.join("; ") || "There were none."}
-          </details>
-        )}
-      </div>
-    </td>
+    <Cell label={LAST_FETCH}>
+      <Ago at={at} /> <Badge tone={status < 400 ? "plain" : "bad"}>{status}</Badge>
+      {isCurrent ? (
+        <p class="hint">Up to date</p>
+      ) : (
+        <details class="hint">
+          <summary>Saw earlier rules</summary>
+          {marks.join("; ") || "There were none."}
+        </details>
+      )}
+    </Cell>
   );
 };
 
@@ -197,51 +185,3 @@ const AnswerBadge: FC<{ answer: Answer; causes: readonly string[] }> = ({ answer
     </span>
   );
 };
-
-/** A shorter list is easier to read with everything in its rows. */
-const FEWEST_URLS = 4;
-const USUAL_SHARE = 0.75;
-
-/** The marks that nearly all of these URLs get, which are said once and not in every row. */
-export function usualMarks(urls: readonly UrlReport[]): string[] {
-  if (urls.length < FEWEST_URLS) return [];
-  return [...new Set(urls.flatMap(({ marks }) => marks))].filter(
-    (mark) => urls.filter(({ marks }) => marks.includes(mark)).length >= USUAL_SHARE * urls.length,
-  );
-}
-
-export const UsualMarks: FC<{ usual: readonly string[] }> = ({ usual }) =>
-  usual.length === 0 ? null : (
-    <p class="hint" id="usual">
-      Unless its row says otherwise, each URL below is sent with <Chips texts={usual} />
-    </p>
-  );
-
-/** What the policy does to one URL, and how its marks differ from the usual ones. */
-export const UrlMarks: FC<{ url: UrlReport; usual: readonly string[] }> = ({ url, usual }) => {
-  const { marks, isKeptOutOfSearch, isDisallowed } = url;
-  const [own, missing] = [except(marks, usual), except(usual, marks)];
-  return (
-    <div>
-      {isKeptOutOfSearch && <Badge tone="warn">Out of search</Badge>}{" "}
-      {isDisallowed && <Badge tone="warn">Disallowed</Badge>} <Chips texts={own} />
-      {marks.length === 0 && <span class="aside">No headers</span>}
-      {marks.length > 0 && own.length + missing.length === 0 && <span class="aside">The usual</span>}
-      {marks.length > 0 && missing.length > 0 && (
-        <p class="hint">
-          Without <Chips texts={missing} />
-        </p>
-      )}
-    </div>
-  );
-};
-
-const Chips: FC<{ texts: readonly string[] }> = ({ texts }) => (
-  <>
-    {texts.map((text) => (
-      <>
-        <code class="chip">{text}</code>{" "}
-      </>
-    ))}
-  </>
-);

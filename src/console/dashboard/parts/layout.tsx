@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import type { Child, FC } from "hono/jsx";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { VERSION } from "../../../core/platform.ts";
-import { MINUTE } from "../../../core/time.ts";
+import { SPREADS_IN_MS } from "../../../gate/revalidation.ts";
 import type { Admin } from "../../admin/admin.ts";
 import type { Current } from "../../admin/revisions.ts";
 import { documentOf, logo, to } from "../document.ts";
@@ -48,7 +48,6 @@ export function sectionAt(path: string): Section {
 
 export type Frame = Readonly<{
   title: string;
-  section?: Section;
   /** A sentence under the title. */
   lead?: Child;
   /** Controls beside the title. */
@@ -67,7 +66,8 @@ export type Frame = Readonly<{
 export type PageResponse = Response | Promise<Response>;
 
 export function page(c: Context, frame: Frame, content: Child): PageResponse {
-  const { title, section = sectionAt(c.req.path), lead, actions, notice, status = 200, current } = frame;
+  const { title, lead, actions, notice, status = 200, current } = frame;
+  const section = sectionAt(c.req.path);
   const links = TABS[section];
   const tabs = links && Object.hasOwn(links, title) && <Tabs label={section} current={title} links={links} />;
   // A page that the Worker answers by itself has no caller, and no ledger to ask.
@@ -127,9 +127,6 @@ const TopBar: FC<{ section: Section }> = ({ section }) => (
 
 /** The value of `?saved=` after a form that asked for what the policy already says. */
 export const NOTHING_SAVED = "nothing";
-
-/** How long a published policy takes to reach every isolate: KV's cache, and then the isolate's own. */
-const SPREADS_IN_MS = 2 * MINUTE;
 
 /** What became of the save that `?saved=` names. Anyone can type that number, so the ledger is asked. */
 const SaveNotice: FC<{ admin: Admin; saved: string | undefined }> = ({ admin: { ledger }, saved }) => {

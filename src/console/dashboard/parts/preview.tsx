@@ -2,7 +2,7 @@ import type { Child, FC } from "hono/jsx";
 import { ruleNumbers } from "../../../analysis/changes/consequences.ts";
 import { headerLines } from "../../../analysis/inspect/inspect.ts";
 import type { Affected, DiffLine, Preview, SampleMarks } from "../../../analysis/inspect/preview.ts";
-import { except } from "../../../analysis/lists.ts";
+import { except } from "../../../core/collections.ts";
 import { readablePath } from "../../../core/policy/describe.ts";
 import { count, figure } from "../../../core/words.ts";
 import { to } from "../document.ts";

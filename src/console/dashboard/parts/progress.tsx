@@ -73,9 +73,9 @@ export const ProgressList: FC<{ rules: readonly Progress[] }> = ({ rules }) => (
   </ul>
 );
 
-function titleOf({ rule: { source }, isRemoved }: Progress): string {
+function titleOf({ rule: { source }, isCanonicals, isRemoved }: Progress): string {
   const words = effectsOf(source).map((effect) => effect.words);
-  const effects = "canonicals" in source ? "Canonicals" : words.join(", ");
+  const effects = isCanonicals ? "Canonicals" : words.join(", ");
   return isRemoved ? `No longer: ${effects}` : effects;
 }
 
