@@ -1,6 +1,7 @@
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { addsKnownUrls, fetchesForAPerson } from "../../core/known-url.ts";
 import type { AllowanceUse } from "../../core/limiter.ts";
+import { pathOf } from "../../core/location.ts";
 import { messageOf } from "../../core/platform.ts";
 import { MINUTE, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
@@ -24,11 +25,8 @@ const BATCHES_PER_SAVE = 500;
 const MAX_ACCUSED = 2000;
 export const MAX_PATH_LENGTH = 200;
 
-interface Judged extends CrawlerFetch {
-  readonly by: Crawler;
-  /** The line of robots.txt that it went against, if any. */
-  readonly against: string | undefined;
-}
+/** `against` is the line of robots.txt that the fetch went against, if any. */
+type Judged = Readonly<{ fetch: CrawlerFetch; by: Crawler; against: string | undefined }>;
 
 /** Takes the isolates' batches, and hands each part to the store that keeps it. */
 export class Intake extends Store {
@@ -49,12 +47,12 @@ export class Intake extends Store {
     if (fetches.length > 0) {
       const judged = this.#judge(fetches);
       traffic.add(tallyOf(judged));
-      urls.add(judged.flatMap(asKnownUrl));
+      urls.add(judged.filter(makesUrlKnown).map(({ fetch }) => fetch));
       if (urls.needsSaving) this.#trySaving(() => urls.save());
       if (judged.length < fetches.length) this.#withdrawExcused();
       const since = this.now() - MINUTE;
       this.#accused = [...this.#accused, ...judged]
-        .filter(({ against, at }) => against && at > since)
+        .filter(({ against, fetch }) => against && fetch.at > since)
         .slice(-MAX_ACCUSED);
     }
     return { exhausted: this.#exhaustedAfter(allowances), pauseMs: this.#pauseMs() };
@@ -65,26 +63,27 @@ export class Intake extends Store {
     const { history, robots } = this.ledger;
     const { crawlers } = history.compiled().catalogue;
     const disallowingLine = createDisallowedCheck(this.ledger);
-    return fetches.flatMap((fetch): Judged[] => {
+    const judged: Judged[] = [];
+    for (const fetch of fetches) {
       const by = crawlers.get(fetch.crawler);
-      if ("target" in fetch) return by ? [{ ...fetch, by, against: disallowingLine(by, fetch) }] : [];
-      robots.add({ ...fetch, crawler: recordNameOf(fetch) });
-      return [];
-    });
+      if (!("target" in fetch)) robots.add({ ...fetch, crawler: recordNameOf(fetch) });
+      else if (by) judged.push({ fetch, by, against: disallowingLine(by, fetch) });
+    }
+    return judged;
   }
 
   /** A crawler may read in one isolate that a line has gone, and fetch in another whose batch arrives first. */
   #withdrawExcused(): void {
     const disallowingLine = createDisallowedCheck(this.ledger);
     const excused = new Set(
-      this.#accused.filter((fetch) => {
+      this.#accused.filter(({ fetch, by }) => {
         const newestVersion = this.ledger.robots.of(fetch.host).versions.at(-1) ?? 0;
         const hadJustChanged = newestVersion <= fetch.at && fetch.at - newestVersion < MINUTE;
-        return hadJustChanged && !disallowingLine(fetch.by, fetch);
+        return hadJustChanged && !disallowingLine(by, fetch);
       }),
     );
     this.ledger.traffic.add({ ...NO_TALLY, ...disallowedIn([...excused], -1) });
-    this.#accused = this.#accused.filter((fetch) => !excused.has(fetch));
+    this.#accused = this.#accused.filter((each) => !excused.has(each));
   }
 
   /** Gives the allowances that are used up, each until enough of its isolates' minutes have ended. */
@@ -118,44 +117,39 @@ export class Intake extends Store {
   }
 }
 
-function asKnownUrl({ by, against: _, isOnlyClaimed, ...fetch }: Judged): CrawlerFetch[] {
-  return addsKnownUrls(by) && !isOnlyClaimed && (fetch.answer || [304, 403, 429].includes(fetch.status))
-    ? [fetch]
-    : [];
+function makesUrlKnown({ by, fetch: { answer, status, isOnlyClaimed } }: Judged): boolean {
+  return addsKnownUrls(by) && !isOnlyClaimed && (answer !== undefined || [304, 403, 429].includes(status));
 }
 
-function tallyOf(fetches: readonly Judged[]): Tally {
-  const pathOf = ({ host, target }: Judged): string => clip(host + target.split("?", 1)[0], MAX_PATH_LENGTH);
-  const served = fetches.filter(
-    ({ answer, by, isOnlyClaimed }) => answer && !isOnlyClaimed && !fetchesForAPerson(by),
-  );
+function tallyOf(judged: readonly Judged[]): Tally {
+  const served = judged
+    .filter(({ by, fetch }) => fetch.answer && !fetch.isOnlyClaimed && !fetchesForAPerson(by))
+    .map(({ fetch }) => [fetch.crawler, clip(fetch.host + pathOf(fetch), MAX_PATH_LENGTH)] as const);
+  const paths = served.map(([, path]) => path);
   return {
-    ...disallowedIn(fetches, 1),
-    paths: rankingOf(served.map(pathOf), MAX_LISTED.paths),
+    ...disallowedIn(judged, 1),
     hosts: [],
-    pathsByCrawler: sumByName(
-      served.map((fetch) => [fetch.crawler, pathOf(fetch)]),
-      (paths) => rankingOf(paths, MAX_LISTED.pathsOfCrawler),
-    ),
+    paths: rankingOf(paths, MAX_LISTED.paths),
+    pathsByCrawler: sumByName(served, (own) => rankingOf(own, MAX_LISTED.pathsOfCrawler)),
   };
 }
 
 /** With `requests` of -1, it takes back what the same fetches added. */
 function disallowedIn(
-  fetches: readonly Judged[],
+  judged: readonly Judged[],
   requests: 1 | -1,
 ): Pick<Tally, "crawlers" | "disallowedByCrawler"> {
-  const accused = fetches.filter(({ against }) => against);
-  const lineOf = ({ host, target, by, against = "" }: Judged): DisallowedLine => {
+  const accused = judged.filter(({ against }) => against);
+  const lineOf = ({ fetch: { host, target }, by, against = "" }: Judged): DisallowedLine => {
     const samples = fetchesForAPerson(by) ? [] : [clip(target, MAX_PATH_LENGTH)];
     return { host, line: clip(against, MAX_PATH_LENGTH), requests, samples };
   };
   return {
-    crawlers: accused.map(({ crawler, isOnlyClaimed }) => [
+    crawlers: accused.map(({ fetch: { crawler, isOnlyClaimed } }) => [
       crawler,
       { [isOnlyClaimed ? "disallowedClaims" : "disallowed"]: requests },
     ]),
-    disallowedByCrawler: accused.map((fetch) => [recordNameOf(fetch), [lineOf(fetch)]]),
+    disallowedByCrawler: accused.map((each) => [recordNameOf(each.fetch), [lineOf(each)]]),
   };
 }
 

@@ -75,8 +75,8 @@ export class Reporter {
     const { request, outcome, decision, tasks } = visit;
     const { crawler, kind, reason } = decision.verdict;
     const counter = this.#counting?.counter;
-    const isOnlyClaimed =
-      kind === "unverified" && !canBeDisproved(crawler) && reason !== "shared" && reason !== "trusted";
+    const mayBeItsOwn = reason !== "shared" && reason !== "trusted";
+    const isOnlyClaimed = (kind === "unverified" && !canBeDisproved(crawler) && mayBeItsOwn) || undefined;
     const hasStatuses = kind === "verified" || !hasCheck(crawler);
     if (!counter || !(hasStatuses || isOnlyClaimed)) return;
     const { host, target } = outcome.location;

@@ -1,4 +1,4 @@
-import { grouped } from "../../core/collections.ts";
+import { grouped, increase } from "../../core/collections.ts";
 
 export const STATUS_CLASSES = ["2xx", "3xx", "4xx", "5xx"] as const;
 export type StatusClass = (typeof STATUS_CLASSES)[number];
@@ -179,10 +179,9 @@ export function sumRankings(rankings: readonly Ranking[], most: number): Ranking
 
 /** Ranks names that each stand for one request. */
 export function rankingOf(names: readonly string[], most: number): Ranking {
-  return sumRankings(
-    names.map((name) => [[name, 1]]),
-    most,
-  );
+  const counts = new Map<string, number>();
+  for (const name of names) increase(counts, name);
+  return [...counts].sort((a, b) => b[1] - a[1]).slice(0, most);
 }
 
 function atMost([, requests, missed = 0]: RankedItem): number {
