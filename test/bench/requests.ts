@@ -18,7 +18,7 @@ const ORIGIN = `const body = "x".repeat(2048);
 export default { fetch: (request, env) => request.url.includes("//site.example/")
   ? new Response(body, { headers: { "content-type": request.url.endsWith(".pdf") ? "application/pdf" : "text/html", "cache-control": "max-age=600", etag: '"1"' } })
   : env.OUTSIDE.fetch(request) };`;
-const [ROUNDS, REQUESTS, CONNECTIONS, WARM_UP] = [Number(process.env.ROUNDS ?? 101), 240, 8, 60];
+const [ROUNDS, REQUESTS, CONNECTIONS, WARM_UP] = [Number(process.env.ROUNDS ?? 301), 240, 8, 60];
 
 /** workerd's CPU time for a warm request. The ledger runs in the same process, so its work on the batches counts too. */
 export async function benchRequests(worker) {
