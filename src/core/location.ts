@@ -44,7 +44,7 @@ const RESPELLED_BY_SERVERS = /^[^?]*?(?:\/\/|%2F|;jsessionid=)/i;
 export function secondSpelling(target: string): string | undefined {
   if (!RESPELLED_BY_SERVERS.test(target)) return undefined;
   const path = pathOf({ target });
-  const plain = path.replace(/(?:\/|%2F)+/g, "/").replace(/;jsessionid=[^/]*/gi, "");
+  const plain = path.replace(/;jsessionid=(?:(?!%2F)[^/])*/gi, "").replace(/(?:\/|%2F)+/g, "/");
   const { pathname } = new URL(`https://host${plain}`);
   return pathname + target.slice(path.length);
 }

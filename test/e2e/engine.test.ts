@@ -44,6 +44,8 @@ const CASES = [
   // A Java server puts a session's id in the links that a crawler gets, and passes over it in a request.
   ["/thanks;jsessionid=A1.node0?from=mail", passes(["noindex"])],
   ["/private;JSESSIONID=A1/a.html", passes(["noindex"])],
+  ["/;jsessionid=A1/private/a.html", passes(["noindex"])],
+  ["/x;jsessionid=A1%2F..%2Fclosed/a", BLOCKED],
   ["/thanks;page=2", passes([])],
 ].map(([target, expected, host = HOST]) => ({ url: `http://${host}${target}`, host, target, expected }));
 
