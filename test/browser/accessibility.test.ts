@@ -1,10 +1,32 @@
 import { describe, expect, test } from "vitest";
-import { axeViolations, controlsThatTabMisses, IS_FULL, PAGES, scrollsSideways } from "../support/browser.ts";
+import {
+  axeViolations,
+  controlsThatTabMisses,
+  IS_FULL,
+  PAGES,
+  scrollsSideways,
+  splitWords,
+} from "../support/browser.ts";
 import { hasBrowser, ORIGIN, signedIn, withSampleTraffic } from "../support/dashboard.ts";
-import { sharedGate } from "../support/gate.ts";
+import { freshGate, sharedGate } from "../support/gate.ts";
 
 const busyGate = await sharedGate({ variables: { ORIGIN } });
 await withSampleTraffic(busyGate);
+
+const LONG_TOKEN = `${"Long".repeat(10)}Bot`;
+
+/** A busy site with a crawler of its own that has long values, and a URL of unknown type. */
+async function withLongValues() {
+  const gate = await freshGate({ variables: { ORIGIN } });
+  await withSampleTraffic(gate);
+  const { json: policy } = await gate.api("/policy");
+  await gate.save({
+    ...policy,
+    rules: [...policy.rules, { urls: ["/download?id=2"], directives: ["noindex"] }],
+    customCrawlers: [{ token: LONG_TOKEN, feedUrl: `https://${"a".repeat(60)}.example/list.json` }],
+  });
+  return gate;
+}
 
 describe.skipIf(!hasBrowser)("accessibility", () => {
   test("a rule can be added by keyboard alone", async () => {
@@ -59,6 +81,20 @@ describe.skipIf(!hasBrowser)("accessibility", () => {
     await press("Review changes");
     await sees("Nothing was saved");
     await fits();
+  });
+
+  test("no page splits a short word or scrolls sideways on a small phone or a tablet", async () => {
+    const { page, go } = await signedIn({ gate: await withLongValues() });
+    const problems = [];
+    for (const path of [...Object.values(PAGES), "/urls?rule=0", `/crawlers/${LONG_TOKEN.toLowerCase()}`]) {
+      await go(path);
+      for (const width of [320, 768]) {
+        await page.setViewportSize({ width, height: 800 });
+        if (await scrollsSideways(page)) problems.push(`${path} scrolls sideways at ${width} px`);
+        for (const word of await splitWords(page)) problems.push(`${path} splits "${word}" at ${width} px`);
+      }
+    }
+    expect(problems).toEqual([]);
   });
 
   test.each([

@@ -94,3 +94,19 @@ export const PAGES = {
   revision: "/history/1",
   missing: "/nothing",
 };
+
+/** The ordinary words, as opposed to paths and long names, that a line break falls inside. */
+export const splitWords = (page) =>
+  page.evaluate(() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    const split = [];
+    while (texts.nextNode()) {
+      for (const { 0: word, index } of texts.currentNode.data.matchAll(/(?<!\S)[a-z]{2,12}(?!\S)/gi)) {
+        const range = new Range();
+        range.setStart(texts.currentNode, index);
+        range.setEnd(texts.currentNode, index + word.length);
+        if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1) split.push(word);
+      }
+    }
+    return split;
+  });

@@ -77,7 +77,12 @@ function pastedCanonicals(text: string, hosts: readonly string[]): Map<string, s
     const file = readCanonicalKey(path);
     const canonical = readCanonical(second);
     if (cells.length !== 2 || !isRooted(first))
-      refuse(fault(written, "is not two columns: a file's path, and then its canonical path or URL"));
+      refuse(
+        fault(
+          written.replaceAll("\t", " "),
+          "is not two columns: a file's path, and then its canonical path or URL",
+        ),
+      );
     else if (host && sites.size > 0 && !sites.has(withoutWww(hostNameIn(host))))
       refuse(fault(first, `is not on ${series([...sites])}. The site's own file goes in the first column`));
     else if (typeof file !== "string") refuse(file);

@@ -50,7 +50,11 @@ const Refreshed: FC<FeedStatus> = ({ id, error, keyCount, prefixCount }) => {
 };
 
 const FeedTable: FC<{ feeds: readonly FeedStatus[]; entries: string }> = ({ feeds, entries }) => (
-  <Table columns={["Feed", "State", numeric(entries), "Confirmed", "Last change", ACTIONS]} stacks>
+  <Table
+    columns={["Feed", "State", numeric(entries), "Confirmed", "Last change", ACTIONS]}
+    stacks
+    class="feeds"
+  >
     {feeds.map((feed) => (
       <FeedRow feed={feed} entries={entries} />
     ))}

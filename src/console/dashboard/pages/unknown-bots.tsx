@@ -25,7 +25,7 @@ export const unknownBotRoutes = new Hono<AdminEnv>()
       "Visitors of the last 30 days that call themselves a bot, crawler or spider, and are in no catalogue.";
     return page(
       c,
-      { title: "Unknown bots", current: currentPolicy(c.env), lead },
+      { title: "Unknown bots", current: currentPolicy(c.env), lead, form: { values: new URLSearchParams() } },
       <Card>
         {unknown.length === 0 ? (
           <Empty title="None so far">Every bot that has named itself is in the catalogue.</Empty>
