@@ -28,6 +28,7 @@ import { isConditional, keepsCopies, Revalidation } from "./revalidation.ts";
 import {
   CONDITIONS,
   canBeCopied,
+  isRead,
   overrideCaching,
   type Upstream,
   VALIDATORS,
@@ -282,8 +283,4 @@ function mayBeOwnCrawler(request: Request, location: Location, userAgent: string
   if (!userAgent || !isRead(request) || looksLikeAPerson(userAgent)) return false;
   const isMedia = headers.has("range") || /^(?:audio|video)\//.test(mediaTypeByName(pathOf(location)) ?? "");
   return !isMedia && !headers.has("accept-language");
-}
-
-function isRead({ method }: Request): boolean {
-  return method === "GET" || method === "HEAD";
 }

@@ -71,3 +71,7 @@ export function overrideCaching(headers: Headers, cacheControl: string): void {
   headers.set("cache-control", cacheControl);
   for (const name of CDN_HEADERS) headers.delete(name);
 }
+
+export function isRead({ method }: Request): boolean {
+  return method === "GET" || method === "HEAD";
+}

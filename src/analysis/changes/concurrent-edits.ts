@@ -1,3 +1,4 @@
+import { grouped } from "../../core/collections.ts";
 import type { Policy, Rule } from "../../core/policy/policy.ts";
 import {
   type Change,
@@ -29,7 +30,7 @@ export function settingsOf(policy: Policy): Settings {
 
 /** The policy with these settings. It is not validated here. */
 export function withSettings({ version, rules, recrawl, canonicals }: Policy, settings: Settings): Policy {
-  const fields = [...Map.groupBy(settings.values(), ({ field }) => field)].map(([field, group]) => {
+  const fields = [...grouped(settings.values(), ({ field }) => field)].map(([field, group]) => {
     const values = group.map(({ value }) => value);
     if (SINGLE_VALUED.includes(field)) return [field, values[0]];
     return [field, field === "feedUrls" ? Object.assign({}, ...values) : values];

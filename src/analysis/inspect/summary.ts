@@ -2,7 +2,7 @@ import { except, grouped, remember } from "../../core/collections.ts";
 import type { Catalogue } from "../../core/crawlers/catalogue.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import { evaluate } from "../../core/engine.ts";
-import { type Clause, CompiledPolicy } from "../../core/policy/compile.ts";
+import { type Clause, CompiledPolicy, pathClauses } from "../../core/policy/compile.ts";
 import { readablePath, tokensOf, typeWords } from "../../core/policy/describe.ts";
 import { type Kind, kindOf } from "../../core/policy/file-type.ts";
 import { isForAllPaths, isForResponses, type Policy, pathsOf, type Rule } from "../../core/policy/policy.ts";
@@ -164,9 +164,9 @@ function subjectsOf(
     for (const { urls } of subjects) urls.add(url);
     if (subjects.length > 0) for (const clause of clauses) counted.add(clause);
   }
-  for (const { source, clauses } of changed.rules) {
-    for (const clause of clauses.slice(0, pathsOf(source).length).filter((each) => !counted.has(each))) {
-      const samples = [...samplesOf({ ...source, urls: undefined, path: clause.pattern.text }, home)];
+  for (const rule of changed.rules) {
+    for (const clause of pathClauses(rule).filter((each) => !counted.has(each))) {
+      const samples = [...samplesOf({ ...rule.source, urls: undefined, path: clause.pattern.text }, home)];
       for (const { paths } of samples.flatMap(subjectsAt)) paths.add(clause);
     }
   }

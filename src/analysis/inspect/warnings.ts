@@ -3,6 +3,7 @@ import { messageOf } from "../../core/platform.ts";
 import { canonicalLinks } from "../../core/policy/canonicals.ts";
 import { ruleName, tokensOf } from "../../core/policy/describe.ts";
 import { kindOf, mediaTypeOf } from "../../core/policy/file-type.ts";
+import { isNoindex } from "../../core/policy/policy.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { targetOf } from "../../core/robots/pattern.ts";
 import { clip, quote } from "../../core/words.ts";
@@ -79,9 +80,7 @@ function* unseenNoindex(inspected: InspectedUrl): Generator<Warning> {
   const keptOut = mainCrawlers(catalogue).filter(
     (crawler) =>
       crawler.uses.includes("index") &&
-      directivesFor(crawler, inspected.directives, catalogue).some(({ directive }) =>
-        ["noindex", "none"].includes(directive),
-      ) &&
+      directivesFor(crawler, inspected.directives, catalogue).some(({ directive }) => isNoindex(directive)) &&
       readRobots(crawler, inspected).against.length > 0,
   );
   if (keptOut.length === 0) return;

@@ -2,7 +2,7 @@ import { evaluate } from "../../core/engine.ts";
 import { absoluteOn, canonicalKeyOf } from "../../core/policy/canonicals.ts";
 import type { CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
 import { readablePath } from "../../core/policy/describe.ts";
-import { saysNoindex } from "../../core/policy/policy.ts";
+import { isNoindex } from "../../core/policy/policy.ts";
 import { clip, series } from "../../core/words.ts";
 import { factsOf, marksNow, type UrlFacts } from "../inspect/affected.ts";
 import { MAIN_SEARCH } from "../main-crawlers.ts";
@@ -84,7 +84,7 @@ function noindexRule(policy: CompiledPolicy, url: UrlFacts): CompiledRule | unde
   return marksNow(evaluate(policy, url), url)
     .lines.filter(({ crawler }) => crawler === undefined || MAIN_SEARCH.includes(crawler))
     .flatMap(({ directives }) => directives)
-    .find(({ directive }) => saysNoindex({ directives: [directive] }))?.clause.rule;
+    .find(({ directive }) => isNoindex(directive))?.clause.rule;
 }
 
 function shown(path: string): string {

@@ -1,9 +1,10 @@
 import { SHARED_OPT_OUT } from "../../core/crawlers/crawler.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
+import { pathClauses } from "../../core/policy/compile.ts";
 import { ruleName } from "../../core/policy/describe.ts";
 import { isExtension, kindOf } from "../../core/policy/file-type.ts";
 import type { Rule, Switch } from "../../core/policy/policy.ts";
-import { excepts, isInRobotsTxt, pathsOf, restricts, SWITCHES } from "../../core/policy/policy.ts";
+import { excepts, isInRobotsTxt, restricts, SWITCHES } from "../../core/policy/policy.ts";
 import { canLift, reaches } from "../../core/policy/precedence.ts";
 import { lifts } from "../../core/policy/tag-lines.ts";
 import { covers, intersects, overlap } from "../../core/robots/overlap.ts";
@@ -74,12 +75,14 @@ export function findRival(rule: CompiledRule, policy: CompiledPolicy, test: Lift
  * For each path of an exception that is too short to lift a rule that it overlaps, the overlap, which would.
  * Under `/downloads/*.pdf$`, that is `/downloads/free/*.pdf$` for `/downloads/free/`.
  */
-export function pathsThatWouldLift({ source, clauses }: CompiledRule, policy: CompiledPolicy): string[] {
+export function pathsThatWouldLift(exception: CompiledRule, policy: CompiledPolicy): string[] {
+  const { source } = exception;
   const isRestricted = (other: Rule): boolean =>
     SWITCHES.some((setting) => excepts(source, setting) && restricts(other, setting)) ||
     (source.directives?.includes("all") === true &&
       other.directives?.some((each) => each !== "all") === true);
-  const paths = clauses.slice(0, Math.min(pathsOf(source).length, MAX_PATHS_TRIED)).flatMap((own) =>
+  const tried = pathClauses(exception).slice(0, MAX_PATHS_TRIED);
+  const paths = tried.flatMap((own) =>
     policy.near(own.pattern).flatMap((other) => {
       if (other.rule === own.rule || !isRestricted(other.rule.source) || canLift(own, other)) return [];
       // What lies wholly inside the exception is the narrower, and is meant to stand.

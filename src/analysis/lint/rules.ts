@@ -2,13 +2,13 @@ import { except } from "../../core/collections.ts";
 import type { Crawler } from "../../core/crawlers/crawler.ts";
 import { AI_SETTINGS } from "../../core/crawlers/signals.ts";
 import type { Clause, CompiledPolicy, CompiledRule } from "../../core/policy/compile.ts";
+import { pathClauses } from "../../core/policy/compile.ts";
 import { PURPOSE_WORDS, readablePath, tokensOf } from "../../core/policy/describe.ts";
 import { dropDatesIn, nameOf } from "../../core/policy/directives.ts";
 import { adviceFor, looksLikeRegex, patternsMeantBy } from "../../core/policy/input/path.ts";
 import {
   isForResponses,
   isInRobotsTxt,
-  pathsOf,
   ROBOTS_SWITCHES,
   restricts,
   SWITCHES,
@@ -195,8 +195,8 @@ export function missesQuery(pattern: Pattern): boolean {
 /** Findings about paths that miss what they were meant for. A rule gets one of each kind, however long its list. */
 export function* lintPaths(rule: CompiledRule, policy: CompiledPolicy): Generator<Finding> {
   const { source } = rule;
-  // Exact pages come last, and are free of these slips.
-  const clauses = rule.clauses.slice(0, pathsOf(source).length);
+  // Exact pages are free of these slips.
+  const clauses = pathClauses(rule);
   const covers = (target: string): boolean =>
     policy.match(source.host ?? "", target).some((other) => other.rule === rule);
   const check = (

@@ -8,7 +8,7 @@ import { BUILT_IN } from "../../core/crawlers/catalogue.ts";
 import { crawlerOf, ENGINE_NAMES, ENGINES, type Engine } from "../../core/known-url.ts";
 import { isWorkersDevCopy, locationOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
-import { saysNoindex } from "../../core/policy/policy.ts";
+import { isNoindex } from "../../core/policy/policy.ts";
 import { askRobots, formatRule } from "../../core/robots/match.ts";
 import { DAY } from "../../core/time.ts";
 import { clip, series } from "../../core/words.ts";
@@ -36,7 +36,7 @@ function noteHomePage({ homePages }: LedgerStores, url: string, page: Page, isHe
   const directives = siteDirectives(page);
   const causeFor = (engine: Engine): string | undefined =>
     directivesFor(crawlerOf(engine), directives, BUILT_IN).find(
-      ({ directive }) => saysNoindex({ directives: [directive] }) && obeys(crawlerOf(engine), directive),
+      ({ directive }) => isNoindex(directive) && obeys(crawlerOf(engine), directive),
     )?.cause.text;
   const engines = ENGINE_NAMES.filter(causeFor);
   const cause = engines[0] && causeFor(engines[0]);
@@ -95,8 +95,9 @@ function closuresOf({ ledger, platform, deployment }: Installation, policy: Comp
 export function closedSiteAlerts(installation: Installation, policy: CompiledPolicy): Alert[] {
   const { meantClosed } = installation.ledger;
   const byHost = grouped(closuresOf(installation, policy), ({ host }) => host);
-  const meant = meantClosed.read().filter((host) => byHost.has(host));
-  if (meant.length < meantClosed.read().length) meantClosed.write(meant);
+  const said = meantClosed.read();
+  const meant = said.filter((host) => byHost.has(host));
+  if (meant.length < said.length) meantClosed.write(meant);
   return [...byHost].flatMap(([host, closures]): Alert | [] => {
     if (meant.includes(host) || !closures[0]) return [];
     const names = new Set(closures.flatMap(({ engines }) => engines.map((engine) => ENGINES[engine].name)));

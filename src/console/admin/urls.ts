@@ -16,7 +16,7 @@ import {
 import { locationOf, pathOf } from "../../core/location.ts";
 import type { CompiledPolicy } from "../../core/policy/compile.ts";
 import { kindOf, mediaTypeByName } from "../../core/policy/file-type.ts";
-import { saysNoindex } from "../../core/policy/policy.ts";
+import { isNoindex } from "../../core/policy/policy.ts";
 import { type Admin, type Installation, Problem } from "./admin.ts";
 import { CopyJudge, knownUrls, lastGoodFetch, type State } from "./copies.ts";
 import { trackerOf } from "./progress.ts";
@@ -149,7 +149,7 @@ class UrlReporter extends CopyJudge {
 
   isKeptOutOfSearch(url: KnownUrl, outcome = evaluate(this.policy, url)): boolean {
     const marks = marksText(marksNow(outcome, url));
-    const isUnlistedBy = (id: string): boolean => saysNoindex({ directives: marksIn(marks, { id }) });
+    const isUnlistedBy = (id: string): boolean => marksIn(marks, { id }).some(isNoindex);
     return (
       remember(this.#unlisted, marks, () => MAIN_SEARCH.some(isUnlistedBy)) ||
       (!outcome.policy.isMonitoring && MAIN_SEARCH.some((id) => outcome.ruleThatBlocks(id, responseOf(url))))

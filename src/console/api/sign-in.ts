@@ -5,6 +5,7 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import { HOUR, SECOND } from "../../core/time.ts";
 import { clip } from "../../core/words.ts";
 import { BASE, type Credentials, type Token } from "../../gate/config.ts";
+import { isRead } from "../../gate/upstream.ts";
 import { type Caller, Problem } from "../admin/admin.ts";
 import { askLedger } from "../hand-over.ts";
 import type { Session } from "../ledger/sessions.ts";
@@ -38,10 +39,11 @@ export const requireCaller: MiddlewareHandler<WorkerEnv> = async (c, next) => {
  */
 async function callerWith(c: WorkerContext, { caller, session }: Credential): Promise<Caller | undefined> {
   if (!session) return caller;
-  const isRead = c.req.method === "GET" || c.req.method === "HEAD";
-  if (isRead && isFromBrowser(c) && !isNavigation(c)) return undefined;
+  if (isRead(c.req.raw) && isFromBrowser(c) && !isNavigation(c)) return undefined;
   const formToken = await askLedger(c.env, (ledger) => ledger.formTokenOf(session));
-  return formToken ? { ...caller, formToken, needsFormToken: !isRead && isFromBrowser(c) } : undefined;
+  return formToken
+    ? { ...caller, formToken, needsFormToken: !isRead(c.req.raw) && isFromBrowser(c) }
+    : undefined;
 }
 
 const sameOrigin = csrf();

@@ -1,3 +1,4 @@
+import { isSame } from "../../analysis/changes/difference.ts";
 import { isOwnHost } from "../../core/location.ts";
 import type { ChangeTimes } from "../../core/policy/footprint.ts";
 import { changeTimesBetween, footprintOf } from "../../core/policy/footprint.ts";
@@ -109,7 +110,7 @@ export class FactStore extends Store {
 
   #write(change: Partial<Learnt>): void {
     const learnt = { ...this.#read(), ...change };
-    if (JSON.stringify(learnt) === JSON.stringify(this.#read())) return;
+    if (isSame(learnt, this.#read())) return;
     this.#stored.write(learnt);
     this.#learnt = learnt;
   }

@@ -9,6 +9,7 @@ import {
   MAX_KNOWN_URLS,
 } from "../../core/known-url.ts";
 import type { Location } from "../../core/location.ts";
+import { isRedirect } from "../../core/policy/file-type.ts";
 import { DAY } from "../../core/time.ts";
 import type { CrawlerFetch } from "../../gate/counting/counter.ts";
 import { Store } from "./storage.ts";
@@ -198,7 +199,7 @@ function afterFetch(
   const earlier = url.fetches.find((each) => each.crawler === crawler);
   const isSecure = url.origin.startsWith("https:");
   // A redirect from http to https says nothing about the page itself.
-  const isUpgrade = isSecure && origin.startsWith("http:") && status >= 300 && status < 400 && status !== 304;
+  const isUpgrade = isSecure && origin.startsWith("http:") && isRedirect(status);
   if (isUpgrade || at < (earlier?.at ?? 0)) return url;
 
   // A 304 may lack the type that chose the marks of the crawler's copy.

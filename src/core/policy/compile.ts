@@ -3,7 +3,7 @@ import { type Catalogue, extendCatalogue } from "../crawlers/catalogue.ts";
 import { compilePattern, type Pattern } from "../robots/pattern.ts";
 import { PatternIndex } from "../robots/pattern-index.ts";
 import type { Policy, Rule } from "./policy.ts";
-import { isForResponses, patternsOf } from "./policy.ts";
+import { isForResponses, pathsOf, patternsOf } from "./policy.ts";
 
 /** Crawler ids. Absent means every crawler, the ones that nobody has catalogued too. */
 export type Reach = ReadonlySet<string> | undefined;
@@ -183,4 +183,9 @@ function reachOf(
       if (crawlers.get(token)?.operator === operator) trainingReach.add(token);
   }
   return { reach, trainingReach };
+}
+
+/** The clauses of a rule's `path`. Those of its exact pages come after them. */
+export function pathClauses({ source, clauses }: CompiledRule): Clause[] {
+  return clauses.slice(0, pathsOf(source).length);
 }

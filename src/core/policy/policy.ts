@@ -110,7 +110,11 @@ export function withoutNote(rule: Rule): string {
 }
 
 export function saysNoindex({ directives = [] }: Rule): boolean {
-  return directives.includes("noindex") || directives.includes("none");
+  return directives.some(isNoindex);
+}
+
+export function isNoindex(directive: string): boolean {
+  return directive === "noindex" || directive === "none";
 }
 
 /** Whether the rule's `types`, if it has any, take in HTML pages. */

@@ -23,7 +23,7 @@ export type Batch = Readonly<{
   allowances: readonly AllowanceUse[];
   arrivals: readonly (readonly [host: string, Arrivals])[];
   homePages?: readonly HomePage[];
-  /** How many requests of any kind the isolate has had.  */
+  /** How many requests of any kind the isolate has had. */
   requests?: number;
 }>;
 

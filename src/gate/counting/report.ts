@@ -15,6 +15,7 @@ import { exampleOf, matches, ROBOTS_LIMIT } from "../../core/robots/pattern.ts";
 import { reasonFor } from "../../core/verify/explain.ts";
 import { clip } from "../../core/words.ts";
 import type { MergedFile } from "../merged-files.ts";
+import { isRead } from "../upstream.ts";
 import type { Counter } from "./counter.ts";
 import { referrerOf } from "./referrals.ts";
 import { statusClassOf } from "./tally.ts";
@@ -86,9 +87,8 @@ export class Reporter {
     if ((kind !== "verified" && !isOnlyClaimed) || target.length > MAX_KNOWN_TARGET_LENGTH) return;
     if (isRobotsTxt(outcome.location)) tasks.waitUntil(this.#noteRobotsRead(visit, { ...file, response }));
     if (isMergedFile(outcome.policy, outcome.location)) return;
-    const { url, method } = request;
-    const answer =
-      marks && (method === "GET" || method === "HEAD") ? answerOf(response, marks, outcome) : undefined;
+    const { url } = request;
+    const answer = marks && isRead(request) ? answerOf(response, marks, outcome) : undefined;
     const origin = url.slice(0, pathStartOf(url));
     const at = this.#platform.now();
     const fetch = {

@@ -12,7 +12,7 @@ import {
 import { KIND_NAMES } from "../../../core/policy/file-type.ts";
 import { nearest } from "../../../core/policy/input/reading.ts";
 import { type PolicyIssue, type Validated, validatePolicy } from "../../../core/policy/input/validate.ts";
-import { LIMITS, type Policy, type Rule, SWITCHES, saysNoindex } from "../../../core/policy/policy.ts";
+import { isNoindex, LIMITS, type Policy, type Rule, SWITCHES } from "../../../core/policy/policy.ts";
 import { HOUR } from "../../../core/time.ts";
 import { quote } from "../../../core/words.ts";
 import { linesIn } from "../parts/fields.tsx";
@@ -182,7 +182,7 @@ function headerIn(values: URLSearchParams, report: Report): object {
 
 function directivesIn(values: URLSearchParams, { now, opened }: RuleContext, report: Report): string[] {
   const directives = values.getAll("directives");
-  if (directives.includes("all") && saysNoindex({ directives }))
+  if (directives.includes("all") && directives.some(isNoindex))
     report(
       "directives",
       'Choose one: "Keep out of search results" hides the pages, and "Lift" lets them back in.',

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { isObject } from "../../collections.ts";
 import { figure } from "../../words.ts";
 import { LIMITS } from "../policy.ts";
 import { choiceReader, type Fault, type Reading, unknownWord } from "./reading.ts";
@@ -78,10 +79,7 @@ export function list<T>(entry: Schema<T>, most: number, noun: string): Schema<T[
 /** Its keys are counted before they are read, so that an object past the limit is refused at once. */
 const anObject = (most: number = LIMITS.list) =>
   v.pipe(
-    v.custom<Record<string, unknown>>(
-      (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-      "This must be an object, in curly brackets.",
-    ),
+    v.custom<Record<string, unknown>>(isObject, "This must be an object, in curly brackets."),
     v.check((object) => Object.keys(object).length <= most, `The limit is ${figure(most)} entries.`),
   );
 
